@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(skymill VERSION 0.1.0 DESCRIPTION "Radio-telescope pipelines on any GPU" LANGUAGES C CXX)
+
+option(SKYMILL_TESTS "Build the tests" ON)
+option(SKYMILL_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# The host only feeds the device; the few hot host loops ask for more in their own folder.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${SKYMILL_WERROR}>:-Werror>)
+
+include(cmake/layers.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+foreach(layer core compute io stages pipeline scheduler report cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(SKYMILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+# Writes OUTPUT, a C++ file whose FUNCTION returns the name and text of each of FILES.
+set(entries "")
+foreach(path IN LISTS FILES)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} text)
+  string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"core/embedded.h\"
+namespace skymill {
+std::span<const EmbeddedFile> ${FUNCTION}() {
+static constexpr EmbeddedFile files[] = {
+${entries}};
+return files;
+}
+}
+")

@@ -1,0 +1,25 @@
+# The whole library: every layer but the command line.
+add_library(skymill_library INTERFACE)
+add_library(skymill::skymill ALIAS skymill_library)
+
+# skymill_layer(NAME): the static library skymill_NAME, made of every source file under the current folder.
+function(skymill_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(skymill_${name} STATIC ${sources})
+  target_include_directories(skymill_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_link_libraries(skymill_library INTERFACE skymill_${name})
+endfunction()
+
+# skymill_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> FUNCTION()` over the matching files.
+function(skymill_embed target function)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${files}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+endfunction()

@@ -1,0 +1,34 @@
+#include "core/box.h"
+
+namespace skymill {
+
+Count box_size(const Box& box) {
+    Count size = 1;
+    for (const Range& range : box) size *= range.count;
+    return size;
+}
+
+void for_each_run(const std::vector<Count>& shape, const Box& box, const std::function<void(Count, Count)>& visit) {
+    const Count size = box_size(box);
+    if (size == 0) return;
+    if (box.empty()) return visit(0, 1);
+
+    // The axes after `partial` are taken whole, so they join its range in one run.
+    std::size_t partial = box.size() - 1;
+    Count whole = 1;
+    for (; partial > 0 && box[partial].count == shape[partial]; --partial) whole *= shape[partial];
+    const Count run = whole * box[partial].count;
+
+    for (Count number = 0; number < size / run; ++number) {
+        Count offset = box[partial].first * whole;
+        Count stride = whole;
+        Count rest = number;
+        for (std::size_t axis = partial; axis-- > 0; rest /= box[axis].count) {
+            stride *= shape[axis + 1];
+            offset += (box[axis].first + rest % box[axis].count) * stride;
+        }
+        visit(offset, run);
+    }
+}
+
+}  // namespace skymill

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/count.h"
+
+namespace skymill {
+
+/// A rectangular part of an array: one range for each axis, slowest first.
+using Box = std::vector<Range>;
+
+Count box_size(const Box& box);
+
+/// Calls `visit(offset, count)` for each longest contiguous run of `box` within a row-major array of `shape`, in order.
+/// Both are in elements; the runs, end to end, are the box as a dense array.
+void for_each_run(const std::vector<Count>& shape, const Box& box, const std::function<void(Count, Count)>& visit);
+
+}  // namespace skymill

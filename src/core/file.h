@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/count.h"
+
+namespace skymill {
+
+/// An open file. Every failure throws Error with the file's name and the system's reason.
+/// Positioned reads and writes may come from several threads at once.
+class File {
+public:
+    static File open(const std::string& path);
+    /// Empties a file that exists.
+    static File create(const std::string& path);
+    /// A file in `folder` that has no name, and so vanishes however the process ends.
+    static File anonymous(const std::string& folder);
+    static File standard_input();
+    static File standard_output();
+
+    File(File&& other) noexcept;
+    File& operator=(File&& other) noexcept;
+    ~File();
+
+    const std::string& name() const { return name_; }
+    int descriptor() const { return descriptor_; }
+    Count size() const;
+
+    /// Fills `into`; a file that ends first is an error.
+    void read_at(Count offset, std::span<std::byte> into) const;
+    void write_at(Count offset, std::span<const std::byte> bytes) const;
+    /// Writes at the file's own position, so it works on pipes too.
+    void write(std::span<const std::byte> bytes) const;
+    void write(std::string_view text) const { write(std::as_bytes(std::span(text))); }
+    /// Reports what a network file system tells only on closing, a full disk above all.
+    void close();
+
+private:
+    File(int descriptor, std::string name, std::string_view attempt);
+
+    int descriptor_ = -1;
+    std::string name_;
+};
+
+/// The whole of a file or pipe; more than `limit` bytes is an error.
+std::string read_text_file(const std::string& path, Count limit = Count{1} << 30);
+void write_text_file(const std::string& path, std::string_view text);
+
+}  // namespace skymill

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace skymill {
+
+/// What the `pol` axis holds, and so which of its entries make the total intensity.
+enum class Polarisations {
+    unknown,      ///< The file does not say.
+    total_first,  ///< I, AA+BB or IQUV: entry 0 alone.
+    two_hands,    ///< AA and BB, perhaps followed by cross terms: entries 0 and 1.
+    voltages,     ///< Not yet detected.
+    no_total,     ///< Only Q, U, V or a cross term.
+};
+
+/// What was observed, in the same terms for every format. It travels with a stream from stage to stage.
+struct Observation {
+    std::string source_name;
+    std::string telescope;
+    std::optional<double> start_mjd;  ///< UTC of the recording's first sample, which is time 0 on every time axis.
+    std::optional<double> right_ascension_hours;
+    std::optional<double> declination_degrees;
+    std::optional<double> dedispersed_at;  ///< The DM of a series that is already dedispersed.
+    bool barycentric = false;
+    Polarisations polarisations = Polarisations::unknown;
+    /// Of one channel, in MHz; negative where the band is reversed, 0 where unknown.
+    double channel_width = 0;
+    /// The band that was summed into a dedispersed series: outermost channel centres in MHz, and their count.
+    struct Band {
+        double lowest = 0;
+        double highest = 0;
+        long channels = 0;
+    };
+    std::optional<Band> summed_band;
+};
+
+}  // namespace skymill

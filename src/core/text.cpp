@@ -1,0 +1,101 @@
+#include "core/text.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cctype>
+#include <numeric>
+
+namespace skymill {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j) {
+            const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+            diagonal = row[j];
+            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return result;
+}
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const auto first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string joined(const std::vector<std::string>& words, std::string_view separator) {
+    std::string result;
+    for (const auto& word : words) {
+        if (&word != words.data()) result += separator;
+        result += word;
+    }
+    return result;
+}
+
+std::string printable(std::string_view text) {
+    std::string result;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const auto byte = static_cast<unsigned char>(text[i]);
+        // U+0080 to U+009F, two bytes in UTF-8, are control codes too.
+        if (byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80) {
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+        } else if ((byte < 0x20 && byte != '\n') || byte == 0x7F) {
+            result += fmt::format("\\x{:02x}", byte);
+        } else {
+            result += text[i];
+        }
+    }
+    return result;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
+    if (known.empty()) return "there is none to choose from";
+    const std::string typed = lower_case(word.substr(0, 64));
+    const auto distance = [&](const std::string& other) { return edit_distance(typed, lower_case(other)); };
+    const auto nearest = std::ranges::min_element(known, {}, distance);
+    if (distance(*nearest) <= std::min<std::size_t>(2, typed.size() / 2)) {
+        return fmt::format("did you mean '{}'?", *nearest);
+    }
+    return "the choices are " + joined(known);
+}
+
+std::string format_bytes(Count bytes) {
+    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB"};
+    if (bytes < 1024) return fmt::format("{} bytes", bytes);
+    double value = static_cast<double>(bytes) / 1024;
+    std::size_t unit = 0;
+    for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
+    return fmt::format("{:.{}f} {}", value, value < 100 ? 1 : 0, units[unit]);
+}
+
+std::string format_seconds(double seconds) {
+    if (seconds < 0.9995e-6) return fmt::format("{:.3g} ns", seconds * 1e9);
+    if (seconds < 0.9995e-3) return fmt::format("{:.3g} us", seconds * 1e6);
+    if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
+    if (seconds < 600) return fmt::format("{:.3g} s", seconds);
+    if (seconds < 7200) return fmt::format("{:.3g} min", seconds / 60);
+    return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string fingerprint(std::string_view text) {
+    std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+    for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001B3;
+    return fmt::format("{:016x}", hash);
+}
+
+}  // namespace skymill

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace skymill {
+
+const char* program_version();
+
+}  // namespace skymill

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <string_view>
+#include <utility>
+
+#include "core/attributes.h"
+
+namespace skymill::hdf5 {
+
+/// Turns off HDF5's own printing of errors for the calling thread. Call it on entering HDF5 code.
+void quiet();
+
+/// Throws Error "`attempt`: HDF5's reason".
+[[noreturn]] void fail_with_reason(std::string_view attempt);
+
+/// Returns `status`, or throws if it is negative. `attempt` reads as "a.h5: cannot open /data".
+template <typename Status>
+Status check(Status status, std::string_view attempt) {
+    if (status < 0) fail_with_reason(attempt);
+    return status;
+}
+
+/// Owns any HDF5 identifier.
+class Handle {
+public:
+    Handle() = default;
+    Handle(hid_t id, std::string_view attempt) : id_(check(id, attempt)) {}
+    Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+    Handle& operator=(Handle&& other) noexcept {
+        std::swap(id_, other.id_);
+        return *this;
+    }
+    ~Handle() {
+        if (id_ >= 0) H5Idec_ref(id_);
+    }
+
+    operator hid_t() const { return id_; }
+    /// Closes it now, and reports the failure of whatever that had to write.
+    void close(std::string_view attempt) { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), attempt); }
+
+private:
+    hid_t id_ = H5I_INVALID_HID;
+};
+
+/// The attributes of `object` that are one number or one string, of any width, fixed or variable in length.
+Attributes read_attributes(hid_t object, std::string_view attempt);
+
+/// As int64, float64 and variable-length UTF-8, replacing those of the same name.
+void write_attributes(hid_t object, const Attributes& attributes, std::string_view attempt);
+
+}  // namespace skymill::hdf5

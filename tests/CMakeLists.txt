@@ -1,0 +1,22 @@
+find_package(doctest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC skymill::skymill doctest::doctest)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# One program for each folder of *_test.cpp files: tests/io/read gives io_read_tests. They find the program and the
+# source tree through links beside them, so that the build folder can be copied to another machine.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/source SYMBOLIC)
+file(GLOB_RECURSE test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.cpp)
+list(TRANSFORM test_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  string(REPLACE "/" "_" name ${folder}_tests)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} skymill)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
