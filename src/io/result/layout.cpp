@@ -1,0 +1,74 @@
+#include "io/result/layout.h"
+
+#include <array>
+
+namespace skymill::layout {
+namespace {
+
+/// In the order of Polarisations.
+constexpr std::array<std::string_view, 5> polarisation_names{"unknown", "total_first", "two_hands", "voltages",
+                                                             "no_total"};
+
+constexpr std::array<std::pair<const char*, std::optional<double> Observation::*>, 4> optional_numbers{{
+    {"start_mjd", &Observation::start_mjd},
+    {"right_ascension_hours", &Observation::right_ascension_hours},
+    {"declination_degrees", &Observation::declination_degrees},
+    {"dedispersed_at", &Observation::dedispersed_at},
+}};
+
+template <typename Type>
+std::optional<Type> take(Attributes& attributes, const std::string& name) {
+    const auto found = attributes.find(name);
+    if (found == attributes.end() || !std::holds_alternative<Type>(found->second)) return std::nullopt;
+    return std::get<Type>(attributes.extract(found).mapped());
+}
+
+}  // namespace
+
+hdf5::Handle element_type(Element element, std::string_view attempt) {
+    if (element == Element::int32) return {H5Tcopy(H5T_NATIVE_INT32), attempt};
+    const hid_t real = is_double(element) ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
+    if (!is_complex(element)) return {H5Tcopy(real), attempt};
+    hdf5::Handle pair(H5Tcreate(H5T_COMPOUND, element_bytes(element)), attempt);
+    hdf5::check(H5Tinsert(pair, "r", 0, real), attempt);
+    hdf5::check(H5Tinsert(pair, "i", element_bytes(element) / 2, real), attempt);
+    return pair;
+}
+
+Attributes with_observation(Attributes attributes, const Observation& observation) {
+    if (!observation.source_name.empty()) attributes["source_name"] = observation.source_name;
+    if (!observation.telescope.empty()) attributes["telescope"] = observation.telescope;
+    for (const auto& [name, member] : optional_numbers) {
+        if (const auto& number = observation.*member) attributes[name] = *number;
+    }
+    attributes["barycentric"] = Count{observation.barycentric};
+    attributes["polarisations"] = std::string(polarisation_names.at(static_cast<int>(observation.polarisations)));
+    if (observation.channel_width != 0) attributes["channel_width"] = observation.channel_width;
+    if (const auto& band = observation.summed_band) {
+        attributes["band_lowest"] = band->lowest;
+        attributes["band_highest"] = band->highest;
+        attributes["band_channels"] = Count{band->channels};
+    }
+    return attributes;
+}
+
+Observation take_observation(Attributes& attributes) {
+    Observation observation;
+    observation.source_name = take<std::string>(attributes, "source_name").value_or("");
+    observation.telescope = take<std::string>(attributes, "telescope").value_or("");
+    for (const auto& [name, member] : optional_numbers) observation.*member = take<double>(attributes, name);
+    observation.barycentric = take<Count>(attributes, "barycentric").value_or(0) != 0;
+    const auto* known =
+        std::ranges::find(polarisation_names, take<std::string>(attributes, "polarisations").value_or(""));
+    if (known != polarisation_names.end()) {
+        observation.polarisations = static_cast<Polarisations>(known - polarisation_names.begin());
+    }
+    observation.channel_width = take<double>(attributes, "channel_width").value_or(0);
+    if (const auto channels = take<Count>(attributes, "band_channels")) {
+        observation.summed_band = {take<double>(attributes, "band_lowest").value_or(0),
+                                   take<double>(attributes, "band_highest").value_or(0), *channels};
+    }
+    return observation;
+}
+
+}  // namespace skymill::layout

@@ -1,0 +1,159 @@
+#include "io/result/result_file.h"
+
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <mutex>
+
+#include "core/error.h"
+#include "io/result/layout.h"
+#include "io/result/pending_file.h"
+#include "io/result/result_group.h"
+
+namespace skymill {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto flush_interval = std::chrono::milliseconds(250);
+
+template <typename Index>
+std::vector<double> coordinates_at(const Axis& axis, std::span<const std::byte> indices) {
+    std::vector<double> coordinates(indices.size() / sizeof(Index));
+    for (std::size_t i = 0; i < coordinates.size(); ++i) {
+        Index index{};
+        std::memcpy(&index, &indices[i * sizeof(Index)], sizeof(Index));
+        const bool inside = index >= 0 && static_cast<double>(index) < static_cast<double>(axis.length);
+        coordinates[i] = inside ? axis.at(static_cast<Count>(index)) : NAN;
+    }
+    return coordinates;
+}
+
+class ResultFile final : public OutputSink {
+public:
+    explicit ResultFile(const std::string& path) : pending_(path), output_(pending_.file(), path) {
+        hdf5::write_attributes(output_.root(), identity(), output_.attempt());
+    }
+
+    StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
+        const std::scoped_lock lock(mutex_);
+        return streams_.emplace_back(*this, output_group(group, "stream", info.attributes, info.observation), name,
+                                     info);
+    }
+
+    void add_table(const std::string& group, const Table& table) override {
+        const std::scoped_lock lock(mutex_);
+        output_group(group, "table", table.attributes, table.observation).add_table(table);
+    }
+
+    void commit(const Attributes& attributes) override {
+        const std::scoped_lock lock(mutex_);
+        hdf5::quiet();
+        for (auto& [name, group] : groups_) {
+            group.extend_axes();
+            group.check_filled();
+        }
+        Attributes root = identity();
+        root.insert(attributes.begin(), attributes.end());
+        hdf5::write_attributes(output_.root(), root, output_.attempt());
+        streams_.clear();
+        groups_.clear();
+        output_.close();
+        pending_.publish();
+    }
+
+private:
+    class Stream final : public StreamSink {
+    public:
+        Stream(ResultFile& file, ResultGroup& group, const std::string& name, const StreamInfo& info)
+            : file_(file),
+              element_(info.element),
+              dataset_(group.add_dataset(name, layout::element_type(info.element, file.output_.attempt()), info.axes,
+                                         info.unit)) {
+            if (!info.streamed) dataset_.set_attributes({{"streamed", Count{0}}});
+            if (info.indexes) add_coordinates(group, name, info.axes, *info.indexes);
+        }
+
+        void write(const Box& box, std::span<const std::byte> values) override {
+            const std::scoped_lock lock(file_.mutex_);
+            dataset_.write(box, values);
+            if (coordinates_ != nullptr) {
+                const std::vector<double> coordinates = look_up(values);
+                coordinates_->write(box, std::as_bytes(std::span(coordinates)));
+            }
+            if (dataset_.grows()) file_.flush_if_due();
+        }
+
+    private:
+        void add_coordinates(ResultGroup& group, const std::string& indices, const std::vector<Axis>& axes,
+                             const Axis& indexed) {
+            if (is_complex(element_))
+                fail("{}: '{}' is complex, so it holds no indices", file_.pending_.path(), indices);
+            indexed_ = indexed;
+            const std::string name = group.has("coordinate") ? indices + "_coordinate" : "coordinate";
+            coordinates_ = &group.add_dataset(name, H5T_NATIVE_DOUBLE, axes, "");
+            Attributes attributes{{"units", indexed.unit}, {"axis", indexed.name}};
+            if (indexed.values.empty() && indexed.labels.empty()) {
+                attributes.insert(
+                    {{"axis_length", indexed.length}, {"axis_origin", indexed.origin}, {"axis_step", indexed.step}});
+            } else {
+                attributes["axis_scale"] = group.add_axis(indexed);
+            }
+            coordinates_->set_attributes(attributes);
+            dataset_.set_attributes({{"coordinate_dataset", name}});
+        }
+
+        std::vector<double> look_up(std::span<const std::byte> indices) const {
+            if (element_ == Element::int32) return coordinates_at<std::int32_t>(indexed_, indices);
+            if (element_ == Element::float32) return coordinates_at<float>(indexed_, indices);
+            return coordinates_at<double>(indexed_, indices);
+        }
+
+        ResultFile& file_;
+        Element element_;
+        hdf5::DatasetWriter& dataset_;
+        Axis indexed_;
+        hdf5::DatasetWriter* coordinates_ = nullptr;
+    };
+
+    static Attributes identity() { return {{"format_name", layout::format_name}, {"format_version", format_version}}; }
+
+    ResultGroup& group_at(const std::string& path) {
+        if (const auto found = groups_.find(path); found != groups_.end()) return found->second;
+        const std::size_t slash = path.rfind('/');
+        const hid_t parent = slash == std::string::npos ? output_.root() : group_at(path.substr(0, slash)).id();
+        return groups_.try_emplace(path, output_, parent, path.substr(slash + 1)).first->second;
+    }
+
+    ResultGroup& output_group(const std::string& path, const std::string& kind, Attributes attributes,
+                              const Observation& observation) {
+        hdf5::quiet();
+        output_.throw_if_failed();
+        ResultGroup& group = group_at(path);
+        attributes["kind"] = kind;
+        group.set_attributes(layout::with_observation(std::move(attributes), observation));
+        return group;
+    }
+
+    void flush_if_due() {
+        if (Clock::now() < next_flush_) return;
+        for (auto& [name, group] : groups_) group.extend_axes();
+        output_.flush();
+        next_flush_ = Clock::now() + flush_interval;
+    }
+
+    std::mutex mutex_;
+    PendingFile pending_;
+    hdf5::Output output_;
+    std::map<std::string, ResultGroup> groups_;
+    std::list<Stream> streams_;
+    Clock::time_point next_flush_;
+};
+
+}  // namespace
+
+std::unique_ptr<OutputSink> create_result(const std::string& path) {
+    return std::make_unique<ResultFile>(path);
+}
+
+}  // namespace skymill

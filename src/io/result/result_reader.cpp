@@ -1,0 +1,179 @@
+#include "io/result/result_reader.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/result/layout.h"
+#include "io/result/result_file.h"
+#include "io/result/stored_group.h"
+
+namespace skymill {
+
+using hdf5::check;
+using hdf5::Handle;
+
+namespace {
+
+/// Bounds the search in a file whose groups form a loop.
+constexpr int deepest_output = 4;
+constexpr std::size_t most_groups = 100'000;
+
+void list_outputs(const StoredGroup& group, int depth, std::size_t& visited, std::vector<ResultReader::Output>& found) {
+    if (depth > 0 && !group.kind().empty()) {
+        ResultReader::Output output{group.name(), group.kind() == "table"};
+        if (!output.is_table) output.datasets = group.datasets();
+        found.push_back(std::move(output));
+    }
+    if (depth == deepest_output) return;
+    for (const std::string& name : group.subgroups()) {
+        if (++visited > most_groups) fail("{}: it has more than {} groups", group.attempt(), most_groups);
+        list_outputs(group.subgroup(name), depth + 1, visited, found);
+    }
+}
+
+Handle open_file(const std::string& path) {
+    const std::string attempt = path + ": cannot read it as a result";
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS), attempt);
+    // A result never changes once it has its name, and some cluster file systems have no locks.
+    check(H5Pset_file_locking(access, false, true), attempt);
+    return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), attempt};
+}
+
+void check_format(const std::string& path, const Attributes& root) {
+    const auto name = root.find("format_name");
+    const auto version = root.find("format_version");
+    if (name == root.end() || name->second != Value(layout::format_name) || version == root.end() ||
+        !std::holds_alternative<Count>(version->second)) {
+        fail("{}: this HDF5 file is not a skymill result; `skymill run` makes one from a recording", path);
+    }
+    if (const Count found = std::get<Count>(version->second); found > format_version) {
+        fail("{}: the result has format version {}, and this skymill reads up to {}; use a newer skymill", path, found,
+             format_version);
+    }
+}
+
+}  // namespace
+
+struct ResultReader::State {
+    std::string path;
+    Handle file;
+    Attributes attributes;
+
+    StoredGroup root() const {
+        hdf5::quiet();
+        return {file, path};
+    }
+
+    std::optional<StoredGroup> find(std::string_view name) const {
+        StoredGroup group = root();
+        while (!name.empty()) {
+            const std::string member(name.substr(0, name.find('/')));
+            name.remove_prefix(std::min(member.size() + 1, name.size()));
+            if (member.empty()) continue;
+            if (!group.has(member)) return std::nullopt;
+            group = group.subgroup(member);
+        }
+        return group;
+    }
+
+    std::vector<Output> outputs() const {
+        std::vector<Output> found;
+        std::size_t visited = 0;
+        list_outputs(root(), 0, visited, found);
+        return found;
+    }
+
+    StoredGroup output(const std::string& name, std::string_view kind) const {
+        std::optional<StoredGroup> group = find(name);
+        const std::string found = group ? group->kind() : "";
+        if (group && found == kind) return std::move(*group);
+        if (!found.empty()) fail("{}: the output '{}' is a {}, not a {}", path, name, found, kind);
+        std::vector<std::string> names;
+        for (const Output& listed : outputs()) names.push_back(listed.group);
+        fail("{}: the result has no output '{}'; {}", path, name,
+             names.empty() ? "it has none at all" : suggestion(name, names));
+    }
+
+    Table table(const std::string& name, bool with_arrays) const {
+        const StoredGroup group = output(name, "table");
+        Table table;
+        table.attributes = group.attributes();
+        table.observation = layout::take_observation(table.attributes);
+        for (const std::string& member : group.datasets()) {
+            const StoredDataset dataset = group.dataset(member);
+            if (dataset.shape().size() == 1 && dataset.element() != Element::float32) {
+                table.columns.push_back(
+                    {member, dataset.unit(), dataset.numbers<double>(dataset.all()), dataset.is_integer()});
+                if (std::ssize(table.columns.back().values) != table.rows()) {
+                    fail("{}: its columns differ in length", group.attempt());
+                }
+            } else if (with_arrays) {
+                table.arrays.push_back(
+                    {member, group.axes_of(dataset), dataset.numbers<float>(dataset.all()), dataset.unit()});
+            }
+        }
+        return table;
+    }
+};
+
+ResultReader::ResultReader(const std::string& path) {
+    hdf5::quiet();
+    state_ = std::make_unique<State>(State{path, open_file(path)});
+    state_->attributes = hdf5::read_attributes(state_->file, path + ": cannot read its attributes");
+    check_format(path, state_->attributes);
+}
+
+ResultReader::ResultReader(ResultReader&&) noexcept = default;
+ResultReader& ResultReader::operator=(ResultReader&&) noexcept = default;
+ResultReader::~ResultReader() = default;
+
+const std::string& ResultReader::path() const {
+    return state_->path;
+}
+
+const Attributes& ResultReader::attributes() const {
+    return state_->attributes;
+}
+
+std::vector<ResultReader::Output> ResultReader::outputs() const {
+    return state_->outputs();
+}
+
+bool ResultReader::has(const std::string& group) const {
+    return state_->find(group).has_value();
+}
+
+StreamInfo ResultReader::stream_info(const std::string& group, const std::string& name) const {
+    const StoredGroup stored = state_->output(group, "stream");
+    const StoredDataset dataset = stored.dataset(name);
+    StreamInfo info{dataset.element(), stored.axes_of(dataset)};
+    info.streamed = !info.axes.empty() && dataset.attribute<Count>("streamed").value_or(1) != 0;
+    info.unit = dataset.unit();
+    info.attributes = stored.attributes();
+    info.observation = layout::take_observation(info.attributes);
+    info.indexes = stored.indexed_by(dataset);
+    return info;
+}
+
+void ResultReader::read(const std::string& group, const std::string& name, const Box& box,
+                        std::span<std::byte> into) const {
+    state_->output(group, "stream").dataset(name).read(box, into);
+}
+
+std::vector<double> ResultReader::values(const std::string& group, const std::string& name, const Box& box) const {
+    return state_->output(group, "stream").dataset(name).numbers<double>(box);
+}
+
+std::vector<double> ResultReader::values(const std::string& group, const std::string& name) const {
+    const StoredDataset dataset = state_->output(group, "stream").dataset(name);
+    return dataset.numbers<double>(dataset.all());
+}
+
+Table ResultReader::table(const std::string& group) const {
+    return state_->table(group, true);
+}
+
+Table ResultReader::columns(const std::string& group) const {
+    return state_->table(group, false);
+}
+
+}  // namespace skymill
