@@ -39,7 +39,7 @@ int StreamInfo::find(std::string_view name) const {
 }
 
 const Axis& StreamInfo::axis(std::string_view name) const {
-    if (!has(name)) fail("the input has no axis '{}'; its shape is {}", name, describe_shape(axes));
+    if (!has(name)) fail<UsageError>("the input has no axis '{}'; its shape is {}", name, describe_shape(axes));
     return axes[find(name)];
 }
 

@@ -39,7 +39,7 @@ struct StreamInfo {
     /// The position of the axis in `axes`, or -1.
     int find(std::string_view name) const;
     bool has(std::string_view name) const { return find(name) >= 0; }
-    /// Throws Error, naming the axes that there are, if there is no such axis.
+    /// Throws UsageError, naming the axes that there are, if there is no such axis.
     const Axis& axis(std::string_view name) const;
     Axis& axis(std::string_view name);
     bool is_row_axis(std::string_view name) const { return streamed && axes[0].name == name; }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compute/device.h"
+
+namespace skymill {
+
+// Rearrangements on the compute queue. Offsets, pitches and counts are in elements of `element_bytes`: 4, 8 or 16.
+
+/// Element (i, j, k) of a box is at `start + i * outer + j * middle + k`.
+struct Strided {
+    Slice start;
+    Count outer = 0;
+    Count middle = 0;
+};
+
+/// Copies a box of `shape`. The two must not overlap.
+void copy_box(Device& device, Count element_bytes, const Strided& from, const Strided& to, std::array<Count, 3> shape);
+
+/// `to[c * to_pitch + r] = from[r * from_pitch + c]`.
+void transpose(Device& device, Count element_bytes, const Slice& from, Count from_pitch, const Slice& to,
+               Count to_pitch, Count rows, Count columns);
+
+/// In each of `lines` lines, `pitch` apart, moves the elements `kept` to the line's start.
+void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept);
+
+/// How tile.cl cuts a matrix: log2 of a tile's width, and one work-group for each tile.
+struct TileGrid {
+    int log_width = 0;
+    Grid grid;
+};
+TileGrid tile_grid(Count element_bytes, Count rows, Count columns);
+
+}  // namespace skymill

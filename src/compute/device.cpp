@@ -1,0 +1,87 @@
+#include "compute/device.h"
+
+#include "compute/buffer_pool.h"
+#include "compute/pinned_pool.h"
+#include "core/thread_pool.h"
+
+namespace skymill {
+namespace {
+
+constexpr std::size_t most_kept_objects = 64;
+
+Shared<cl_context> open_context(const DeviceInfo& info) {
+    cl_int status = CL_SUCCESS;
+    auto context = adopt(clCreateContext(nullptr, 1, &info.id, nullptr, nullptr, &status), clReleaseContext);
+    check_cl(status, "open " + info.name);
+    return context;
+}
+
+}  // namespace
+
+Device::Device(DeviceInfo info, bool timed)
+    : info_(std::move(info)),
+      context_(open_context(info_)),
+      timeline_(timed ? std::make_unique<Timeline>() : nullptr),
+      upload_(context(), info_.id, Timeline::Lane::upload, timeline()),
+      compute_(context(), info_.id, Timeline::Lane::compute, timeline()),
+      download_(context(), info_.id, Timeline::Lane::download, timeline()),
+      buffers_(std::make_shared<BufferPool>(context_)),
+      upload_blocks_(std::make_unique<PinnedPool>(context(), info_.id, 2 * worker_count(), Count{256} << 20)),
+      download_blocks_(std::make_unique<PinnedPool>(context(), info_.id, 256, Count{64} << 20)) {}
+
+Device::~Device() {
+    // Plans and pinned blocks must outlive the commands that use them; a failure here was reported by its command.
+    for (const Queue* queue : {&upload_, &compute_, &download_}) clFinish(queue->get());
+}
+
+void Device::finish() {
+    for (Queue* queue : {&upload_, &compute_, &download_}) queue->finish();
+}
+
+const Kernel& Device::kernel(const ProgramSource& source, const std::string& entry) {
+    std::string key = source.file + '\n' + source.text;
+    for (const auto& [name, value] : source.defines) key.append("\n").append(name).append("=").append(value);
+    Kernel& kernel = kernels_[key + '\n' + entry];
+    if (kernel.handle) return kernel;
+
+    if (const auto wanted = source.defines.find("DOUBLE");
+        wanted != source.defines.end() && wanted->second == "1" && !info_.doubles) {
+        fail("{} has no double precision; use 'precision: single', or another --device", info_.name);
+    }
+    Shared<cl_program>& program = programs_[key];
+    if (!program) program = build_program(context(), info_, ProgramSource(source).define("ON_CPU", is_cpu() ? 1 : 0));
+    cl_int status = CL_SUCCESS;
+    kernel = {adopt(clCreateKernel(program.get(), entry.c_str(), &status), clReleaseKernel), entry};
+    if (status == CL_INVALID_KERNEL_NAME) fail<CompileError>("{} has no kernel '{}'", source.file, entry);
+    check_cl(status, "create the kernel " + entry);
+    return kernel;
+}
+
+Buffer Device::allocate(Count bytes) {
+    return buffers_->take(bytes);
+}
+
+Buffer Device::constant_bytes(std::span<const std::byte> bytes) {
+    if (bytes.empty()) return allocate(1);
+    cl_int status = CL_SUCCESS;
+    auto memory = adopt(clCreateBuffer(context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(),
+                                       const_cast<std::byte*>(bytes.data()), &status),
+                        clReleaseMemObject);
+    check_cl(status, "copy a table to the device");
+    return {std::move(memory), std::ssize(bytes)};
+}
+
+std::shared_ptr<void> Device::kept_object(const std::string& key, const std::function<std::shared_ptr<void>()>& make) {
+    if (!kept_.contains(key)) {
+        auto object = make();
+        if (kept_.size() >= most_kept_objects) {
+            compute_.finish();
+            kept_.erase(std::ranges::min_element(kept_, {}, [](const auto& entry) { return entry.second.last_use; }));
+        }
+        kept_[key].object = std::move(object);
+    }
+    kept_[key].last_use = ++uses_;
+    return kept_[key].object;
+}
+
+}  // namespace skymill

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compute/opencl.h"
+
+namespace skymill {
+
+enum class DeviceKind { gpu, cpu, other };
+
+/// A device and its limits, as its driver reports them.
+struct DeviceInfo {
+    int index = 0;
+    cl_device_id id = nullptr;
+    DeviceKind kind = DeviceKind::other;
+    std::string name;
+    std::string vendor;
+    std::string platform;
+    std::string driver;
+    std::string version;
+    Count compute_units = 0;
+    Count memory = 0;
+    Count largest_buffer = 0;
+    Count local_memory = 0;
+    Count largest_group = 0;
+    bool doubles = false;
+    bool shares_host_memory = false;
+};
+
+std::string_view kind_name(DeviceKind kind);
+
+/// Every usable device. Platforms that are empty or broken are passed over.
+std::vector<DeviceInfo> list_devices();
+
+/// The devices that `choices` name: each an index, part of a name, "gpu", "cpu" or "all". With no choice, the best one.
+/// Throws NoDeviceError, saying what there is or what to install.
+std::vector<DeviceInfo> choose_devices(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& choices);
+
+}  // namespace skymill

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "stages/graph.h"
+
+namespace skymill {
+
+/// The entries `range` of `axis`. Taken from the recording itself, the rest stays on disk.
+StreamId add_slice(Graph& graph, StreamId input, const std::string& axis, Range range);
+
+/// The entries `indices` of `axis`, in that order.
+StreamId add_pick(Graph& graph, StreamId input, const std::string& axis, const std::vector<Count>& indices);
+
+}  // namespace skymill
