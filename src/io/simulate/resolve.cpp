@@ -1,0 +1,100 @@
+#include <cmath>
+
+#include "core/error.h"
+#include "io/simulate/levels.h"
+#include "io/simulate/pulse_train.h"
+#include "io/simulate/simulation.h"
+
+namespace skymill {
+namespace {
+
+constexpr Count longest_row = Count{1} << 26;
+
+void require(bool holds, std::string_view rule, double value) {
+    if (!holds) fail<UsageError>("{}, not {}", rule, value);
+}
+
+void check_recording(const Simulation& s) {
+    require(s.tsamp > 0, "tsamp must be above 0", s.tsamp);
+    require(s.samples > 0, "samples must be at least 1", s.samples);
+    require(s.channels > 0, "channels must be at least 1", s.channels);
+    require(s.beams > 0, "beams must be at least 1", s.beams);
+    const double row = static_cast<double>(s.beams) * static_cast<double>(s.channels);
+    require(row <= longest_row, fmt::format("beams times channels must be at most {}", longest_row), row);
+    require(row * s.samples < 0x1p50, "the recording must hold fewer than 2^50 values", row * s.samples);
+    require(s.foff != 0, "foff must be above or below 0", s.foff);
+    const double lowest = std::min(s.fch1, s.frequency(s.channels - 1));
+    require(lowest > 0, "fch1, foff and channels must put the lowest channel above 0 MHz", lowest);
+    require(s.bits > 0 && s.bits <= 32 && (s.bits & (s.bits - 1)) == 0, "bits must be 1, 2, 4, 8, 16 or 32", s.bits);
+    require(s.channels * s.bits % 8 == 0, "channels times bits must be a multiple of 8", s.channels * s.bits);
+    require(s.noise.value_or(0) >= 0, "noise must be at least 0", s.noise.value_or(0));
+    require(s.red_noise >= 0 && s.red_noise * s.tsamp <= 0.5, "red noise must lie from 0 Hz to half the sample rate",
+            s.red_noise);
+    require(s.right_ascension_hours >= 0 && s.right_ascension_hours < 24, "ra must lie from 0 to 24 hours",
+            s.right_ascension_hours);
+    require(std::abs(s.declination_degrees) <= 90, "dec must lie from -90 to 90 degrees", s.declination_degrees);
+}
+
+void check_beam(const Simulation& s, Count beam) {
+    require(beam >= Simulation::every_beam && beam < s.beams,
+            fmt::format("a signal's beam must be 'all' or lie from 0 to {}", s.beams - 1), beam);
+}
+
+void check_time(const Simulation& s, double time) {
+    require(time >= 0 && time < s.duration(),
+            fmt::format("a signal's time must lie within the {} s recorded", s.duration()), time);
+}
+
+template <typename Pulse>
+void resolve_pulse(const Simulation& s, Pulse& pulse, double usual_width) {
+    if (pulse.width == 0) pulse.width = usual_width;
+    require(pulse.width > 0 && pulse.width <= s.duration(),
+            "a width must lie above 0 and within the recording's length", pulse.width);
+    require(pulse.snr >= 0, "an snr must be at least 0", pulse.snr);
+    check_beam(s, pulse.beam);
+}
+
+void check_period(const Simulation& s, double period, double width) {
+    require(period >= s.tsamp, "a period must be at least one sample", period);
+    require(width < period, fmt::format("a width must be below its period of {} s", period), width);
+}
+
+}  // namespace
+
+Simulation resolved(Simulation simulation) {
+    Simulation& s = simulation;
+    check_recording(s);
+    s.mean = s.mean.value_or(usual_levels(s.bits).mean);
+    s.noise = s.noise.value_or(usual_levels(s.bits).noise);
+    for (Simulation::Pulsar& pulsar : s.pulsars) {
+        check_period(s, pulsar.period, pulsar.width);
+        resolve_pulse(s, pulsar, pulsar.period / 20);
+        require(pulsar.dm >= 0, "a dm must be at least 0", pulsar.dm);
+        require(std::abs(pulsar.acceleration) * s.duration() < speed_of_light / 10,
+                "an acceleration must keep the pulsar well below the speed of light", pulsar.acceleration);
+        pulsar.phase -= std::floor(pulsar.phase);
+    }
+    for (Simulation::Burst& burst : s.bursts) {
+        resolve_pulse(s, burst, 4 * s.tsamp);
+        require(burst.dm >= 0, "a dm must be at least 0", burst.dm);
+        check_time(s, burst.time);
+    }
+    for (Simulation::Broadband& impulse : s.broadband) {
+        resolve_pulse(s, impulse, s.tsamp);
+        check_time(s, impulse.time);
+        if (impulse.period != 0) check_period(s, impulse.period, impulse.width);
+    }
+    for (Simulation::Narrowband& band : s.narrowband) {
+        check_beam(s, band.beam);
+        check_time(s, band.start);
+        require(band.channel >= 0 && band.channel < s.channels,
+                fmt::format("an interfering channel must lie from 0 to {}", s.channels - 1), band.channel);
+        require(band.channels > 0 && band.channels <= s.channels - band.channel,
+                "the count of interfering channels must be at least 1 and fit the band", band.channels);
+        require(band.duration >= 0, "a duration must be at least 0", band.duration);
+        if (band.duration == 0 || band.start + band.duration > s.duration()) band.duration = s.duration() - band.start;
+    }
+    return simulation;
+}
+
+}  // namespace skymill
