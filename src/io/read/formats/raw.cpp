@@ -1,0 +1,21 @@
+#include "io/read/flat_reader.h"
+#include "io/read/header.h"
+
+namespace skymill {
+namespace {
+
+Opened open_raw(Source source, const InputSettings& settings) {
+    RecordingInfo info{"raw", settings.type.value_or(SampleFormat{})};
+    set_shape(info, source.name(), 0, settings.beams, settings.pols, settings.channels);
+    const bool voltages = info.samples.complex || settings.channels == 1;
+    info.observation.polarisations = voltages ? Polarisations::voltages : polarisations_counted(settings.pols);
+    return std::make_unique<FlatReader>(std::move(source), std::move(info), FlatLayout{settings.offset});
+}
+
+}  // namespace
+
+Format raw_format() {
+    return {"raw", "", nullptr, open_raw};
+}
+
+}  // namespace skymill

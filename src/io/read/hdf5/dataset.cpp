@@ -1,0 +1,212 @@
+#include "io/read/hdf5/dataset.h"
+
+#include <array>
+#include <memory>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/read/limits.h"
+
+namespace skymill {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+constexpr int deepest_virtual = 2;
+
+struct NumberType {
+    SampleType type;
+    bool big_endian;
+};
+
+/// Nothing unless `type` is stored just as one of the sample types is, byte order aside.
+std::optional<NumberType> plain_number(hid_t type, std::string_view attempt) {
+    struct Known {
+        SampleType type;
+        hid_t little;
+        hid_t big;
+    };
+    const std::array<Known, 11> known{{{SampleType::float32, H5T_IEEE_F32LE, H5T_IEEE_F32BE},
+                                       {SampleType::float64, H5T_IEEE_F64LE, H5T_IEEE_F64BE},
+                                       {SampleType::uint8, H5T_STD_U8LE, H5T_STD_U8BE},
+                                       {SampleType::int8, H5T_STD_I8LE, H5T_STD_I8BE},
+                                       {SampleType::uint16, H5T_STD_U16LE, H5T_STD_U16BE},
+                                       {SampleType::int16, H5T_STD_I16LE, H5T_STD_I16BE},
+                                       {SampleType::uint32, H5T_STD_U32LE, H5T_STD_U32BE},
+                                       {SampleType::int32, H5T_STD_I32LE, H5T_STD_I32BE},
+                                       {SampleType::uint8, H5T_STD_B8LE, H5T_STD_B8BE},
+                                       {SampleType::uint16, H5T_STD_B16LE, H5T_STD_B16BE},
+                                       {SampleType::uint32, H5T_STD_B32LE, H5T_STD_B32BE}}};
+    for (const Known& candidate : known) {
+        if (check(H5Tequal(type, candidate.little), attempt) > 0) return NumberType{candidate.type, false};
+        if (check(H5Tequal(type, candidate.big), attempt) > 0) return NumberType{candidate.type, true};
+    }
+    return std::nullopt;
+}
+
+/// The type of each half of a packed pair of plain numbers, real part first.
+std::optional<NumberType> complex_part(hid_t type, std::string_view attempt) {
+    if (H5Tget_class(type) != H5T_COMPOUND || check(H5Tget_nmembers(type), attempt) != 2) return std::nullopt;
+    const Handle real(H5Tget_member_type(type, 0), attempt);
+    const Handle imaginary(H5Tget_member_type(type, 1), attempt);
+    const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type, 0), H5free_memory);
+    const std::size_t half = H5Tget_size(real);
+    const bool packed = H5Tget_size(type) == 2 * half && H5Tget_member_offset(type, 1) == half;
+    if (!packed || !name || !lower_case(name.get()).starts_with('r') ||
+        check(H5Tequal(real, imaginary), attempt) == 0) {
+        return std::nullopt;
+    }
+    return plain_number(real, attempt);
+}
+
+/// Throws Error if the product of `lengths` and `factor` is above `limit`.
+std::vector<Count> bounded_shape(const std::vector<hsize_t>& lengths, Count factor, Count limit,
+                                 const std::string& complaint) {
+    auto size = static_cast<double>(factor);
+    for (const hsize_t length : lengths) size *= static_cast<double>(std::max<hsize_t>(length, 1));
+    if (size > static_cast<double>(limit)) throw Error(complaint);
+    return {lengths.begin(), lengths.end()};
+}
+
+template <typename Get>
+std::string virtual_name(Get get, hid_t creation, std::size_t index, std::string_view attempt) {
+    std::string name(check(get(creation, index, nullptr, 0), attempt), '\0');
+    check(get(creation, index, name.data(), name.size() + 1), attempt);
+    return name;
+}
+
+}  // namespace
+
+Dataset::Dataset(const Hdf5Input& input, const std::string& path, int depth)
+    : place_(input.name() + ": " + path),
+      attempt_(fmt::format("{}: cannot read {}", input.name(), path)),
+      dataset_(input.open(path)) {
+    if (H5Iget_type(dataset_) != H5I_DATASET) fail("{} is not a dataset", place_);
+    const std::string holder = file_holding(dataset_, attempt_);
+    if (holder != input.name()) files_.push_back(holder);
+    const Handle creation(H5Dget_create_plist(dataset_), attempt_);
+    const H5D_layout_t layout = check(H5Pget_layout(creation), attempt_);
+    // Asking for the shape of a virtual dataset can open its sources, so they are vetted first.
+    if (layout == H5D_VIRTUAL) check_virtual_sources(creation, holder, input, depth);
+    find_shape();
+    find_type();
+
+    if (layout == H5D_CHUNKED) {
+        find_chunks(creation, holder);
+    } else if (check(H5Pget_external_count(creation), attempt_) > 0) {
+        find_external(creation, holder, input);
+    } else if (layout == H5D_CONTIGUOUS) {
+        unwritten_ = H5Dget_storage_size(dataset_) == 0;
+        if (unwritten_ || converted_) return;
+        const haddr_t offset = H5Dget_offset(dataset_);
+        if (offset > static_cast<haddr_t>(file_.emplace(File::open(holder)).size())) {
+            fail("{} lies beyond the end of the file, which is damaged", place_);
+        }
+        offset_ = static_cast<Count>(offset);
+    }
+}
+
+void Dataset::find_shape() {
+    const Handle space(H5Dget_space(dataset_), attempt_);
+    std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), attempt_));
+    if (lengths.empty() || lengths.size() > 4) fail("{} has {} dimensions, not 1 to 4", place_, lengths.size());
+    check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), attempt_);
+    shape_ = bounded_shape(lengths, 1, limits::samples,
+                           fmt::format("{} claims more than the limit of {} samples", place_, limits::samples));
+    declared_length_ = shape_[0];
+}
+
+void Dataset::find_type() {
+    memory_type_ = Handle(H5Dget_type(dataset_), attempt_);
+    const auto part = complex_part(memory_type_, attempt_);
+    if (const auto number = part ? part : plain_number(memory_type_, attempt_)) {
+        samples_ = {number->type, part.has_value()};
+        big_endian_ = number->big_endian;
+        return;
+    }
+    const H5T_class_t kind = H5Tget_class(memory_type_);
+    if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || H5Tget_size(memory_type_) > 16) {
+        fail("{} holds neither real nor complex numbers", place_);
+    }
+    const bool wide = H5Tget_size(memory_type_) > 3;
+    samples_ = {wide ? SampleType::float64 : SampleType::float32};
+    memory_type_ = Handle(H5Tcopy(wide ? H5T_IEEE_F64LE : H5T_IEEE_F32LE), attempt_);
+    converted_ = true;
+}
+
+void Dataset::find_chunks(hid_t creation, const std::string& holder) {
+    std::vector<hsize_t> lengths(shape_.size());
+    const int rank = check(H5Pget_chunk(creation, static_cast<int>(lengths.size()), lengths.data()), attempt_);
+    if (rank != std::ssize(shape_) || std::ranges::count(lengths, 0) > 0) fail("{} has a damaged chunk shape", place_);
+    chunk_shape_ = bounded_shape(lengths, samples_.bytes(1), limits::chunk_bytes,
+                                 fmt::format("{} has chunks past the limit of {}; rewrite it with h5repack -l CHUNK",
+                                             place_, format_bytes(limits::chunk_bytes)));
+
+    for (int index = 0; index < check(H5Pget_nfilters(creation), attempt_); ++index) {
+        ChunkFilter filter{0, std::vector<unsigned>(8)};
+        std::size_t count = filter.parameters.size();
+        unsigned flags = 0;
+        filter.id = check(
+            H5Pget_filter2(creation, index, &flags, &count, filter.parameters.data(), 0, nullptr, nullptr), attempt_);
+        filters_.push_back(std::move(filter));
+    }
+    unsigned options = 0;
+    check(H5Pget_chunk_opts(creation, &options), attempt_);
+    decodable_ = !converted_ && options == 0 && can_decode(filters_);
+    for (const ChunkFilter& filter : filters_) {
+        if (decodable_ || H5Zfilter_avail(filter.id) > 0) continue;
+        fail("{} needs the HDF5 filter {}; install its plugin, and name the folder in HDF5_PLUGIN_PATH", place_,
+             filter.id);
+    }
+    index_.emplace(dataset_, file_.emplace(File::open(holder)), attempt_);
+}
+
+void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf5Input& input) {
+    // The library reads zeros beyond the end of an external file, so the shape is cut to what exists.
+    const int segments = H5Pget_external_count(creation);
+    Count present = 0;
+    bool whole = true;
+    for (int index = 0; index < segments; ++index) {
+        std::array<char, 4097> name{};
+        off_t offset = 0;
+        hsize_t size = 0;
+        check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &size), attempt_);
+        if (offset < 0) fail("{} has a negative offset into its external file; it is damaged", place_);
+        files_.push_back(input.resolve(holder, name.data()));
+        const hsize_t available = std::max<Count>(file_.emplace(File::open(files_.back())).size() - offset, 0);
+        if (whole) present += static_cast<Count>(std::min(available, size));
+        whole = whole && available >= size;
+        if (segments == 1 && !converted_) offset_ = offset;
+    }
+    auto row_bytes = static_cast<Count>(H5Tget_size(Handle(H5Dget_type(dataset_), attempt_)));
+    for (std::size_t axis = 1; axis < shape_.size(); ++axis) row_bytes *= shape_[axis];
+    if (row_bytes > 0) shape_[0] = std::min(shape_[0], present / row_bytes);
+}
+
+void Dataset::check_virtual_sources(hid_t creation, const std::string& holder, const Hdf5Input& input, int depth) {
+    if (depth >= deepest_virtual) fail("{} is a virtual dataset nested too deeply", place_);
+    std::size_t mappings = 0;
+    check(H5Pget_virtual_count(creation, &mappings), attempt_);
+    double mapped = 0;
+    for (std::size_t index = 0; index < mappings; ++index) {
+        const std::string name = virtual_name(H5Pget_virtual_filename, creation, index, attempt_);
+        const std::string path = virtual_name(H5Pget_virtual_dsetname, creation, index, attempt_);
+        if ((name + path).find('%') != std::string::npos) {
+            fail("{} is a virtual dataset whose sources are a pattern; copy it to a plain one with h5repack", place_);
+        }
+        const Dataset source(Hdf5Input(name == "." ? holder : input.resolve(holder, name), input), path, depth + 1);
+        if (source.unwritten_ || source.shape_[0] < source.declared_length_) {
+            fail("{} is a virtual dataset whose source {} in {} is incomplete", place_, path, name);
+        }
+        files_.insert(files_.end(), source.files_.begin(), source.files_.end());
+        const Handle selection(H5Pget_virtual_vspace(creation, index), attempt_);
+        mapped += static_cast<double>(check(H5Sget_select_npoints(selection), attempt_));
+    }
+    const Handle space(H5Dget_space(dataset_), attempt_);
+    if (mapped < static_cast<double>(check(H5Sget_simple_extent_npoints(space), attempt_))) {
+        fail("{} is a virtual dataset with parts that have no source; read its sources with --join instead", place_);
+    }
+}
+
+}  // namespace skymill

@@ -1,0 +1,128 @@
+#include <mutex>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/thread_pool.h"
+#include "io/read/hdf5/dataset.h"
+#include "io/read/samples.h"
+#include "io/read/scratch.h"
+#include "io/read/strided.h"
+
+namespace skymill {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+/// Small chunks are handed to threads in groups of about this size.
+constexpr Count task_bytes = Count{1} << 19;
+
+std::string describe_corner(const Box& chunk) {
+    std::vector<std::string> indices;
+    indices.reserve(chunk.size());
+    for (const Range& range : chunk) indices.push_back(std::to_string(range.first));
+    return joined(indices);
+}
+
+}  // namespace
+
+std::vector<Box> Dataset::read(const Box& box, const std::vector<Count>& strides, std::byte* into) const {
+    if (box_size(box) == 0) return {};
+    if (unwritten_) return {box};
+    std::vector<Box> missing;
+    if (index_) {
+        missing = read_chunks({box, strides, into});
+    } else if (file_ && offset_) {
+        plan_transfer(samples_.bits(), box, Box(box.size()), dense_strides(shape_), box, strides)
+            .read(*file_, *offset_, into);
+    } else {
+        read_through_library(box, {box, strides, into});
+    }
+    if (big_endian_) swap_bytes(std::span(into, samples_.bytes(box_size(box))), sample_bits(samples_.type) / 8);
+    return missing;
+}
+
+std::vector<Box> Dataset::read_chunks(const Target& target) const {
+    const std::size_t rank = shape_.size();
+    Box grid(rank);
+    Count chunk_bytes = samples_.bytes(1);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        const Range range = target.box[axis];
+        grid[axis] = between(range.first / chunk_shape_[axis], ceil_div(range.end(), chunk_shape_[axis]));
+        chunk_bytes *= chunk_shape_[axis];
+    }
+    const Count chunks = box_size(grid);
+    const Count group = ceil_div(task_bytes, chunk_bytes);
+
+    std::mutex mutex;
+    std::vector<Box> missing;
+    parallel_for(ceil_div(chunks, group), [&](Count task) {
+        Box chunk(rank);
+        Box part(rank);
+        for (Count number = task * group; number < std::min(chunks, (task + 1) * group); ++number) {
+            Count rest = number;
+            for (std::size_t axis = rank; axis-- > 0; rest /= grid[axis].count) {
+                chunk[axis] = {(grid[axis].first + rest % grid[axis].count) * chunk_shape_[axis], chunk_shape_[axis]};
+                part[axis] = overlap(chunk[axis], target.box[axis]);
+            }
+            if (read_chunk(chunk, part, target)) continue;
+            const std::lock_guard lock(mutex);
+            missing.push_back(part);
+        }
+    });
+    return missing;
+}
+
+bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target) const {
+    const auto entry = index_->find(chunk);
+    if (!entry) return false;
+    const auto damaged = [&](std::string_view cause) {
+        fail("{}: the chunk at [{}] is damaged: {}", place_, describe_corner(chunk), cause);
+    };
+    const Count size = samples_.bytes(box_size(chunk));
+    // No filter makes a chunk much larger.
+    if (entry->bytes < 0 || entry->bytes > 4 * size + 4096) damaged(fmt::format("it claims {} bytes", entry->bytes));
+    if (!decodable_) {
+        read_through_library(part, target);
+        return true;
+    }
+
+    const Transfer transfer =
+        plan_transfer(samples_.bits(), part, chunk, dense_strides(chunk_shape_), target.box, target.strides);
+    if (filters_.empty() && entry->offset && entry->bytes == size) {
+        transfer.read(*file_, *entry->offset, target.into);
+        return true;
+    }
+    const Scratch stored(entry->bytes);
+    const unsigned skipped = index_->fetch(chunk, *entry, stored.bytes());
+    const bool in_place = part == chunk && transfer.is_one_run();
+    const Scratch decoded(in_place ? 0 : size);
+    try {
+        decode_chunk(filters_, skipped, stored.bytes(),
+                     in_place ? std::span(target.into + samples_.bytes(transfer.to), size) : decoded.bytes(),
+                     {samples_.bytes(transfer.from), samples_.bytes(transfer.source_span())});
+    } catch (const Error& error) {
+        damaged(error.what());
+    }
+    if (!in_place) transfer.copy(decoded.data(), target.into);
+    return true;
+}
+
+void Dataset::read_through_library(const Box& part, const Target& target) const {
+    hdf5::quiet();
+    std::vector<hsize_t> start;
+    std::vector<hsize_t> count;
+    for (const Range& range : part) {
+        start.push_back(range.first);
+        count.push_back(range.count);
+    }
+    const Handle stored(H5Dget_space(dataset_), attempt_);
+    check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), attempt_);
+    const Handle memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), attempt_);
+    const Scratch values(samples_.bytes(box_size(part)));
+    check(H5Dread(dataset_, memory_type_, memory, stored, H5P_DEFAULT, values.data()), attempt_);
+    plan_transfer(samples_.bits(), part, part, dense_strides(box_shape(part)), target.box, target.strides)
+        .copy(values.data(), target.into);
+}
+
+}  // namespace skymill

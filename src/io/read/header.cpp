@@ -1,0 +1,148 @@
+#include "io/read/header.h"
+
+#include <charconv>
+#include <chrono>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/read/limits.h"
+
+namespace skymill {
+namespace {
+
+std::optional<Count> to_count(std::optional<double> number) {
+    if (!number || *number != std::floor(*number) || std::abs(*number) > limits::samples) return std::nullopt;
+    return static_cast<Count>(*number);
+}
+
+}  // namespace
+
+std::string Header::text(const std::string& key) const {
+    return has(key) ? std::string(trimmed(to_text(fields_.at(key)))) : "";
+}
+
+std::optional<double> Header::number(const std::string& key) const {
+    return to_number(text(key));
+}
+
+Count Header::count(const std::string& key, std::optional<Count> otherwise) const {
+    if (!has(key)) {
+        if (!otherwise) fail("{}: the header has no {}; it is damaged or incomplete", name_, key);
+        return *otherwise;
+    }
+    const Count value = to_count(number(key)).value_or(-1);
+    if (value < 0) fail("{}: the header's {} is '{:.40}', which is not a count; it is damaged", name_, key, text(key));
+    return value;
+}
+
+std::vector<std::string_view> split_words(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> words;
+    for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+        const auto end = text.find_first_of(separators, start);
+        words.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return words;
+}
+
+std::optional<double> to_number(std::string_view text) {
+    text = trimmed(text);
+    if (text.starts_with('+')) text.remove_prefix(1);
+    double value = 0;
+    const auto [end, status] = std::from_chars(text.begin(), text.end(), value);
+    if (status != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
+    return value;
+}
+
+Value to_value(std::string_view text) {
+    text = trimmed(text);
+    const auto number = to_number(text);
+    // Names such as the pulsar 0355 keep their spelling.
+    if (!number || (text.size() > 1 && text[0] == '0' && text[1] != '.')) return std::string(text);
+    const auto whole = to_count(number);
+    if (whole && text.find_first_of(".eE") == std::string_view::npos) return *whole;
+    return *number;
+}
+
+std::vector<double> to_numbers(std::string_view text, std::string_view separators) {
+    std::vector<double> numbers;
+    for (const std::string_view word : split_words(text, separators)) {
+        const auto number = to_number(word);
+        if (!number) return {};
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+std::optional<double> from_sexagesimal(std::string_view text) {
+    std::vector<double> parts = to_numbers(text, ": ");
+    if (parts.size() < 2 || parts.size() > 3) return std::nullopt;
+    parts.resize(3);
+    return std::copysign(std::abs(parts[0]) + parts[1] / 60 + parts[2] / 3600, parts[0]);
+}
+
+std::optional<double> to_mjd(int year, int month, int day, double seconds) {
+    using namespace std::chrono;
+    const year_month_day date = std::chrono::year(year) / month / day;
+    if (year < 1858 || year > 9999 || month > 12 || day > 31 || !date.ok()) return std::nullopt;
+    return static_cast<double>((sys_days(date) - sys_days(1858y / November / 17)).count()) + seconds / 86400;
+}
+
+Polarisations polarisations_named(std::string_view name) {
+    const std::string word = lower_case(name);
+    if (word == "i" || word == "aa+bb" || word == "inten" || word == "iquv" || word == "stoke") {
+        return Polarisations::total_first;
+    }
+    return word.starts_with("aabb") ? Polarisations::two_hands : Polarisations::unknown;
+}
+
+Polarisations polarisations_counted(Count count) {
+    if (count == 1) return Polarisations::total_first;
+    return count == 2 ? Polarisations::two_hands : Polarisations::unknown;
+}
+
+void set_shape(RecordingInfo& info, const std::string& name, Count rows, Count beams, Count pols, Count channels) {
+    const auto check = [&](Count value, Count limit, std::string_view what) {
+        if (value >= 1 && value <= limit) return;
+        fail("{}: it claims {} {}, but the limits are 1 and {}; the header may be damaged", name, value, what, limit);
+    };
+    check(beams, limits::beams, "beams");
+    check(pols, limits::beams, "polarisations");
+    check(channels, limits::channels, "channels");
+    const Count row = beams * pols * channels;
+    check(row, limits::row_samples, "samples at each time");
+    if (rows != 0 && rows != unknown_length) check(rows, limits::samples / row, "time samples");
+    info.axes = {{"time", rows}, {"beam", beams}, {"pol", pols}, {"channel", channels}};
+}
+
+void set_sampling(RecordingInfo& info, std::optional<double> seconds) {
+    if (!seconds || !std::isnormal(*seconds) || *seconds < 0) return;
+    info.axes[time_axis].unit = "s";
+    info.axes[time_axis].step = *seconds;
+}
+
+void set_channels(RecordingInfo& info, std::optional<double> first, std::optional<double> step) {
+    Axis& channel = info.axes[channel_axis];
+    const double width = step.value_or(0);
+    info.observation.channel_width = width;
+    if (!first || (width == 0 && channel.length > 1)) return;
+    channel = {channel.name, channel.length, "MHz", *first, width == 0 ? 1 : width};
+}
+
+void set_channel_table(RecordingInfo& info, std::vector<double> centres, double tolerance) {
+    if (!std::ranges::all_of(centres, [](double centre) { return std::isfinite(centre); })) return;
+    const Count count = std::ssize(centres);
+    const double step = count > 1 ? (centres.back() - centres[0]) / static_cast<double>(count - 1) : 0;
+    bool regular = true;
+    double narrowest = step;
+    for (Count i = 1; i < count; ++i) {
+        regular = regular && std::abs(centres[0] + step * static_cast<double>(i) - centres[i]) <= tolerance;
+        const double gap = centres[i] - centres[i - 1];
+        if (gap != 0 && (narrowest == 0 || std::abs(gap) < std::abs(narrowest))) narrowest = gap;
+    }
+    set_channels(info, centres[0], regular ? step : narrowest);
+    if (!regular) info.axes[channel_axis].values = std::move(centres);
+}
+
+}  // namespace skymill

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "core/recording_info.h"
+
+namespace skymill {
+
+/// Typed look-ups in the header of the file `name`. Numbers may be stored as text.
+class Header {
+public:
+    Header(const Attributes& fields, const std::string& name) : fields_(fields), name_(name) {}
+
+    bool has(const std::string& key) const { return fields_.contains(key); }
+    /// Trimmed; empty if there is no such key.
+    std::string text(const std::string& key) const;
+    /// Nothing unless it is a finite number.
+    std::optional<double> number(const std::string& key) const;
+    /// A whole number from 0 up. Throws Error if it is anything else, or is absent and there is no `otherwise`.
+    Count count(const std::string& key, std::optional<Count> otherwise = std::nullopt) const;
+
+private:
+    const Attributes& fields_;
+    const std::string& name_;
+};
+
+std::vector<std::string_view> split_words(std::string_view text, std::string_view separators = " \t\r");
+
+/// The finite number that is the whole of `text`.
+std::optional<double> to_number(std::string_view text);
+/// A number where `text` is one, else the text.
+Value to_value(std::string_view text);
+
+/// "-00:30:00" gives -0.5.
+std::optional<double> from_sexagesimal(std::string_view text);
+/// The MJD of a UTC date and time; nothing if there is no such date.
+std::optional<double> to_mjd(int year, int month, int day, double seconds);
+/// Each of the numbers in `text`; none if any word is not a number.
+std::vector<double> to_numbers(std::string_view text, std::string_view separators = " \t\r");
+
+/// From a PSRFITS POL_TYPE.
+Polarisations polarisations_named(std::string_view name);
+/// For detected samples whose file says only how many products there are.
+Polarisations polarisations_counted(Count count);
+
+/// Gives `info` its four axes, with no units yet. Throws Error, naming the file, for an empty row or past the limits.
+void set_shape(RecordingInfo& info, const std::string& name, Count rows, Count beams, Count pols, Count channels);
+/// Does nothing unless `seconds` is above 0.
+void set_sampling(RecordingInfo& info, std::optional<double> seconds);
+/// In MHz. The channels stay without a unit unless that places each of them.
+void set_channels(RecordingInfo& info, std::optional<double> first, std::optional<double> step);
+/// The centre of each channel in MHz; evenly spaced ones, to within `tolerance` MHz, make a regular axis.
+void set_channel_table(RecordingInfo& info, std::vector<double> centres, double tolerance = 1e-9);
+
+}  // namespace skymill

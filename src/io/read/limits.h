@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/count.h"
+
+/// Set above real use. A file that claims more is refused before anything of that size is allocated.
+namespace skymill::limits {
+
+inline constexpr Count header_bytes = Count{16} << 20;
+inline constexpr Count channels = Count{1} << 30;
+/// Also bounds the polarisations.
+inline constexpr Count beams = Count{1} << 16;
+/// Beams x polarisations x channels.
+inline constexpr Count row_samples = Count{1} << 32;
+inline constexpr Count samples = Count{1} << 52;
+/// One HDF5 chunk once decompressed.
+inline constexpr Count chunk_bytes = Count{512} << 20;
+
+}  // namespace skymill::limits

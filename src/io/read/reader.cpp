@@ -1,0 +1,52 @@
+#include "io/read/reader.h"
+
+#include "core/error.h"
+#include "io/read/format.h"
+#include "io/read/header.h"
+
+namespace skymill {
+namespace {
+
+const Format& choose_format(Source& source, const InputSettings& settings) {
+    if (source.size() == 0) fail("{}: the file is empty", source.name());
+    if (!settings.format.empty()) return *std::ranges::find(formats(), settings.format, &Format::key);
+
+    const std::string_view head = source.peek(0, signature_bytes);
+    if (head.empty()) fail("{}: nothing came through the pipe", source.name());
+    if (const Format* format = format_by_content(head)) return *format;
+    if (const Format* format = format_by_extension(source.name())) return *format;
+    fail(
+        "{}: not a recording in a known format; for headerless samples, give input.format=raw with input.type and "
+        "input.tsamp",
+        source.name());
+}
+
+void warn_of_unused_keys(const InputOptions& options, const Format& format, RecordingInfo& info) {
+    const auto warn_unless = [&](std::string_view format_key, std::string_view keys) {
+        for (const std::string_view key : split_words(keys)) {
+            if (format.key == format_key || !options.contains(std::string(key))) continue;
+            info.warnings.push_back(fmt::format("input.{} is ignored: it is for the format {}, and this is {}", key,
+                                                format_key, info.format));
+        }
+    };
+    warn_unless("raw", "type beams pols channels offset");
+    warn_unless("hdf5", "dataset axes");
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options) {
+    const InputSettings settings = parse_input_options(options);
+    Source source(path);
+    const std::string name = source.name();
+    const Format& format = choose_format(source, settings);
+    Opened reader = format.open(std::move(source), settings);
+
+    RecordingInfo& info = reader->description();
+    info.files.insert(info.files.begin(), path);
+    apply_settings(settings, name, info);
+    warn_of_unused_keys(options, format, info);
+    return reader;
+}
+
+}  // namespace skymill

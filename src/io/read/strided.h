@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/box.h"
+#include "core/file.h"
+
+namespace skymill {
+
+/// Moves a rectangular set of samples between two layouts. Positions and steps count samples; under 8 bits, the first
+/// sample of a byte is in its lowest bits.
+struct Transfer {
+    struct Step {
+        Count count;
+        Count from;
+        Count to;
+    };
+
+    Count bits = 8;
+    Count from = 0;
+    Count to = 0;
+    std::vector<Step> steps;
+
+    /// Samples from the first that is read to the last.
+    Count source_span() const;
+    /// Whether it is one unbroken run on both sides.
+    bool is_one_run() const;
+
+    void copy(const std::byte* source, std::byte* destination) const;
+    /// From the array at byte `offset` of `file`. One run of whole bytes is one read, with no copy; otherwise small
+    /// gaps are read through, in pieces of bounded size, and large ones are skipped.
+    void read(const File& file, Count offset, std::byte* destination) const;
+};
+
+/// The strides of a row-major array.
+std::vector<Count> dense_strides(const std::vector<Count>& shape);
+std::vector<Count> box_shape(const Box& box);
+
+/// Moves `part` from the array that holds `source` with strides `from` to the one that holds `target` with strides
+/// `to`.
+Transfer plan_transfer(Count bits, const Box& part, const Box& source, const std::vector<Count>& from,
+                       const Box& target, const std::vector<Count>& to);
+
+}  // namespace skymill
