@@ -57,7 +57,7 @@ Attributes FilterbankHeader::keywords() const {
     Attributes keys{{"source_name", source.empty() ? "unknown" : source},
                     {"telescope_id", telescope_id(observation.telescope)},
                     {"machine_id", Count{0}},
-                    {"data_type", Count{observation.dedispersed_at ? 2 : 1}},
+                    {"data_type", Count{observation.dedispersed_at && channels == 1 ? 2 : 1}},
                     {"src_raj", observation.right_ascension_hours.value_or(0)},
                     {"src_dej", observation.declination_degrees.value_or(0)},
                     {"tstart", tstart()},

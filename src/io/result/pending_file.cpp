@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The hidden names of one final name are few, so that all can be checked without listing the folder.
-constexpr int hidden_names = 8;
+constexpr int hidden_names = 16;
 /// Longer names leave no room for the suffix.
 constexpr std::size_t longest_plain_name = 200;
 

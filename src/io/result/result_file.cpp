@@ -29,7 +29,7 @@ std::vector<double> coordinates_at(const Axis& axis, std::span<const std::byte> 
     return coordinates;
 }
 
-class ResultFile final : public OutputSink {
+class ResultFile final : public TwoStepSink {
 public:
     explicit ResultFile(const std::string& path) : pending_(path), output_(pending_.file(), path) {
         hdf5::write_attributes(output_.root(), identity(), output_.attempt());
@@ -46,7 +46,7 @@ public:
         output_group(group, "table", table.attributes, table.observation).add_table(table);
     }
 
-    void commit(const Attributes& attributes) override {
+    void finish(const Attributes& attributes) override {
         const std::scoped_lock lock(mutex_);
         hdf5::quiet();
         for (auto& [name, group] : groups_) {
@@ -59,8 +59,9 @@ public:
         streams_.clear();
         groups_.clear();
         output_.close();
-        pending_.publish();
     }
+
+    void publish() override { pending_.publish(); }
 
 private:
     class Stream final : public StreamSink {

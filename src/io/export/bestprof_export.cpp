@@ -1,0 +1,123 @@
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "io/export/exporter.h"
+#include "io/export/filterbank_header.h"
+
+namespace skymill {
+namespace {
+
+constexpr double speed_of_light = 299'792'458;
+constexpr double mad_to_sigma = 1.4826;
+constexpr std::size_t longest_text = 200;
+
+double median(std::vector<double> values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+}
+
+/// The noise is taken from the profile's own bins, most of which are off the pulse.
+struct ProfileStatistics {
+    explicit ProfileStatistics(const std::vector<double>& profile) {
+        const auto bins = static_cast<double>(profile.size());
+        mean = std::accumulate(profile.begin(), profile.end(), 0.0) / bins;
+        const double level = median(profile);
+        std::vector<double> deviations;
+        double squares = 0;
+        for (const double value : profile) {
+            deviations.push_back(std::abs(value - level));
+            squares += (value - mean) * (value - mean);
+        }
+        noise = mad_to_sigma * median(deviations);
+        if (noise == 0) return;
+        reduced_chi_square = squares / (noise * noise * (bins - 1));
+        // Wilson and Hilferty (1931): the cube root of a reduced chi-square is nearly Gaussian.
+        const double variance = 2 / (9 * (bins - 1));
+        sigma = std::max((std::cbrt(reduced_chi_square) - 1 + variance) / std::sqrt(variance), 0.0);
+    }
+
+    double mean = 0;
+    double noise = 0;
+    double reduced_chi_square = 0;
+    double sigma = 0;
+};
+
+/// Bins into which nothing fell take the level of the others.
+std::vector<double> profile_of(const Array& profiles, Count candidate) {
+    const Count bins = profiles.axes[1].length;
+    std::vector<double> profile(&profiles.values[candidate * bins], &profiles.values[candidate * bins] + bins);
+    const auto is_missing = [](double value) { return !std::isfinite(value); };
+    std::vector<double> valid = profile;
+    std::erase_if(valid, is_missing);
+    std::ranges::replace_if(profile, is_missing, valid.empty() ? 0 : median(valid));
+    return profile;
+}
+
+std::string bestprof_text(const Table& folds, Count row, const std::vector<double>& profile, const std::string& input) {
+    std::string text;
+    const auto add = [&](std::string_view label, std::string value) {
+        // Readers take what follows the last '='.
+        std::ranges::replace(value, '=', '_');
+        text += fmt::format("# {:<17}=  {}\n", label, value);
+    };
+    const auto number = [](double value) { return fmt::format("{:.15g}", value); };
+    const Observation& observation = folds.observation;
+    const double tsamp = number_attribute(folds.attributes, "tsamp");
+    const double samples = number_attribute(folds.attributes, "samples");
+    const double start = folds.attributes.contains("start") ? number_attribute(folds.attributes, "start") : 0;
+    const double samples_per_bin = samples / static_cast<double>(profile.size());
+    const std::string epoch = fmt::format("{:.12f}", FilterbankHeader{observation, start}.tstart());
+    const ProfileStatistics statistics(profile);
+
+    add("Input file", plain_line(input, longest_text));
+    add("Candidate", fmt::format("Cand_{}", row));
+    add("Telescope", observation.telescope.empty() ? "Unknown" : plain_line(observation.telescope, longest_text));
+    add("Epoch_topo", observation.barycentric ? "N/A" : epoch);
+    add(observation.barycentric ? "Epoch_bary (MJD)" : "Epoch_bary", observation.barycentric ? epoch : "N/A");
+    add("T_sample", number(tsamp));
+    add("Data Folded", number(samples));
+    add("Data Avg", number(statistics.mean / samples_per_bin));
+    add("Data StdDev", number(statistics.noise / std::sqrt(samples_per_bin)));
+    add("Profile Bins", std::to_string(profile.size()));
+    add("Profile Avg", number(statistics.mean));
+    add("Profile StdDev", number(statistics.noise));
+    add("Reduced chi-sqr", fmt::format("{:.3f}", statistics.reduced_chi_square));
+    text += fmt::format("# Prob(Noise)      <  {:.3g}   (~{:.1f} sigma)\n",
+                        std::erfc(statistics.sigma / std::sqrt(2)) / 2, statistics.sigma);
+    add("Best DM", fmt::format("{:.3f}", folds.column("dm")[row]));
+
+    // The table has the period at the middle of the fold, and this format at its start.
+    const double derivative = folds.column("period")[row] * folds.column("acceleration")[row] / speed_of_light;
+    const double period = folds.column("period")[row] - derivative * samples * tsamp / 2;
+    for (const std::string frame : {"topo", "bary"}) {
+        const bool known = (frame == "bary") == observation.barycentric;
+        const auto measured = [&](double value) { return known ? fmt::format("{:<17.15g} +/- 0", value) : "N/A"; };
+        add("P_" + frame + " (ms)", measured(period * 1000));
+        add("P'_" + frame + " (s/s)", measured(derivative));
+        add("P''_" + frame + " (s/s^2)", measured(0));
+    }
+    for (const char* orbit : {"P_orb (s)", "asin(i)/c (s)", "eccentricity", "w (rad)", "T_peri"}) add(orbit, "N/A");
+    text += std::string(54, '#') + '\n';
+    for (std::size_t bin = 0; bin < profile.size(); ++bin) text += fmt::format("{:4}  {:.7g}\n", bin, profile[bin]);
+    return text;
+}
+
+}  // namespace
+
+void export_bestprof(const Table& folds, const Destination& destination) {
+    const Array* profiles = folds.array("profile");
+    if (profiles == nullptr || profiles->axes.size() != 2 || profiles->axes[1].length < 2) {
+        fail("it has no profiles; this format is for the table of `fold`");
+    }
+    const std::vector<std::string>& files = destination.recording->files;
+    const std::string input = files.empty() ? "unknown" : files[0].substr(files[0].rfind('/') + 1);
+    for (Count row = 0; row < std::min(profiles->axes[0].length, folds.rows()); ++row) {
+        destination.write_text(fmt::format("{}_cand{}{}.bestprof", destination.part, row,
+                                           destination.beam_suffix(folds.column("beam")[row])),
+                               bestprof_text(folds, row, profile_of(*profiles, row), input));
+    }
+}
+
+}  // namespace skymill

@@ -1,0 +1,41 @@
+#include "io/export/exporter.h"
+
+#include "core/error.h"
+#include "io/result/pending_file.h"
+
+namespace skymill {
+
+std::string Destination::beam_suffix(double beam) const {
+    const Axis& beams = recording->axes[beam_axis];
+    return beams.length == 1 && beam == beams.at(0) ? "" : fmt::format("_beam{}", beam);
+}
+
+std::string Destination::add(const std::string& ending) const {
+    return files->add(stem + ending);
+}
+
+void Destination::write_text(const std::string& ending, std::string_view text) const {
+    if (standard_output) return File::standard_output().write(text);
+    write_text_file(add(ending), text);
+}
+
+double number_attribute(const Attributes& attributes, const std::string& name) {
+    if (const auto found = attributes.find(name); found != attributes.end()) {
+        if (const auto* whole = std::get_if<Count>(&found->second)) return static_cast<double>(*whole);
+        if (const auto* real = std::get_if<double>(&found->second)) return *real;
+    }
+    fail("the table does not give its '{}'", name);
+}
+
+double sample_interval(const StreamInfo& stream) {
+    if (is_complex(stream.element)) fail("its values are complex; put a `power` stage before it");
+    if (stream.axes.empty() || !stream.is_row_axis("time")) {
+        fail("it must run along time, but its shape is {}", describe_shape(stream.axes));
+    }
+    const Axis& time = stream.axes[0];
+    if (time.unit != "s") fail("the time between its samples is not known; give `input.tsamp`");
+    if (!time.values.empty()) fail("its samples are not evenly spaced in time; select a range, not a list");
+    return time.step;
+}
+
+}  // namespace skymill

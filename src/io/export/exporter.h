@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "core/recording_info.h"
+#include "io/output_sink.h"
+
+namespace skymill {
+
+class PendingFiles;
+
+/// Where one export puts its files.
+struct Destination {
+    PendingFiles* files;
+    /// What each file's name begins with: "a.search.series".
+    std::string stem;
+    const RecordingInfo* recording;
+    bool standard_output = false;
+    /// "_x2" for one part of an output, for the names that nothing else tells apart.
+    std::string part;
+
+    /// "_beam3", or nothing if the recording has one beam and this is it.
+    std::string beam_suffix(double beam) const;
+    /// Where to write the file `stem + ending`.
+    std::string add(const std::string& ending) const;
+    /// Writes the file `stem + ending`, or to standard output.
+    void write_text(const std::string& ending, std::string_view text) const;
+};
+
+/// Writes one stream in another format, from float32 values in which no sample is missing.
+class StreamExporter {
+public:
+    virtual ~StreamExporter() = default;
+
+    virtual void write(const Box& box, std::span<const float> values) = 0;
+    virtual void finish(Count rows) = 0;
+};
+
+/// The real number in `attributes` that is called `name`; throws Error if there is none.
+double number_attribute(const Attributes& attributes, const std::string& name);
+
+/// The time between rows, in seconds. Throws Error unless `stream` is real, and evenly spaced in time.
+double sample_interval(const StreamInfo& stream);
+
+void export_csv(const Table& table, const Destination& destination);
+void export_heimdall(const Table& bursts, const Destination& destination);
+void export_fetch(const Table& bursts, const Destination& destination);
+void export_singlepulse(const Table& bursts, const Destination& destination);
+void export_bestprof(const Table& folds, const Destination& destination);
+
+void check_series(const StreamInfo& stream);
+std::unique_ptr<StreamExporter> export_dat(const StreamInfo& stream, const Destination& destination);
+std::unique_ptr<StreamExporter> export_tim(const StreamInfo& stream, const Destination& destination);
+
+void check_filterbank(const StreamInfo& stream);
+std::unique_ptr<StreamExporter> export_fil(const StreamInfo& stream, const Destination& destination);
+std::unique_ptr<StreamExporter> export_filterbank_hdf5(const StreamInfo& stream, const Destination& destination);
+
+}  // namespace skymill

@@ -1,0 +1,239 @@
+#include "io/export/exports.h"
+
+#include <array>
+#include <cstring>
+#include <list>
+#include <mutex>
+#include <utility>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/export/exporter.h"
+#include "io/export/gap_filler.h"
+#include "io/result/file_array.h"
+#include "io/result/pending_file.h"
+#include "io/result/result_file.h"
+
+namespace skymill {
+namespace {
+
+struct Format {
+    std::string_view name;
+    void (*write_table)(const Table&, const Destination&) = nullptr;
+    void (*check_stream)(const StreamInfo&) = nullptr;
+    std::unique_ptr<StreamExporter> (*open_stream)(const StreamInfo&, const Destination&) = nullptr;
+    bool can_be_piped = false;
+
+    bool is_for_tables() const { return write_table != nullptr; }
+};
+
+constexpr std::array formats{
+    Format{.name = "csv", .write_table = export_csv, .can_be_piped = true},
+    Format{.name = "cand", .write_table = export_heimdall},
+    Format{.name = "fetch", .write_table = export_fetch},
+    Format{.name = "singlepulse", .write_table = export_singlepulse},
+    Format{.name = "bestprof", .write_table = export_bestprof},
+    Format{.name = "dat", .check_stream = check_series, .open_stream = export_dat},
+    Format{.name = "tim", .check_stream = check_series, .open_stream = export_tim},
+    Format{.name = "fil", .check_stream = check_filterbank, .open_stream = export_fil, .can_be_piped = true},
+    Format{.name = "filterbank_h5", .check_stream = check_filterbank, .open_stream = export_filterbank_hdf5},
+};
+
+const Format& format_named(const std::string& name, bool is_table) {
+    std::vector<std::string> suitable;
+    for (const Format& format : formats) {
+        if (format.is_for_tables() == is_table) suitable.emplace_back(format.name);
+    }
+    const auto* format = std::ranges::find(formats, name, &Format::name);
+    if (format == formats.end())
+        fail<UsageError>("there is no export format '{}'; {}", name, suggestion(name, suitable));
+    if (format->is_for_tables() != is_table) {
+        fail<UsageError>("'{}' is not a format for a {}; the choices are {}", name, is_table ? "table" : "stream",
+                         joined(suitable));
+    }
+    return *format;
+}
+
+/// Runs `action`, and says in any Error which export failed.
+template <typename Action>
+void explained(const Export& wanted, Action action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        fail("cannot export '{}' as {}: {}", wanted.from, wanted.format, error.what());
+    }
+}
+
+template <typename Number>
+void convert(std::span<const std::byte> bytes, std::span<float> into) {
+    for (std::size_t i = 0; i < into.size(); ++i) {
+        Number number{};
+        std::memcpy(&number, &bytes[i * sizeof(Number)], sizeof(Number));
+        into[i] = static_cast<float>(number);
+    }
+}
+
+std::vector<Count> shape_of(const StreamInfo& info) {
+    std::vector<Count> shape(info.axes.size());
+    std::ranges::transform(info.axes, shape.begin(), &Axis::length);
+    return shape;
+}
+
+/// One stream, on its way to the result and to its exporters.
+class ExportedStream final : public StreamSink {
+public:
+    ExportedStream(const StreamInfo& info, std::string name, StreamSink* kept)
+        : name_(std::move(name)),
+          element_(info.element),
+          shape_(shape_of(info)),
+          row_size_(info.row_size()),
+          kept_(kept),
+          filler_({shape_.begin() + 1, shape_.end()}) {}
+
+    void add(std::unique_ptr<StreamExporter> exporter) { exporters_.push_back(std::move(exporter)); }
+
+    void write(const Box& box, std::span<const std::byte> values) override {
+        check_box(shape_, box, element_bytes(element_), std::ssize(values), name_);
+        if (kept_ != nullptr) kept_->write(box, values);
+        if (values.empty()) return;
+        samples_.resize(box_size(box));
+        if (element_ == Element::float32) std::memcpy(samples_.data(), values.data(), values.size());
+        if (element_ == Element::float64) convert<double>(values, samples_);
+        if (element_ == Element::int32) convert<std::int32_t>(values, samples_);
+        filler_.fill(box, samples_);
+        for (const auto& exporter : exporters_) exporter->write(box, samples_);
+        rows_ = std::max(rows_, box[0].end());
+        written_ += box_size(box);
+    }
+
+    void finish() {
+        const Count size = (shape_[0] == unknown_length ? rows_ : shape_[0]) * row_size_;
+        if (written_ < size) fail("cannot export '{}': it was given only {} of its {} values", name_, written_, size);
+        for (const auto& exporter : exporters_) exporter->finish(rows_);
+    }
+
+private:
+    std::string name_;
+    Element element_;
+    std::vector<Count> shape_;
+    Count row_size_;
+    StreamSink* kept_;
+    GapFiller filler_;
+    std::vector<std::unique_ptr<StreamExporter>> exporters_;
+    std::vector<float> samples_;
+    Count rows_ = 0;
+    Count written_ = 0;
+};
+
+class DiscardedStream final : public StreamSink {
+public:
+    void write(const Box& /*box*/, std::span<const std::byte> /*values*/) override {}
+};
+
+std::string id_of(const std::string& group) {
+    return group.substr(0, group.find('/'));
+}
+
+class ExportingSink final : public OutputSink {
+public:
+    ExportingSink(std::unique_ptr<OutputSink> result, std::vector<Export> exports, const std::string& result_path,
+                  RecordingInfo recording, std::function<bool(const std::string&)> keep)
+        : result_(std::move(result)),
+          exports_(std::move(exports)),
+          recording_(std::move(recording)),
+          keep_(std::move(keep)),
+          stem_(result_path.substr(result_path.rfind('/') + 1)) {
+        if (stem_.ends_with(".h5")) stem_.resize(stem_.size() - 3);
+        if (!exports_.empty()) files_ = std::make_unique<PendingFiles>(result_path);
+    }
+
+    StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
+        const std::scoped_lock lock(mutex_);
+        const std::string id = id_of(group);
+        StreamSink* kept = keep_(id) ? &result_->add_stream(group, name, info) : nullptr;
+        const std::string dataset = id + "." + name;
+        ExportedStream* stream = nullptr;
+        for (const Export& wanted : exports_) {
+            if (wanted.from != id && wanted.from != dataset) continue;
+            explained(wanted, [&] {
+                check_export_stream(wanted.format, info);
+                if (stream == nullptr) stream = &streams_.emplace_back(info, group, kept);
+                stream->add(format_named(wanted.format, false)
+                                .open_stream(info, destination(wanted, group, name == "data" ? id : dataset)));
+            });
+        }
+        if (stream != nullptr) return *stream;
+        return kept != nullptr ? *kept : discarded_;
+    }
+
+    void add_table(const std::string& group, const Table& table) override {
+        const std::scoped_lock lock(mutex_);
+        const std::string id = id_of(group);
+        if (keep_(id)) result_->add_table(group, table);
+        for (const Export& wanted : exports_) {
+            if (wanted.from != id) continue;
+            explained(wanted,
+                      [&] { format_named(wanted.format, true).write_table(table, destination(wanted, group, id)); });
+        }
+    }
+
+    void commit(const Attributes& attributes) override {
+        const std::scoped_lock lock(mutex_);
+        for (ExportedStream& stream : streams_) stream.finish();
+        auto* two_steps = dynamic_cast<TwoStepSink*>(result_.get());
+        if (two_steps != nullptr) two_steps->finish(attributes);
+        if (files_) files_->publish();
+        // The result appears last, since it is what marks the recording as done.
+        two_steps != nullptr ? two_steps->publish() : result_->commit(attributes);
+    }
+
+private:
+    Destination destination(const Export& wanted, const std::string& group, const std::string& name) {
+        if (wanted.to == "-" && std::exchange(piping_, true)) {
+            fail("standard output takes only one stream or table; name one with `from`");
+        }
+        std::string part = group.substr(id_of(group).size());
+        std::ranges::replace(part, '/', '_');
+        return {files_.get(), stem_ + "." + name, &recording_, wanted.to == "-", part};
+    }
+
+    std::mutex mutex_;
+    std::unique_ptr<OutputSink> result_;
+    std::vector<Export> exports_;
+    RecordingInfo recording_;
+    std::function<bool(const std::string&)> keep_;
+    std::string stem_;
+    std::unique_ptr<PendingFiles> files_;
+    std::list<ExportedStream> streams_;
+    DiscardedStream discarded_;
+    bool piping_ = false;
+};
+
+}  // namespace
+
+void check_export_format(const std::string& format, bool is_table) {
+    format_named(format, is_table);
+}
+
+void check_export(const Export& wanted, bool is_table) {
+    const Format& format = format_named(wanted.format, is_table);
+    if (wanted.to.empty()) return;
+    if (wanted.to != "-") {
+        fail<UsageError>("`to` is '{}', but can only be \"-\", for standard output; files are named after the result",
+                         wanted.to);
+    }
+    if (!format.can_be_piped)
+        fail<UsageError>("'{}' cannot go to standard output; only fil and csv can", wanted.format);
+}
+
+void check_export_stream(const std::string& format, const StreamInfo& stream) {
+    format_named(format, false).check_stream(stream);
+}
+
+std::unique_ptr<OutputSink> with_exports(std::unique_ptr<OutputSink> result, const std::vector<Export>& exports,
+                                         const std::string& result_path, const RecordingInfo& recording,
+                                         std::function<bool(const std::string& id)> keep) {
+    return std::make_unique<ExportingSink>(std::move(result), exports, result_path, recording, std::move(keep));
+}
+
+}  // namespace skymill

@@ -1,0 +1,231 @@
+#include <cerrno>
+#include <cmath>
+#include <fstream>
+#include <system_error>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/version.h"
+#include "io/export/exporter.h"
+#include "io/export/filterbank_header.h"
+
+namespace skymill {
+namespace {
+
+/// The channels that were summed into a series, in MHz.
+struct SummedBand : Observation::Band {
+    double channel_width = 0;
+
+    double bandwidth() const { return highest - lowest + channel_width; }
+};
+
+SummedBand band_of(const StreamInfo& stream, const RecordingInfo& recording) {
+    const Axis& channels = recording.axes[channel_axis];
+    Observation::Band band;
+    if (stream.observation.summed_band) {
+        band = *stream.observation.summed_band;
+    } else if (!channels.unit.empty()) {
+        const std::vector<double> frequencies = channels.coordinates();
+        band = {std::ranges::min(frequencies), std::ranges::max(frequencies), channels.length};
+    }
+    const double width = band.channels > 1 ? (band.highest - band.lowest) / static_cast<double>(band.channels - 1)
+                                           : std::abs(stream.observation.channel_width);
+    return {band, width};
+}
+
+/// Two decimals, as PRESTO's sifter expects, or as many more as it takes to tell the trials apart.
+int dm_decimals(const StreamInfo& stream) {
+    constexpr int most = 6;
+    std::vector<double> dms = stream.has("dm") ? stream.axis("dm").coordinates() : std::vector<double>{};
+    std::ranges::sort(dms);
+    int decimals = 2;
+    const auto same_name = [&](double a, double b) {
+        return fmt::format("{:.{}f}", a, decimals) == fmt::format("{:.{}f}", b, decimals);
+    };
+    while (decimals < most && std::ranges::adjacent_find(dms, same_name) != dms.end()) ++decimals;
+    return decimals;
+}
+
+/// Writes each series of a stream to a file of its own. There may be thousands, so none is kept open.
+class SeriesExporter : public StreamExporter {
+public:
+    void write(const Box& box, std::span<const float> values) override {
+        // Series are gathered a cache line's worth at a time.
+        constexpr Count group = 16;
+        const Box inner(box.begin() + 1, box.end());
+        const Count rows = box[0].count;
+        const Count width = box_size(inner);
+        std::vector<float> gathered(std::min(group, width) * rows);
+        Count column = 0;
+        for_each_run(row_shape_, inner, [&](Count first, Count count) {
+            for (Count done = 0; done < count; done += group) {
+                const Count together = std::min(group, count - done);
+                for (Count row = 0; row < rows; ++row) {
+                    for (Count i = 0; i < together; ++i) gathered[i * rows + row] = values[row * width + column + i];
+                }
+                for (Count i = 0; i < together; ++i) {
+                    write_samples(series_[first + done + i], box[0].first, std::span(gathered).subspan(i * rows, rows));
+                }
+                column += together;
+            }
+        });
+    }
+
+protected:
+    struct Series {
+        std::string suffix;
+        double dm = 0;
+        double beam = 0;
+        std::string path;
+        Count header_bytes = 0;
+        float last = 0;
+    };
+
+    SeriesExporter(const StreamInfo& stream, const Destination& destination)
+        : band_(band_of(stream, *destination.recording)),
+          header_{.observation = stream.observation,
+                  .first_time = stream.axes[0].origin,
+                  .tsamp = sample_interval(stream),
+                  .fch1 = band_.highest,
+                  .foff = -band_.bandwidth()},
+          series_(stream.row_size()) {
+        for (const std::string& name : stream.inner_axes()) row_shape_.push_back(stream.axis(name).length);
+        const int decimals = dm_decimals(stream);
+        for (Count index = 0; index < std::ssize(series_); ++index) {
+            Series& series = series_[index];
+            series.suffix = stream.has("dm") ? "" : destination.part;
+            series.dm = stream.observation.dedispersed_at.value_or(0);
+            for (const std::string& name : stream.inner_axes()) {
+                const StreamInfo::Split split = stream.split(name);
+                const Count along = index / split.inner % split.length;
+                if (name == "dm") {
+                    series.dm = stream.axis(name).at(along);
+                } else if (name == "beam") {
+                    series.beam = stream.axis(name).at(along);
+                    series.suffix += destination.beam_suffix(series.beam);
+                } else if (split.length > 1) {
+                    series.suffix += fmt::format("_{}{}", name, along);
+                }
+            }
+            series.suffix += fmt::format("_DM{:.{}f}", series.dm, decimals);
+        }
+    }
+
+    static void create(Series& series, std::string path, const std::string& header) {
+        series.path = std::move(path);
+        series.header_bytes = std::ssize(header);
+        write_text_file(series.path, header);
+    }
+
+    static void write_samples(Series& series, Count first, std::span<const float> samples) {
+        std::ofstream file(series.path, std::ios::binary | std::ios::in);
+        file.seekp(series.header_bytes + first * Count{sizeof(float)});
+        file.write(reinterpret_cast<const char*>(samples.data()), static_cast<Count>(samples.size_bytes()));
+        file.close();
+        if (!file) fail("{}: cannot write it: {}", series.path, std::generic_category().message(errno));
+        series.last = samples.back();
+    }
+
+    SummedBand band_;
+    FilterbankHeader header_;
+    std::vector<Series> series_;
+
+private:
+    std::vector<Count> row_shape_;
+};
+
+class TimExporter final : public SeriesExporter {
+public:
+    TimExporter(const StreamInfo& stream, const Destination& destination) : SeriesExporter(stream, destination) {
+        for (Series& series : series_) {
+            header_.observation.dedispersed_at = series.dm;
+            header_.first_beam = std::llround(series.beam);
+            create(series, destination.add(series.suffix + ".tim"), header_.sigproc());
+        }
+    }
+
+    void finish(Count /*rows*/) override {}
+};
+
+class DatExporter final : public SeriesExporter {
+public:
+    DatExporter(const StreamInfo& stream, const Destination& destination)
+        : SeriesExporter(stream, destination), destination_(destination) {
+        for (Series& series : series_) create(series, destination.add(series.suffix + ".dat"), "");
+    }
+
+    /// PRESTO transforms only series of even length, so an odd one repeats its last sample, marked as padding.
+    void finish(Count rows) override {
+        for (Series& series : series_) {
+            const float last = series.last;
+            if (rows % 2 != 0) write_samples(series, rows, {&last, 1});
+            destination_.write_text(series.suffix + ".inf", inf_text(series, rows));
+        }
+    }
+
+private:
+    std::string inf_text(const Series& series, Count rows) const {
+        constexpr std::size_t longest_name = 39;
+        constexpr std::size_t longest_file_name = 199;
+        std::string text;
+        const auto add = [&](std::string_view label, const auto& value) {
+            text += fmt::format(" {:<39}=  {}\n", label, value);
+        };
+        const auto name = [&](const std::string& given) {
+            std::string line = plain_line(given, longest_name);
+            std::ranges::replace(line, '=', '_');
+            return line.empty() ? "Unknown" : line;
+        };
+        const Observation& observation = header_.observation;
+        const bool padded = rows % 2 != 0;
+        add("Data file name without suffix", plain_line(destination_.stem + series.suffix, longest_file_name));
+        add("Telescope used", name(observation.telescope));
+        add("Instrument used", "Unknown");
+        add("Object being observed", name(observation.source_name));
+        add("J2000 Right Ascension (hh:mm:ss.ssss)", sexagesimal(observation.right_ascension_hours.value_or(0)));
+        add("J2000 Declination     (dd:mm:ss.ssss)", sexagesimal(observation.declination_degrees.value_or(0)));
+        add("Data observed by", "Unknown");
+        add("Epoch of observation (MJD)", fmt::format("{:.15f}", header_.tstart()));
+        add("Barycentered?           (1 yes, 0 no)", int{observation.barycentric});
+        add("Number of bins in the time series", round_up(rows, 2));
+        add("Width of each time series bin (sec)", fmt::format("{:.15g}", header_.tsamp));
+        add("Any breaks in the data? (1 yes, 0 no)", int{padded});
+        if (padded) {
+            add("On/Off bin pair #  1", fmt::format("0, {}", rows - 1));
+            add("On/Off bin pair #  2", fmt::format("{0}, {0}", rows));
+        }
+        add("Type of observation (EM band)", "Radio");
+        add("Beam diameter (arcsec)", 0);
+        add("Dispersion measure (cm-3 pc)", series.dm);
+        add("Central freq of low channel (MHz)", band_.lowest);
+        add("Total bandwidth (MHz)", band_.bandwidth());
+        add("Number of channels", std::max(band_.channels, 1L));
+        add("Channel bandwidth (MHz)", band_.channel_width);
+        add("Data analyzed by", fmt::format("skymill {}", program_version()));
+        return text + " Any additional notes:\n    Times refer to the highest channel.\n";
+    }
+
+    Destination destination_;
+};
+
+}  // namespace
+
+void check_series(const StreamInfo& stream) {
+    sample_interval(stream);
+    for (const std::string axis : {"channel", "bin"}) {
+        if (stream.split(axis).length > 1) {
+            fail("it is a spectrum along '{}', not a time series; export the output of `dedisperse`, or use `fil`",
+                 axis);
+        }
+    }
+}
+
+std::unique_ptr<StreamExporter> export_dat(const StreamInfo& stream, const Destination& destination) {
+    return std::make_unique<DatExporter>(stream, destination);
+}
+
+std::unique_ptr<StreamExporter> export_tim(const StreamInfo& stream, const Destination& destination) {
+    return std::make_unique<TimExporter>(stream, destination);
+}
+
+}  // namespace skymill
