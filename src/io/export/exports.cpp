@@ -1,6 +1,7 @@
 #include "io/export/exports.h"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <list>
 #include <mutex>
@@ -65,11 +66,14 @@ void explained(const Export& wanted, Action action) {
 }
 
 template <typename Number>
-void convert(std::span<const std::byte> bytes, std::span<float> into) {
+void convert(std::span<const std::byte> bytes, std::span<float> into, const std::string& name) {
     for (std::size_t i = 0; i < into.size(); ++i) {
         Number number{};
         std::memcpy(&number, &bytes[i * sizeof(Number)], sizeof(Number));
         into[i] = static_cast<float>(number);
+        if (std::isinf(into[i]) && std::isfinite(number)) {
+            fail("cannot export '{}': {} is too large for the float32 of these formats", name, number);
+        }
     }
 }
 
@@ -98,8 +102,8 @@ public:
         if (values.empty()) return;
         samples_.resize(box_size(box));
         if (element_ == Element::float32) std::memcpy(samples_.data(), values.data(), values.size());
-        if (element_ == Element::float64) convert<double>(values, samples_);
-        if (element_ == Element::int32) convert<std::int32_t>(values, samples_);
+        if (element_ == Element::float64) convert<double>(values, samples_, name_);
+        if (element_ == Element::int32) convert<std::int32_t>(values, samples_, name_);
         filler_.fill(box, samples_);
         for (const auto& exporter : exporters_) exporter->write(box, samples_);
         rows_ = std::max(rows_, box[0].end());

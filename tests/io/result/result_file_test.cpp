@@ -66,7 +66,7 @@ void write_assortment(const std::string& path) {
     none.keep_rows({});
     none.arrays = {{"plane", {{"candidate", 0}, {"phase", 8}}}};
     result->add_table("none", none);
-    result->commit({{"pipeline", std::string(100'000, 'x')}, {"samples_read", Count{1} << 40}});
+    result->commit({{"pipeline", "name: x"}, {"samples_read", Count{1} << 40}});
 }
 
 }  // namespace
@@ -75,8 +75,15 @@ TEST_CASE("a result reads back as it was written") {
     const TemporaryFolder folder;
     write_assortment(folder / "deep/a.h5");
     CHECK(folder.files() == Names{"deep/a.h5"});
-    const ResultReader result(folder / "deep/a.h5");
-    CHECK(result.attributes().at("format_version") == Value(format_version));
+    std::string path = folder / "deep/a.h5";
+    SUBCASE("today") {
+        CHECK(ResultReader(path).attributes().at("format_version") == Value(format_version));
+    }
+    // Every later version must read this file, so it is never made again.
+    SUBCASE("in format 1") {
+        path = source_file("tests/io/result/format_1.h5");
+    }
+    const ResultReader result(path);
     CHECK(result.attributes().at("samples_read") == Value(Count{1} << 40));
 
     Names groups;
@@ -158,6 +165,21 @@ TEST_CASE("rows of unknown number can be read while they come") {
     write(result->add_stream("x", "data", {Element::float32, {{"time", unknown_length, "s"}}}), {{0, 5}},
           ramp<float>(5));
     CHECK(ResultReader(folder / ".a.h5.partial").values("x") == ramp<double>(5));
+}
+
+TEST_CASE("a pipe that gives no rows, and indices into a listed axis, read back") {
+    const TemporaryFolder folder;
+    const auto result = create_result(folder / "a.h5");
+    result->add_stream("none", "data", {Element::float32, {{"time", unknown_length, "s"}, beams}});
+    StreamInfo index{Element::int32, {{"time", unknown_length, "s"}}};
+    index.indexes = bands;
+    write(result->add_stream("best", "index", index), {{0, 2}}, std::vector<std::int32_t>{1, 0});
+    result->commit({{"pipeline", std::string(100'000, 'x')}});
+    const ResultReader reader(folder / "a.h5");
+    CHECK(to_text(reader.attributes().at("pipeline")).size() == 100'000);
+    CHECK(reader.stream_info("none").rows() == 0);
+    CHECK(reader.stream_info("best", "index").indexes == bands);
+    CHECK(reader.values("best", "coordinate") == std::vector{1400, 110.5});
 }
 
 TEST_CASE("a result with values lacking is not published") {
