@@ -2,8 +2,11 @@
 
 namespace skymill {
 
+StageType fft_stage();
+StageType power_stage();
+
 std::vector<StageType> spectra_stages() {
-    return {};
+    return {fft_stage(), power_stage()};
 }
 
 }  // namespace skymill

@@ -1,0 +1,212 @@
+#include "stages/spectra/transform.h"
+
+#include <bit>
+
+namespace skymill {
+namespace {
+
+constexpr Count group_size = 256;
+/// A long window is summed in segments of this many samples, side by side.
+constexpr Count segment_samples = 8192;
+/// No WindowMean or Total of fft_frames.cl is larger.
+constexpr Count mean_bytes = 48;
+
+/// How many work-items share the summing of `terms`.
+int team_size(const Device& device, Count terms) {
+    if (device.is_cpu()) return 1;
+    return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Count>(terms / 8, 1, group_size)));
+}
+
+Argument real_argument(double value, bool double_precision) {
+    return double_precision ? Argument(value) : Argument(static_cast<float>(value));
+}
+
+bool possible(Transform transform, Count points) {
+    transform.points = points;
+    return can_transform(transform.shape(), transform.backend);
+}
+
+/// Leaves `transform` with a back end that has its length.
+void choose_backend(Transform& transform) {
+    if (!possible(transform, transform.points)) transform.backend = FftBackend::automatic;
+    if (possible(transform, transform.points)) return;
+    Count below = fast_fft_length_below(transform.points);
+    while (!possible(transform, below)) below = fast_fft_length_below(below - 1);
+    const Count above = fast_fft_length_above(transform.points);
+    fail<UsageError>("no back end transforms {} points; the nearest fast length that works is {}{}", transform.points,
+                     below, possible(transform, above) ? fmt::format(", or {}", above) : "");
+}
+
+Count batch_windows(const Transform& transform, Count runs, Count run) {
+    return fft_batch(transform.shape(), runs * run);
+}
+
+void find_means(Work& work, const Transform& transform, const std::vector<Argument>& windows, Count count,
+                const Buffer& means) {
+    const ProgramSource source = transform.program("fft_frames.cl");
+    const Count segments = ceil_div(transform.samples, segment_samples);
+    const Buffer totals = segments > 1 ? work.device.allocate(means.bytes * segments) : Buffer{};
+    int team = team_size(work.device, std::min(transform.samples, segment_samples));
+    work.launch(
+        source, "sum_segments", Grid::over(count * segments * team, group_size),
+        concatenated(windows, {static_cast<int>(segments), static_cast<int>(segment_samples), team, totals, means}));
+    if (segments == 1) return;
+    team = team_size(work.device, segments);
+    work.launch(source, "join_segments", Grid::over(count * team, group_size),
+                {totals, static_cast<int>(count), static_cast<int>(segments), team, means});
+}
+
+}  // namespace
+
+Transform Transform::plan(Graph& graph, StreamId input, const FftRequest& request, const std::string& axis,
+                          bool inverse) {
+    const bool doubles = request.double_precision.value_or(is_double(graph.info(input).element));
+    if (doubles && graph.is_source(input)) input = graph.double_source(input);
+    const StreamInfo& info = graph.info(input);
+    const Axis& along = info.axis(axis);
+    if (info.element == Element::int32) fail<UsageError>("the input holds indices, which cannot be transformed");
+    if (!info.is_row_axis(axis) && info.axes.back().name != axis) {
+        fail<UsageError>("'{}' must be the first or the last axis, but the shape is {}", axis,
+                         describe_shape(info.axes));
+    }
+    if (!along.values.empty()) fail<UsageError>("'{}' must be evenly spaced; select a range of it, not a list", axis);
+    if (request.length == 0 && along.length == unknown_length) throw LeftOut("'all' has no length in a pipe");
+
+    Transform transform{input, info.element, axis, info.is_row_axis(axis), request.length == 0};
+    transform.span = transform.whole_axis ? along.length : request.length;
+    if (transform.span > along.length) {
+        throw LeftOut(fmt::format("its length of {} is more than the {} along {}", transform.span, along.length, axis));
+    }
+    transform.points = request.points > 0 ? request.points : transform.span;
+    transform.samples = std::min(transform.span, transform.points);
+    transform.step = request.step > 0 && !transform.whole_axis ? request.step : transform.span;
+    transform.taper = request.taper;
+    transform.detrend = request.detrend;
+    transform.double_precision = doubles;
+    transform.inverse = inverse;
+    transform.backend = request.backend;
+    choose_backend(transform);
+    return transform;
+}
+
+FftShape Transform::shape() const {
+    if (inverse) return {points, FftKind::inverse, double_precision};
+    if (real_forward() && backend == FftBackend::clfft && points > 1) return {points, FftKind::real, double_precision};
+    return {real_forward() && points % 2 == 0 ? points / 2 : points, FftKind::forward, double_precision};
+}
+
+std::array<double, 3> Transform::taper_terms() const {
+    constexpr std::array<std::array<double, 3>, 4> terms{
+        {{1, 0, 0}, {0.5, 0.5, 0}, {0.54, 0.46, 0}, {0.42, 0.5, 0.08}}};
+    return terms.at(samples == 1 ? 0 : static_cast<std::size_t>(taper));
+}
+
+StreamInfo Transform::windowed_info(const Graph& graph, const Axis& last, bool complex) const {
+    StreamInfo info = graph.info(input);
+    Axis& starts = info.axis(axis);
+    starts = starts.strided(step, whole_windows(starts.length, span, step));
+    info.axes.push_back(last);
+    info.element = make_element(complex, double_precision);
+    return info;
+}
+
+Contract Transform::contract(const Graph& graph, const StreamInfo& output, Count run) const {
+    Contract made{
+        .inputs = {{input}}, .outputs = {{output}}, .independent_axes = axes_other_than(graph.info(input), {axis})};
+    if (!along_rows) return made;
+    made.inputs[0].layout = Layout::series;
+    made.inputs[0].window = whole_axis ? Window::whole() : Window{span + (run - 1) * step, run * step};
+    if (run > 1) {
+        made.rows = [span = span, step = step, run](const std::vector<Count>& rows) {
+            return ceil_div(whole_windows(rows[0], span, step), run);
+        };
+    }
+    return made;
+}
+
+WindowGrid Transform::grid(const View& view, Count run) const {
+    if (along_rows) {
+        const Count windows = whole_windows(view.rows.count, span, step);
+        return {view.data, ceil_div(windows, run), view.info->row_size(), run * step, view.pitch,
+                run,       (windows - 1) % run + 1};
+    }
+    const auto [lines, length, unused] = view.info->split(axis);
+    return {view.data, (view.info->streamed ? view.rows.count : 1) * lines, whole_windows(length, span, step), length,
+            step};
+}
+
+ProgramSource Transform::program(const std::string& file) const {
+    return program_for(file, make_element(false, double_precision))
+        .define("COMPLEX", is_complex(input_element) ? 1 : 0)
+        .define("STORED", is_double(input_element) ? "double" : "float");
+}
+
+Count Transform::scratch_bytes(const Extent& extent, Count run) const {
+    const StreamInfo& info = extent.inputs[0];
+    const auto [lines, length, inner] = info.split(axis);
+    const Count runs_in_row = along_rows ? inner : lines * whole_windows(length, span, step);
+    const Count batch = batch_windows(*this, std::max<Count>(extent.rows, 1) * runs_in_row, run);
+    return fft_memory(shape(), backend, batch) +
+           round_up(batch * mean_bytes, 256) * (1 + ceil_div(samples, segment_samples));
+}
+
+void Transform::for_each_batch(Work& work, const WindowGrid& grid,
+                               const std::function<void(const TransformedBatch&)>& take, const Framer& framer) const {
+    const Count batch = batch_windows(*this, grid.runs(), grid.run);
+    BatchedFft fft(work.device, shape(), backend, batch);
+    const Buffer means = work.device.allocate(batch * mean_bytes);
+    for (Count first = 0; first < grid.runs(); first += batch / grid.run) {
+        const Range runs{first, std::min(batch / grid.run, grid.runs() - first)};
+        const Count count = runs.count * grid.run;
+        const std::vector<Argument> windows{grid.start,
+                                            first,
+                                            grid.outer,
+                                            grid.inner,
+                                            grid.outer_stride,
+                                            grid.inner_stride,
+                                            step,
+                                            static_cast<int>(grid.run),
+                                            static_cast<int>(grid.last_run),
+                                            static_cast<int>(count),
+                                            static_cast<int>(samples)};
+        const Buffer& spectra = fft.run(count, [&](const Buffer& frames) {
+            find_means(work, *this, windows, count, means);
+            if (framer) return framer(windows, count, frames);
+            const auto [a, b, c] = taper_terms();
+            const bool as_complex = shape().kind != FftKind::real && shape().length == points;
+            const Count padded = points * shape().slots();
+            work.launch(
+                program("fft_frames.cl"), "frame_windows", grid_of_windows(ceil_div(padded, 4), count),
+                concatenated(windows, {means, int{detrend || taper == Taper::none}, real_argument(a, double_precision),
+                                       real_argument(b, double_precision), real_argument(c, double_precision),
+                                       static_cast<int>(padded), int{as_complex}, frames}));
+        });
+        take({runs, spectra, means});
+    }
+}
+
+std::vector<Argument> Transform::spectra_arguments(const TransformedBatch& batch) const {
+    // With no taper the mean is always taken out, so that it cannot drown the other bins in rounding errors.
+    const int zero_frequency = taper != Taper::none ? 0 : detrend ? 1 : 2;
+    return {batch.spectra,
+            batch.means,
+            static_cast<int>(batch.runs.count),
+            static_cast<int>(shape().output_pitch()),
+            static_cast<int>(points),
+            static_cast<int>(bins()),
+            int{shape().length != points},
+            zero_frequency};
+}
+
+Grid grid_of_windows(Count items, Count windows) {
+    // Each shape of group costs a CPU device a compilation, so there are only two.
+    const Count width = items > 64 ? group_size : 8;
+    return {{items, windows, 1}, {width, group_size / width, 1}};
+}
+
+std::vector<Argument> concatenated(std::vector<Argument> first, const std::vector<Argument>& rest) {
+    first.insert(first.end(), rest.begin(), rest.end());
+    return first;
+}
+
+}  // namespace skymill
