@@ -2,8 +2,14 @@
 
 namespace skymill {
 
+StageType accelerate_stage();
+StageType whiten_stage();
+StageType harmonics_stage();
+StageType sift_stage();
+StageType fold_stage();
+
 std::vector<StageType> pulsar_stages() {
-    return {};
+    return {accelerate_stage(), whiten_stage(), harmonics_stage(), sift_stage(), fold_stage()};
 }
 
 }  // namespace skymill

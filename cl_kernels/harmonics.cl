@@ -1,0 +1,134 @@
+// Sums 1, 2, 4 ... 2^(LEVELS - 1) harmonics of whitened spectra, and picks the strongest sums of each.
+//
+// A sum is named by the entry of its highest harmonic, and its level. Each cell of 16 entries keeps its best sum as one
+// word: a score that compares levels, then 3 bits of level and 4 of entry. Maxima of such words, and the set of cells
+// that hold any, do not depend on the order in which work-items run.
+
+#define GROUP 256
+#define MOST_HARMONICS (1 << (LEVELS - 1))
+#define RECORD_WORDS (2 + MOST_HARMONICS)
+
+// INDEX holds 32 times the length of a spectrum. What is missing counts as average noise.
+float harmonic_power(global const float* spectrum, INDEX entry, int harmonic, int level) {
+    const float power = spectrum[(entry * harmonic + (1 << level >> 1)) >> level];
+    return isnan(power) ? 1 : power;
+}
+
+// Close to minus the logarithm of the chance that the mean of `count` noise powers reaches `mean`, in the far tail.
+float rarity(float mean, float count) {
+    const float excess = mean - 1;
+    return count * (excess - log1p(excess)) + log(excess + 1 / count) + 0.5f * log(2 * M_PI_F * count);
+}
+
+// Whether nearly all of the sum comes from every second harmonic, or every third... It then only echoes a higher
+// frequency. A bright pulsar has thousands of such sums, which would crowd out everything else.
+bool is_echo(global const float* spectrum, INDEX entry, int level, float sum) {
+    const int harmonics = 1 << level;
+    const uint primes = 0xA08A28ACu;
+    for (int factor = 2; factor <= harmonics; ++factor) {
+        if ((primes >> (factor & 31) & 1) == 0) continue;
+        const int count = harmonics / factor;
+        float shared = 0;
+        for (int i = 1; i <= count; ++i) shared += harmonic_power(spectrum, entry, i * factor, level);
+        if ((sum - shared) / (harmonics - count) - 1 < ECHO_SHARE * (shared / count - 1)) return true;
+    }
+    return false;
+}
+
+// `cells` and `counts` start at 0. Each series lists in `found` the cells that hold a sum, `counts` of them.
+// Level l searches the entries from `ranges[2 l]` up to `ranges[2 l + 1]`.
+kernel void harmonics_sum(global const float* spectra, long offset, long entries, long groups_per_series,
+                          constant float* thresholds, constant long* ranges, float averaged, long cell_count,
+                          global uint* cells, global uint* found, global uint* counts) {
+    const Division place = divide_index(get_group_id(0), groups_per_series);
+    const long series = place.quotient;
+    global const float* spectrum = spectra + offset + series * entries;
+    for (int turn = 0; turn < ENTRIES_EACH; ++turn) {
+        const INDEX entry = (place.remainder * ENTRIES_EACH + turn) * get_local_size(0) + get_local_id(0);
+        if (entry >= entries) return;
+        float sums[LEVELS];
+        float sum = 0;
+        int passed = 0;
+#pragma unroll
+        for (int level = 0; level < LEVELS; ++level) {
+#pragma unroll
+            for (int harmonic = 1; harmonic <= MOST_HARMONICS; harmonic += 2) {
+                if (harmonic <= 1 << level) sum += harmonic_power(spectrum, entry, harmonic, level);
+            }
+            sums[level] = sum;
+            passed |= sum > thresholds[level];
+        }
+        if (!passed) continue;
+
+        uint best = 0;
+#pragma unroll
+        for (int level = 0; level < LEVELS; ++level) {
+            const bool searched = (long)entry >= ranges[2 * level] && (long)entry < ranges[2 * level + 1];
+            if (!searched || sums[level] <= thresholds[level] || is_echo(spectrum, entry, level, sums[level])) continue;
+            const float score = clamp(rarity(sums[level] / (1 << level), averaged * (1 << level)), 0.01f, FLT_MAX);
+            best = max(best, (as_uint(score) & ~127u) | level << 4 | (uint)(entry & 15));
+        }
+        if (best != 0 && atomic_max(cells + series * cell_count + entry / 16, best) == 0) {
+            found[series * cell_count + atomic_inc(counts + series)] = entry / 16;
+        }
+    }
+}
+
+ulong rank_of(global const uint* cells, uint cell) {
+    return upsample(cells[cell], ~cell);
+}
+
+// One work-group for each series, which gets `1 + keep * RECORD_WORDS` words: how many cells were found, then for the
+// best `keep`, in no fixed order, the cell, its word and the power of each harmonic.
+kernel void harmonics_pick(global const float* spectra, long offset, long entries, long cell_count,
+                           global const uint* all_cells, global const uint* all_found, global const uint* counts,
+                           uint keep, global uint* all_records) {
+    local uint histogram[GROUP];
+    local ulong cut;
+    local uint wanted;
+    local uint written;
+    const long series = get_group_id(0);
+    const int lane = get_local_id(0);
+    global const uint* cells = all_cells + series * cell_count;
+    global const uint* found = all_found + series * cell_count;
+    global uint* records = all_records + series * (1 + (long)keep * RECORD_WORDS);
+    const uint count = counts[series];
+    if (lane == 0) {
+        records[0] = count;
+        cut = 0;
+        wanted = keep;
+        written = 0;
+    }
+
+    // Finds the rank of the last cell to keep, a byte at a time.
+    for (int shift = count > keep ? 56 : -1; shift >= 0; shift -= 8) {
+        histogram[lane] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = lane; i < count; i += GROUP) {
+            const ulong rank = rank_of(cells, found[i]);
+            if ((rank ^ cut) >> shift < 256) atomic_inc(histogram + (rank >> shift & 255));
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane == 0) {
+            int byte = 255;
+            while (histogram[byte] < wanted) wanted -= histogram[byte--];
+            cut |= (ulong)byte << shift;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (uint i = lane; i < count; i += GROUP) {
+        const uint cell = found[i];
+        if (rank_of(cells, cell) < cut) continue;
+        global uint* record = records + 1 + atomic_inc(&written) * RECORD_WORDS;
+        const uint word = cells[cell];
+        const int level = word >> 4 & 7;
+        const INDEX entry = (INDEX)cell * 16 + (word & 15);
+        record[0] = cell;
+        record[1] = word;
+        for (int harmonic = 1; harmonic <= 1 << level; ++harmonic) {
+            record[1 + harmonic] = as_uint(harmonic_power(spectra + offset + series * entries, entry, harmonic, level));
+        }
+    }
+}

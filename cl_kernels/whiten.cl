@@ -1,0 +1,185 @@
+// Divides spectra by their running noise level. A spectrum has PLANES planes: the power in each bin and, if 2, the
+// power half-way to the next. Each has its own level, because padding and gaps make neighbouring bins alike.
+// Levels are [series][block][plane], in the unit of `series_scale`.
+
+#if COMPLEX
+typedef real2 Bin;
+#else
+typedef real Bin;
+#endif
+
+// A power of two that brings the series near 1, so that its squares fit a float.
+real series_scale(global const Bin* spectrum, long bins) {
+    const Bin size = fmax(fabs(spectrum[bins / 3]), fmax(fabs(spectrum[bins / 2]), fabs(spectrum[bins - 2])));
+#if COMPLEX
+    const real largest = fmax(size.x, size.y);
+#else
+    const real largest = size;
+#endif
+    return isnormal(largest) ? ldexp((real)1, -ilogb(largest)) : 1;
+}
+
+// The last bin has no next, and takes the step from the one before.
+float power_at(global const Bin* spectrum, long bins, long bin, int plane, real scale) {
+#if COMPLEX
+    real2 value = spectrum[bin] * scale;
+    if (plane == 1) value = (value - spectrum[bin + 1 < bins ? bin + 1 : bin - 1] * scale) * (real)M_SQRT1_2_F;
+    return value.x * value.x + value.y * value.y;
+#else
+    return fabs(spectrum[bin] * scale);
+#endif
+}
+
+// The sum over the work-group, in a fixed order. Successive calls alternate `turn`, which saves a barrier.
+float lanes_sum(float own, local float4* shared, int turn) {
+#if LANES == 1
+    return own;
+#else
+    local float4* parts = shared + (turn & 1) * (LANES / 4);
+    ((local float*)parts)[get_local_id(0)] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float4 sum = 0;
+    for (int i = 0; i < LANES / 4; ++i) sum += parts[i];
+    return (sum.x + sum.y) + (sum.z + sum.w);
+#endif
+}
+
+// Floats that are not negative sort as their bits do, with NaN last.
+int count_below(local const float* powers, int count, int bits) {
+    int below = 0;
+    for (int i = get_local_id(0); i < count; i += LANES) below += (as_int(powers[i]) & INT_MAX) < bits;
+    return below;
+}
+
+// One work-group for each block of each series. The level is the mean of the powers below `clip` times their median.
+kernel void whiten_measure(global const Bin* spectra, long offset, long bins, global const long* edges, long blocks,
+                           float clip, float gain, global float* levels) {
+    local float powers[WIDEST];
+    local float4 shared[LANES / 2 + 1];
+    const Division place = divide_index(get_group_id(0), blocks);
+    global const Bin* spectrum = spectra + offset + place.quotient * bins;
+    const long first = edges[place.remainder];
+    const int count = edges[place.remainder + 1] - first;
+    const real scale = series_scale(spectrum, bins);
+    const int lane = get_local_id(0);
+
+    for (int plane = 0; plane < PLANES; ++plane) {
+        // Each lane reads back only what it wrote.
+        for (int i = lane; i < count; i += LANES) powers[i] = power_at(spectrum, bins, first + i, plane, scale);
+        const float valid = lanes_sum(count_below(powers, count, as_int(INFINITY)), shared, 1);
+        // The median to 7 bits, which is plenty for a clipping level.
+        int median = 0;
+        for (int bit = 30; bit >= 16; --bit) {
+            const int trial = median | 1 << bit;
+            if (2 * lanes_sum(count_below(powers, count, trial), shared, bit) < valid) median = trial;
+        }
+        const float limit = clip * as_float(median + (1 << 16));
+        float own = 0;
+        for (int i = lane; i < count; i += LANES) own += powers[i] < limit ? powers[i] : 0;
+        const float sum = lanes_sum(own, shared, 1);
+        const float kept = lanes_sum(count_below(powers, count, as_int(limit)), shared, 0);
+        if (lane == 0) levels[get_group_id(0) * PLANES + plane] = sum > 0 ? gain * sum / kept : NAN;
+    }
+}
+
+// A level from few bins is itself noisy, which gives the ratio a long tail: (1 + ratio / k)^-k, for a level as good as
+// the mean of k powers. This returns the exponential power that is as rare, as far as 60; from there on, where nothing
+// is in doubt, it stays in proportion to the ratio.
+float calibrated(float ratio, float k) {
+    const float u = ratio / k;
+    if (u < 0.06f) return ratio * (1 - u * (0.5f - u * (1.0f / 3 - u * (0.25f - u * 0.2f))));
+    const float power = k * log1p(u);
+    return power < 60 ? power : 60 * u / expm1(60 / k);
+}
+
+// The bins from the centre of one block to that of the next, with one stretch more at each end of the spectrum.
+typedef struct {
+    long first;
+    long end;
+    long low_block;
+    long high_block;
+    float low_centre;   // In bins from `first`.
+    float high_centre;  // Likewise.
+    float low_width;
+    float high_width;
+} Stretch;
+
+Stretch stretch_before(long block, global const long* edges, long blocks, long bins) {
+    Stretch stretch;
+    stretch.first = block == 0 ? 0 : (edges[block - 1] + edges[block]) / 2;
+    stretch.end = block == blocks ? bins : (edges[block] + edges[block + 1]) / 2;
+    stretch.low_block = max(block - 1, 0L);
+    stretch.high_block = min(stretch.low_block + 1, blocks - 1);
+    global const long* low = edges + stretch.low_block;
+    global const long* high = edges + stretch.high_block;
+    stretch.low_centre = 0.5f * (low[0] + low[1] - 1 - 2 * stretch.first);
+    stretch.high_centre = 0.5f * (high[0] + high[1] - 1 - 2 * stretch.first);
+    stretch.low_width = low[1] - low[0];
+    stretch.high_width = high[1] - high[0];
+    return stretch;
+}
+
+// One work-group for each stretch of each series. `mask`, if any, has a bit set for each entry that is removed.
+kernel void whiten_divide(global const Bin* spectra, long offset, long bins, global const long* edges, long blocks,
+                          global const float* levels, global const uint* mask, int calibrate, global float* output,
+                          long output_offset) {
+    const Division place = divide_index(get_group_id(0), blocks + 1);
+    const long entries = (bins - 1) * PLANES + 1;
+    global const Bin* spectrum = spectra + offset + place.quotient * bins;
+    global float* white = output + output_offset + place.quotient * entries;
+    const real scale = series_scale(spectrum, bins);
+    const Stretch stretch = stretch_before(place.remainder, edges, blocks, bins);
+    const long first_bin = edges[0];
+
+    const float span = fmax(stretch.high_centre - stretch.low_centre, 1.0f);
+    const float low_bin = stretch.first + stretch.low_centre;
+    // Where the centres are far apart in proportion, a power law joins them; that is the shape of red noise.
+    const bool steep = span > 0.05f * low_bin;
+    const float log_span = steep ? log2(1 + span / low_bin) : 1;
+    float low[PLANES];
+    float high[PLANES];
+    for (int plane = 0; plane < PLANES; ++plane) {
+        const float below = levels[(place.quotient * blocks + stretch.low_block) * PLANES + plane];
+        const float above = levels[(place.quotient * blocks + stretch.high_block) * PLANES + plane];
+        low[plane] = isnan(below) ? above : below;
+        high[plane] = isnan(above) ? below : above;
+        // Below the first centre the level may rise towards 0 Hz, but never fall.
+        if (place.remainder == 0) high[plane] = fmin(high[plane], low[plane]);
+    }
+
+    const int count = stretch.end - stretch.first;
+    for (int i = get_local_id(0); i < count; i += get_local_size(0)) {
+        const long bin = stretch.first + i;
+        const float distance = i - stretch.low_centre;
+        const float along = steep ? log2(1 + distance / low_bin) / log_span : distance / span;
+        const float k = 0.75f * mix(stretch.low_width, stretch.high_width, clamp(along, 0.0f, 1.0f));
+        for (int plane = 0; plane < PLANES; ++plane) {
+            const long entry = bin * PLANES + plane;
+            const float level =
+                steep ? low[plane] * exp2(along * log2(high[plane] / low[plane])) : mix(low[plane], high[plane], along);
+            const float ratio = power_at(spectrum, bins, bin, plane, scale) / level;
+            if (entry >= entries) continue;
+            const bool removed = bin < first_bin || (mask != 0 && (mask[entry >> 5] >> (entry & 31) & 1) != 0);
+            // A line can stand far above rounding noise; sums of 32 such powers must still be finite.
+            const float bounded = ratio > 1e30f ? 1e30f : ratio;
+            white[entry] = removed ? NAN : calibrate ? calibrated(bounded, k) : bounded;
+        }
+    }
+}
+
+// One work-item for each series: the geometric mean of up to 64 levels from the later half of its blocks.
+kernel void whiten_noise(global const Bin* spectra, long offset, long bins, long blocks, global const float* levels,
+                         long series_count, float samples, global float* noise, long noise_offset) {
+    const long series = get_global_id(0);
+    if (series >= series_count) return;
+    float sum = 0;
+    float count = 0;
+    for (long block = blocks / 2; block < blocks; block += blocks / 128 + 1) {
+        const float level = levels[(series * blocks + block) * PLANES];
+        if (isnan(level)) continue;
+        sum += log2(level);
+        count += 1;
+    }
+    const real scale = series_scale(spectra + offset + series * bins, bins);
+    noise[noise_offset + series] = sqrt(exp2(sum / count) / samples) / (COMPLEX ? scale : sqrt(scale));
+}

@@ -1,0 +1,221 @@
+#include "stages/pulsars/refine.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <span>
+
+namespace skymill {
+namespace {
+
+constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+
+using Profile = std::vector<FoldCell>;
+
+/// Adds `from`, turned earlier by the whole number of bins nearest to `turns`.
+void add_turned(std::span<FoldCell> to, const FoldCell* from, double turns) {
+    const Count bins = std::ssize(to);
+    const Count shift = (std::llround(turns * static_cast<double>(bins)) % bins + bins) % bins;
+    const auto add = [](FoldCell* into, const FoldCell* source, Count count) {
+        for (Count i = 0; i < count; ++i) {
+            into[i].sum += source[i].sum;
+            into[i].count += source[i].count;
+        }
+    };
+    add(to.data(), from + shift, bins - shift);
+    add(to.data() + bins - shift, from, shift);
+}
+
+struct Boxcar {
+    Count first = 0;
+    Count width = 1;
+    /// Its S/N against the other bins, if a sample had a noise of 1.
+    double score = 0;
+};
+
+/// The profile has a mean of 0.
+Boxcar best_boxcar(const Profile& profile) {
+    const Count bins = std::ssize(profile);
+    std::vector<double> sums(2 * bins);
+    std::vector<double> counts(2 * bins);
+    for (Count i = 0; i + 1 < 2 * bins; ++i) {
+        const FoldCell& cell = profile[i < bins ? i : i - bins];
+        sums[i + 1] = sums[i] + cell.sum;
+        counts[i + 1] = counts[i] + cell.count;
+    }
+    const double total = counts[bins];
+    Boxcar best;
+    double best_square = 0;
+    for (Count width = 1; width <= bins / 2; width += 1 + width / 4) {
+        for (Count first = 0; first < bins; ++first) {
+            const double sum = sums[first + width] - sums[first];
+            const double count = counts[first + width] - counts[first];
+            const double variance = count * (total - count);
+            if (sum * std::abs(sum) * total <= best_square * variance || variance <= 0) continue;
+            best_square = sum * sum * total / variance;
+            best = {first, width};
+        }
+    }
+    best.score = std::sqrt(best_square);
+    return best;
+}
+
+/// Profiles at several times or frequencies, which a correction turns in proportion to their positions.
+struct Strips {
+    const std::vector<double>* positions;
+    Count bins;
+    std::vector<FoldCell> cells = std::vector<FoldCell>(positions->size() * bins);
+
+    std::span<FoldCell> strip(Count index) { return {&cells[index * bins], static_cast<std::size_t>(bins)}; }
+
+    Profile summed(double correction) const {
+        Profile profile(bins);
+        for (Count i = 0; i < std::ssize(*positions); ++i) {
+            add_turned(profile, &cells[i * bins], correction * (*positions)[i]);
+        }
+        return profile;
+    }
+
+    /// The best of the corrections `step` apart within `reach` of `start`, and between `least` and `most`. Of equals,
+    /// the nearest to `start`.
+    double best_correction(double start, double reach, double step, double least, double most) const {
+        double best = start;
+        double best_score = best_boxcar(summed(start)).score;
+        for (Count i = 1; static_cast<double>(i) * step <= reach; ++i) {
+            for (const double sign : {-1, 1}) {
+                const double trial = start + sign * static_cast<double>(i) * step;
+                if (trial < least || trial > most) continue;
+                const double score = best_boxcar(summed(trial)).score;
+                if (score <= best_score) continue;
+                best = trial;
+                best_score = score;
+            }
+        }
+        return best;
+    }
+};
+
+/// Sums the cube over sub-bands, or else over sub-integrations, with both corrections applied.
+Strips collapsed(const FoldCube& cube, bool keep_time, double drift, double sweep) {
+    Strips strips{keep_time ? &cube.subints : &cube.subbands, cube.bins};
+    const FoldCell* cells = cube.cells.data();
+    for (Count subint = 0; subint < std::ssize(cube.subints); ++subint) {
+        for (Count subband = 0; subband < std::ssize(cube.subbands); ++subband, cells += cube.bins) {
+            add_turned(strips.strip(keep_time ? subint : subband), cells,
+                       drift * cube.subints[subint] + sweep * cube.subbands[subband]);
+        }
+    }
+    return strips;
+}
+
+/// Takes out the mean of each profile of the cube, and with it whatever is left of the baseline and the bandpass.
+void remove_means(FoldCube& cube) {
+    for (auto first = cube.cells.begin(); first != cube.cells.end(); first += cube.bins) {
+        const std::span profile(first, first + cube.bins);
+        double sum = 0;
+        double count = 0;
+        for (const FoldCell& cell : profile) {
+            sum += cell.sum;
+            count += cell.count;
+        }
+        const double mean = count > 0 ? sum / count : 0;
+        for (FoldCell& cell : profile) cell.sum = static_cast<float>(cell.sum - mean * cell.count);
+    }
+}
+
+double median(std::vector<double> values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+}
+
+/// The mean of a sample, and its noise.
+struct Level {
+    double mean = 0;
+    double noise = missing;
+
+    float in_noise_units(const FoldCell& cell) const {
+        return cell.count > 0 ? static_cast<float>((cell.sum - mean * cell.count) / (noise * std::sqrt(cell.count)))
+                              : missing;
+    }
+};
+
+/// From the bins away from the pulse and its wings. Outliers among them, such as an interpulse, are left out.
+Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
+    constexpr double outlier = 4 * 1.4826;
+    const Count bins = std::ssize(profile);
+    const Count wing = std::min(pulse.width, (bins * 3 / 4 - pulse.width) / 2);
+    std::vector<FoldCell> cells;
+    std::vector<double> values;
+    for (Count i = pulse.width + wing; i < bins - wing; ++i) {
+        const FoldCell& cell = profile[(pulse.first + i) % bins];
+        if (cell.count == 0) continue;
+        cells.push_back(cell);
+        values.push_back(cell.sum / cell.count);
+    }
+    if (cells.size() < 2) return {};
+    const Level rough{median(values), 1};
+    for (std::size_t i = 0; i < cells.size(); ++i) values[i] = std::abs(rough.in_noise_units(cells[i]));
+    const double limit = outlier * median(values);
+    std::erase_if(cells, [&](const FoldCell& cell) { return std::abs(rough.in_noise_units(cell)) > limit; });
+
+    double sum = 0;
+    double count = 0;
+    for (const FoldCell& cell : cells) {
+        sum += cell.sum;
+        count += cell.count;
+    }
+    Level level{sum / count, 1};
+    double squares = 0;
+    for (const FoldCell& cell : cells) squares += std::pow(level.in_noise_units(cell), 2);
+    level.noise = squares > 0 ? std::sqrt(squares / static_cast<double>(cells.size() - 1)) : missing;
+    return level;
+}
+
+std::vector<float> in_noise_units(std::span<const FoldCell> profiles, Count bins, const Boxcar& pulse) {
+    std::vector<float> values;
+    for (Count first = 0; first < std::ssize(profiles); first += bins) {
+        const auto profile = profiles.subspan(first, bins);
+        const Level level = off_pulse_level(profile, pulse);
+        for (const FoldCell& cell : profile) values.push_back(level.in_noise_units(cell));
+    }
+    return values;
+}
+
+}  // namespace
+
+RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vector<double>& curve_sweeps) {
+    remove_means(cube);
+    const double bin = 1 / static_cast<double>(cube.bins);
+    RefinedFold fold;
+    struct Round {
+        double reach;
+        double step;
+    };
+    // A wrong DM hides the right period and the other way round, so each is searched widely twice.
+    const double coarse = std::max(2 * bin, 1.0 / 128);
+    const double widest = std::max({range.most_drift, range.most_sweep, -range.least_sweep});
+    for (const auto [reach, step] : {Round{widest, 2 * coarse}, {widest, coarse}, {2 * coarse, coarse / 8}}) {
+        fold.drift = collapsed(cube, true, 0, fold.sweep)
+                         .best_correction(fold.drift, reach, step, -range.most_drift, range.most_drift);
+        fold.sweep = collapsed(cube, false, fold.drift, 0)
+                         .best_correction(fold.sweep, reach, step, range.least_sweep, range.most_sweep);
+    }
+
+    const Strips in_time = collapsed(cube, true, fold.drift, fold.sweep);
+    const Profile profile = in_time.summed(0);
+    const Boxcar pulse = best_boxcar(profile);
+    const double noise = off_pulse_level(profile, pulse).noise;
+    fold.snr = pulse.score / noise;
+    fold.width = static_cast<double>(pulse.width) * bin;
+    fold.profile = in_noise_units(profile, cube.bins, pulse);
+    fold.phase_time = in_noise_units(in_time.cells, cube.bins, pulse);
+    const Strips in_frequency = collapsed(cube, false, fold.drift, fold.sweep);
+    fold.phase_frequency = in_noise_units(in_frequency.cells, cube.bins, pulse);
+    for (const double sweep : curve_sweeps) {
+        fold.curve.push_back(static_cast<float>(best_boxcar(in_frequency.summed(sweep - fold.sweep)).score / noise));
+    }
+    return fold;
+}
+
+}  // namespace skymill

@@ -1,0 +1,225 @@
+#include "stages/pulsars/sifting.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/thread_pool.h"
+#include "stages/bursts/dispersion.h"
+
+namespace skymill {
+namespace {
+
+/// In Fourier bins: peaks nearer than this are at one frequency.
+constexpr double tolerance = 1.1;
+constexpr Count deepest_subharmonic = 32;
+constexpr double highest_harmonic = 1024;
+/// A source explains its high harmonics only while, with their uncertainty, they cover no more of the spectrum.
+constexpr double most_cover = 0.1;
+
+/// The harmonics of a peak that are multiples of some factor, and the rest.
+struct Split {
+    Split(const Peak& peak, Count factor) {
+        for (Count harmonic = factor; harmonic <= std::ssize(peak.powers); harmonic += factor) {
+            shared_power += peak.powers[harmonic - 1];
+            ++shared;
+        }
+        own_power = peak.power() - shared_power;
+        own = peak.harmonics() - shared;
+    }
+
+    bool own_is_below(double share) const { return own_power / own - 1 < share * (shared_power / shared - 1); }
+
+    double shared_power = 0;
+    double shared = 0;
+    double own_power = 0;
+    double own = 0;
+};
+
+bool is_echo(const Peak& peak) {
+    for (const Count factor : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
+        if (factor <= std::ssize(peak.powers) && Split(peak, factor).own_is_below(echo_share)) return true;
+    }
+    return false;
+}
+
+/// How far in Hz a trial at another acceleration spreads the fundamental of `source`.
+double spread(const Peak& source, const Peak& other) {
+    return source.frequency * std::abs(source.acceleration - other.acceleration) / (2 * light_speed * other.resolution);
+}
+
+/// Whether `other` is at `multiple` times the frequency of `source`.
+bool is_multiple(const Peak& source, const Peak& other, double multiple) {
+    const double reach = tolerance * (multiple * source.resolution / source.harmonics() + other.resolution) / 2;
+    return std::abs(other.frequency - multiple * source.frequency) <=
+           std::max(reach, tolerance * other.resolution) + multiple * spread(source, other);
+}
+
+/// Whether a harmonic of `source`, with its sidelobes, accounts for power that `other` has at `frequency`.
+bool covers(const Peak& source, const Peak& other, double frequency) {
+    const double harmonic = std::round(frequency / source.frequency);
+    if (harmonic < 1 || harmonic > highest_harmonic) return false;
+    const double power = source.powers[static_cast<Count>(std::min(harmonic, source.harmonics())) - 1];
+    // At d bins from a line, its sidelobes have 1 / (pi d)^2 of its power.
+    const double sidelobes = std::sqrt(std::max(power - 1, 0.0) * std::sqrt(source.noise.averaged)) / 4;
+    const double doubt = harmonic * (source.resolution / (2 * source.harmonics()) + spread(source, other));
+    if (harmonic > 2 * std::max(source.harmonics(), 8.0) && 2 * doubt > most_cover * source.frequency) return false;
+    return std::abs(frequency - harmonic * source.frequency) <= doubt + (tolerance + sidelobes) * other.resolution;
+}
+
+/// Whether `peak` is still significant without the harmonics that `sources` account for.
+bool stands_alone(const Peak& peak, const std::vector<Source>& sources, double threshold) {
+    double power = 0;
+    double harmonics = 0;
+    for (Count i = 0; i < std::ssize(peak.powers); ++i) {
+        const double frequency = peak.frequency * static_cast<double>(i + 1);
+        const auto explains = [&](const Source& source) { return covers(source.peak, peak, frequency); };
+        if (std::ranges::any_of(sources, explains)) continue;
+        power += peak.powers[i];
+        ++harmonics;
+    }
+    if (harmonics == peak.harmonics()) return true;
+    // What is left of a peak that owes most of its power to a bright source is that source's wings.
+    if (harmonics == 0 || 2 * (power - harmonics) < peak.power() - peak.harmonics()) return false;
+    return peak.noise.log_chance(power, harmonics) + std::log(peak.noise.trials) < log_gaussian_tail(threshold);
+}
+
+/// The peaks of one beam.
+class BeamSifter {
+public:
+    /// `peaks` are strongest first.
+    explicit BeamSifter(std::vector<const Peak*> peaks) : strongest_first_(peaks), by_frequency_(std::move(peaks)) {
+        std::ranges::stable_sort(by_frequency_, {}, &Peak::frequency);
+    }
+
+    std::vector<Source> sources(double threshold) const {
+        std::vector<Source> found;
+        for (const Peak* peak : strongest_first_) {
+            if (peak->sigma < threshold || std::ssize(found) == most_sources) break;
+            if (is_echo(*peak) || !stands_alone(*peak, found, threshold)) continue;
+            const Peak& fundamental = fundamental_of(*peak, threshold);
+            found.push_back({fundamental, dm_hits(fundamental)});
+        }
+        return found;
+    }
+
+private:
+    static constexpr Count most_sources = 1000;
+
+    /// Holds every peak that can be within a few bins of `frequency`.
+    std::span<const Peak* const> near(double frequency, double resolution) const {
+        const double reach = 2 * tolerance * resolution;
+        return {std::ranges::lower_bound(by_frequency_, frequency - reach, {}, &Peak::frequency),
+                std::ranges::upper_bound(by_frequency_, frequency + reach, {}, &Peak::frequency)};
+    }
+
+    /// The harmonics of a narrow pulse are all alike, so a sum that starts at the second or third can win by chance.
+    /// The fundamental is the lowest frequency whose other harmonics are plainly there too.
+    const Peak& fundamental_of(const Peak& strongest, double threshold) const {
+        constexpr double least_own_share = 0.4;
+        constexpr double most_log_chance = -12;
+        for (Count factor = deepest_subharmonic; factor >= 2; --factor) {
+            const Peak* best = nullptr;
+            const auto multiple = static_cast<double>(factor);
+            for (const Peak* lower : near(strongest.frequency / multiple, strongest.resolution)) {
+                if (lower->harmonics() < multiple || lower->sigma < std::max(threshold, strongest.sigma / 2)) continue;
+                if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger(*best, *lower)))
+                    continue;
+                const Split split(*lower, factor);
+                if (split.own_is_below(least_own_share) || is_echo(*lower)) continue;
+                if (lower->noise.log_chance(split.own_power, split.own) < most_log_chance) best = lower;
+            }
+            if (best != nullptr) return *best;
+        }
+        return strongest;
+    }
+
+    Count dm_hits(const Peak& source) const {
+        if (std::isnan(source.dm)) return 1;
+        std::set<double> trials;
+        for (const Peak* other : near(source.frequency, source.resolution)) {
+            if (is_multiple(source, *other, 1)) trials.insert(other->dm);
+        }
+        return std::ssize(trials);
+    }
+
+    std::vector<const Peak*> strongest_first_;
+    std::vector<const Peak*> by_frequency_;
+};
+
+/// Whether the `hits - 1` nearest trials smear the highest harmonic by less than a quarter of its period.
+bool neighbours_would_show(const Peak& peak, const SiftRules& rules) {
+    const double smearing = peak.dm_step * static_cast<double>(rules.least_hits - 1) * rules.sweep;
+    return smearing * peak.frequency * peak.harmonics() < 0.25;
+}
+
+/// Joins sources that other beams saw at the same frequency, at a DM that smears them by less than half a turn.
+std::vector<Source> merged_across_beams(std::vector<Source> sources, double sweep) {
+    std::ranges::sort(sources, is_stronger, &Source::peak);
+    std::vector<Source> merged;
+    for (Source& source : sources) {
+        const auto same = std::ranges::find_if(merged, [&](const Source& known) {
+            const bool other_dm = std::abs(known.peak.dm - source.peak.dm) * sweep * known.peak.frequency > 0.5;
+            return known.peak.beam != source.peak.beam && !other_dm && is_multiple(known.peak, source.peak, 1);
+        });
+        if (same == merged.end()) {
+            merged.push_back(std::move(source));
+        } else {
+            ++same->beams;
+        }
+    }
+    return merged;
+}
+
+}  // namespace
+
+Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
+    std::vector<const Peak*> ordered;
+    ordered.reserve(peaks.size());
+    for (const Peak& peak : peaks) ordered.push_back(&peak);
+    std::ranges::sort(ordered, [](const Peak* a, const Peak* b) { return is_stronger(*a, *b); });
+    std::map<double, std::vector<const Peak*>> beams;
+    for (const Peak* peak : ordered) beams[peak->beam].push_back(peak);
+
+    std::vector<std::vector<Source>> found(beams.size());
+    parallel_for(std::ssize(beams), [&](Count beam) {
+        found[beam] = BeamSifter(std::next(beams.begin(), beam)->second).sources(rules.threshold);
+    });
+
+    Sifted sifted;
+    for (const std::vector<Source>& beam : found) {
+        for (const Source& source : beam) {
+            const bool too_few = source.dm_hits < rules.least_hits && neighbours_would_show(source.peak, rules);
+            (source.peak.dm < rules.least_dm ? sifted.undispersed
+             : too_few                       ? sifted.in_too_few_trials
+                                             : sifted.sources)
+                .push_back(source);
+        }
+    }
+    for (auto* list : {&sifted.sources, &sifted.undispersed, &sifted.in_too_few_trials}) {
+        *list = merged_across_beams(std::move(*list), rules.sweep);
+    }
+    return sifted;
+}
+
+Table source_table(const std::vector<Source>& sources, const Observation& observation) {
+    Table table{.columns = {{"period", "s"},
+                            {"frequency", "Hz"},
+                            {"dm", dm_unit},
+                            {"acceleration", "m/s^2"},
+                            {"sigma"},
+                            {.name = "harmonics", .integer = true},
+                            {"fold_snr"},
+                            {.name = "beam", .integer = true},
+                            {.name = "beams", .integer = true},
+                            {.name = "dm_hits", .integer = true}},
+                .attributes = {{"period_frame", observation.barycentric ? "barycentric" : "topocentric"}},
+                .observation = observation};
+    for (const auto& [peak, dm_hits, beams] : sources) {
+        table.add_row({1 / peak.frequency, peak.frequency, peak.dm, peak.acceleration, peak.sigma, peak.harmonics(),
+                       not_measured, peak.beam, static_cast<double>(beams), static_cast<double>(dm_hits)});
+    }
+    return table;
+}
+
+}  // namespace skymill

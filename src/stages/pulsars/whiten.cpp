@@ -1,0 +1,183 @@
+#include "stages/pulsars/whiten.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "stages/pulsars/noise_blocks.h"
+#include "stages/pulsars/significance.h"
+#include "stages/pulsars/zap.h"
+
+namespace skymill {
+namespace {
+
+constexpr Count widest_window = 1024;
+
+/// How whiten.cl turns a block's median into its mean noise power: it averages the values below `clip` times the
+/// median, and multiplies by `gain` for the tail of the noise that this cuts off.
+struct Clipping {
+    explicit Clipping(double averaged) {
+        constexpr double log_share_cut = -5;
+        const double limit = gamma_quantile(averaged, log_share_cut);
+        clip = static_cast<float>(limit / gamma_quantile(averaged, -std::numbers::ln2));
+        gain = static_cast<float>(std::expm1(log_share_cut) / std::expm1(log_gamma_tail(averaged + 1, limit)));
+    }
+
+    float clip;
+    float gain;
+};
+
+struct WhitenPlan {
+    Element element;
+    Count bins;
+    Count entries_per_bin;
+    Count window;
+    double averaged;
+    /// Of the transform, which turns a power into the variance of one sample.
+    double samples;
+    std::vector<Count> edges;
+    std::vector<Range> zapped;
+
+    Count blocks() const { return std::ssize(edges) - 1; }
+    Count entries() const { return (bins - 1) * entries_per_bin + 1; }
+    Count mask_words() const { return zapped.empty() ? 0 : ceil_div(entries(), 32); }
+    Count level_bytes(Count series) const { return series * blocks() * entries_per_bin * 4; }
+};
+
+class Whiten : public Operator {
+public:
+    explicit Whiten(WhitenPlan plan) : plan_(std::move(plan)), clipping_(plan_.averaged) {}
+
+    Count scratch_bytes(const Extent& extent) const override {
+        const Count series = extent.rows * extent.inputs[0].row_size() / plan_.bins;
+        return plan_.level_bytes(series) + 8 * std::ssize(plan_.edges) + 4 * plan_.mask_words();
+    }
+
+    void start(Work& work) override {
+        edges_ = work.device.constant(plan_.edges);
+        if (plan_.zapped.empty()) return;
+        std::vector<std::uint32_t> mask(plan_.mask_words());
+        for (const Range range : plan_.zapped) {
+            for (Count entry = range.first; entry < range.end(); ++entry) mask[entry / 32] |= 1U << (entry % 32);
+        }
+        mask_ = work.device.constant(mask);
+    }
+
+    void process(Work& work) override {
+        const View& in = work.inputs[0];
+        const Count series = work.rows.count * in.info->row_size() / plan_.bins;
+        const Count blocks = plan_.blocks();
+        const Count lanes = work.device.is_cpu() ? 1 : 32;
+        const ProgramSource program = program_for("whiten.cl", plan_.element)
+                                          .define("COMPLEX", is_complex(plan_.element) ? 1 : 0)
+                                          .define("PLANES", plan_.entries_per_bin)
+                                          .define("WIDEST", round_up(plan_.window, 256) * 3 / 2)
+                                          .define("LANES", lanes);
+        const Buffer levels = work.device.allocate(plan_.level_bytes(series));
+        work.launch(program, "whiten_measure", Grid::of_groups(series * blocks, lanes),
+                    {in.data, plan_.bins, edges_, blocks, clipping_.clip, clipping_.gain, levels});
+        work.launch(
+            program, "whiten_divide", Grid::of_groups(series * (blocks + 1), work.device.is_cpu() ? 1 : 64),
+            {in.data, plan_.bins, edges_, blocks, levels, mask_, plan_.averaged == 1 ? 1 : 0, work.outputs[0].data});
+        work.launch(
+            program, "whiten_noise", Grid::over(series, 64),
+            {in.data, plan_.bins, blocks, levels, series, static_cast<float>(plan_.samples), work.outputs[1].data});
+    }
+
+    void finish(Work& /*work*/) override { edges_ = mask_ = {}; }
+
+private:
+    WhitenPlan plan_;
+    Clipping clipping_;
+    Buffer edges_;
+    Buffer mask_;
+};
+
+void plan_whiten(StageContext& context) {
+    const Parameters& parameters = context.parameters;
+    const std::vector<Zap> zaps = parse_zaps(parameters.setting("zap"));
+    const StreamInfo& in = context.info();
+    const Axis& bins = frequency_axis(in);
+    if (in.element == Element::int32) fail<UsageError>("the input holds indices, not spectra");
+    if (is_complex(in.element) && parameters.number("averaged") != 1) {
+        parameters.setting("averaged").reject("applies to powers, but the input is complex");
+    }
+    if (bins.length < first_whitened_bin + narrowest_noise_block) {
+        throw LeftOut(fmt::format("spectra of {} bins are too short to whiten", bins.length));
+    }
+    WhitenPlan plan{.element = in.element,
+                    .bins = bins.length,
+                    .entries_per_bin = is_complex(in.element) && parameters.boolean("interbin") ? 2 : 1,
+                    .window = parameters.integer("window"),
+                    .averaged = parameters.number("averaged"),
+                    .samples = 2 * static_cast<double>(bins.length - 1),
+                    .edges = noise_block_edges(bins.length, parameters.integer("window"))};
+
+    StreamInfo white = in;
+    white.element = Element::float32;
+    white.unit.clear();
+    white.axes.back().length = plan.entries();
+    white.axes.back().step /= static_cast<double>(plan.entries_per_bin);
+    white.attributes["entries_per_bin"] = plan.entries_per_bin;
+    white.attributes["averaged"] = plan.averaged;
+    plan.zapped = zapped_entries(zaps, white.axes.back(), plan.entries_per_bin);
+
+    StreamInfo noise = in;
+    noise.element = Element::float32;
+    noise.axes.pop_back();
+
+    const auto& node = context.graph.add({.inputs = {{context.stream()}},
+                                          .outputs = {{white}, {noise}},
+                                          .independent_axes = axes_other_than(in, {"bin"})},
+                                         std::make_unique<Whiten>(std::move(plan)));
+    context.publish(node.outputs[0]);
+    context.publish(node.outputs[1], "noise", true);
+}
+
+}  // namespace
+
+const Axis& frequency_axis(const StreamInfo& spectra) {
+    if (!spectra.has("bin") || spectra.axes.back().name != "bin") {
+        fail<UsageError>("the input must be spectra whose last axis is 'bin', from `fft`; its shape is {}",
+                         describe_shape(spectra.axes));
+    }
+    const Axis& bins = spectra.axes.back();
+    if (bins.unit != "Hz") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    if (!bins.values.empty() || bins.origin != 0) {
+        fail("the bins must rise evenly from 0 Hz, as those of a real series do; detect voltages first");
+    }
+    return bins;
+}
+
+bool is_whitened(const Graph& graph, StreamId id) {
+    const Graph::Node* node = graph.producer(id);
+    return node != nullptr && dynamic_cast<const Whiten*>(node->op.get()) != nullptr;
+}
+
+StageType whiten_stage() {
+    using Kind = Parameter::Kind;
+    return {"whiten",
+            "Powers over their running noise level, so that noise has a mean of 1 at every frequency. The port "
+            "`noise` is each series' white noise, as the standard deviation of a sample.",
+            {{.name = "window",
+              .kind = Kind::integer,
+              .default_text = std::to_string(default_noise_block),
+              .help = "The most bins in one block of the running median. Blocks are narrower at low frequencies.",
+              .least = narrowest_noise_block,
+              .most = widest_window},
+             {.name = "interbin",
+              .kind = Kind::boolean,
+              .default_text = "true",
+              .help = "For complex spectra: also give the power half-way between bins, which doubles the axis."},
+             {.name = "zap",
+              .kind = Kind::structure,
+              .help = "Interference to remove: a list of frequencies, or of {frequency, width, harmonics}. The width "
+                      "is 0.1 Hz and the harmonics 1 unless given."},
+             {.name = "averaged",
+              .default_text = "1",
+              .help = "For powers: how many independent spectra were summed into each.",
+              .least = 1,
+              .most = 1e7}},
+            plan_whiten};
+}
+
+}  // namespace skymill

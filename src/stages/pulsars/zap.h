@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "core/axis.h"
+#include "stages/setting.h"
+
+namespace skymill {
+
+/// A known interference frequency, in Hz. Its nth harmonic is n times as wide.
+struct Zap {
+    double frequency = 0;
+    double width = 0.1;
+    Count harmonics = 1;
+};
+
+/// A list whose items are a frequency, several with commas between them, or {frequency, width, harmonics}.
+std::vector<Zap> parse_zaps(const Setting& list);
+
+/// The entries of `frequencies`, an axis in Hz that starts at 0, that `zaps` cover: two bins to each side at least.
+std::vector<Range> zapped_entries(const std::vector<Zap>& zaps, const Axis& frequencies, Count entries_per_bin);
+
+}  // namespace skymill
