@@ -8,7 +8,8 @@
 namespace skymill {
 
 std::span<const Format> formats() {
-    static const std::array table{sigproc_format(), hdf5_format(), raw_format()};
+    static const std::array table{sigproc_format(), hdf5_format(),  psrfits_format(), presto_format(), bsa_format(),
+                                  dada_format(),    guppi_format(), vdif_format(),    raw_format()};
     return table;
 }
 

@@ -38,6 +38,12 @@ std::string extension_of(std::string_view path);
 
 Format sigproc_format();
 Format hdf5_format();
+Format psrfits_format();
+Format presto_format();
+Format bsa_format();
+Format dada_format();
+Format guppi_format();
+Format vdif_format();
 Format raw_format();
 
 }  // namespace skymill

@@ -82,11 +82,14 @@ std::optional<double> from_sexagesimal(std::string_view text) {
     return std::copysign(std::abs(parts[0]) + parts[1] / 60 + parts[2] / 3600, parts[0]);
 }
 
-std::optional<double> to_mjd(int year, int month, int day, double seconds) {
+std::optional<double> to_mjd(const std::vector<double>& parts) {
     using namespace std::chrono;
-    const year_month_day date = std::chrono::year(year) / month / day;
-    if (year < 1858 || year > 9999 || month > 12 || day > 31 || !date.ok()) return std::nullopt;
-    return static_cast<double>((sys_days(date) - sys_days(1858y / November / 17)).count()) + seconds / 86400;
+    const auto within = [&](std::size_t index, double most) { return parts[index] >= 1 && parts[index] <= most; };
+    if (parts.size() != 6 || !within(0, 9999) || !within(1, 12) || !within(2, 31)) return std::nullopt;
+    const auto date = year(static_cast<int>(parts[0])) / static_cast<int>(parts[1]) / static_cast<int>(parts[2]);
+    if (!date.ok()) return std::nullopt;
+    const auto whole_days = static_cast<double>((sys_days(date) - sys_days(1858y / November / 17)).count());
+    return whole_days + (parts[3] * 3600 + parts[4] * 60 + parts[5]) / 86400;
 }
 
 Polarisations polarisations_named(std::string_view name) {
@@ -128,6 +131,11 @@ void set_channels(RecordingInfo& info, std::optional<double> first, std::optiona
     info.observation.channel_width = width;
     if (!first || (width == 0 && channel.length > 1)) return;
     channel = {channel.name, channel.length, "MHz", *first, width == 0 ? 1 : width};
+}
+
+void set_channels_about(RecordingInfo& info, std::optional<double> centre, std::optional<double> width) {
+    if (centre) *centre -= width.value_or(0) * static_cast<double>(info.axes[channel_axis].length - 1) / 2;
+    set_channels(info, centre, width);
 }
 
 void set_channel_table(RecordingInfo& info, std::vector<double> centres, double tolerance) {

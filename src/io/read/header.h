@@ -33,8 +33,8 @@ Value to_value(std::string_view text);
 
 /// "-00:30:00" gives -0.5.
 std::optional<double> from_sexagesimal(std::string_view text);
-/// The MJD of a UTC date and time; nothing if there is no such date.
-std::optional<double> to_mjd(int year, int month, int day, double seconds);
+/// From a UTC year, month, day, hour, minute and second; nothing if there are not six, or no such date.
+std::optional<double> to_mjd(const std::vector<double>& parts);
 /// Each of the numbers in `text`; none if any word is not a number.
 std::vector<double> to_numbers(std::string_view text, std::string_view separators = " \t\r");
 
@@ -49,6 +49,8 @@ void set_shape(RecordingInfo& info, const std::string& name, Count rows, Count b
 void set_sampling(RecordingInfo& info, std::optional<double> seconds);
 /// In MHz. The channels stay without a unit unless that places each of them.
 void set_channels(RecordingInfo& info, std::optional<double> first, std::optional<double> step);
+/// Channels of signed `width` that lie evenly about `centre`.
+void set_channels_about(RecordingInfo& info, std::optional<double> centre, std::optional<double> width);
 /// The centre of each channel in MHz; evenly spaced ones, to within `tolerance` MHz, make a regular axis.
 void set_channel_table(RecordingInfo& info, std::vector<double> centres, double tolerance = 1e-9);
 

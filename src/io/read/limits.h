@@ -14,5 +14,8 @@ inline constexpr Count row_samples = Count{1} << 32;
 inline constexpr Count samples = Count{1} << 52;
 /// One HDF5 chunk once decompressed.
 inline constexpr Count chunk_bytes = Count{512} << 20;
+/// Gaps may make a recording this many times as long as what is stored, and `free_gap_rows` longer still.
+inline constexpr double stretch = 100;
+inline constexpr double free_gap_rows = 1 << 20;
 
 }  // namespace skymill::limits

@@ -29,7 +29,7 @@ void warn_of_unused_keys(const InputOptions& options, const Format& format, Reco
                                                 format_key, info.format));
         }
     };
-    warn_unless("raw", "type beams pols channels offset");
+    warn_unless("raw", format.key == "vdif" ? "type beams channels offset" : "type beams pols channels offset");
     warn_unless("hdf5", "dataset axes");
 }
 

@@ -55,10 +55,21 @@ std::string describe_samples(const SampleFormat& format) {
     return (format.complex ? "complex " : "") + std::string(sample_type_name(format.type));
 }
 
+SampleType code_type(Count bits) {
+    return static_cast<SampleType>(std::countr_zero(static_cast<unsigned>(bits)));
+}
+
 std::vector<float> centred_levels(Count bits) {
     std::vector<float> levels(1 << bits);
     const float middle = static_cast<float>(levels.size() - 1) / 2;
     for (std::size_t code = 0; code < levels.size(); ++code) levels[code] = static_cast<float>(code) - middle;
+    return levels;
+}
+
+std::vector<float> twos_complement_levels(Count bits) {
+    const int codes = 1 << bits;
+    std::vector<float> levels(codes);
+    for (int code = 0; code < codes; ++code) levels[code] = static_cast<float>(2 * code < codes ? code : code - codes);
     return levels;
 }
 
@@ -94,6 +105,14 @@ void swap_bytes(std::span<std::byte> bytes, Count width) {
     if (width == 2) swap_words<std::uint16_t>(bytes, [](auto word) { return __builtin_bswap16(word); });
     if (width == 4) swap_words<std::uint32_t>(bytes, [](auto word) { return __builtin_bswap32(word); });
     if (width == 8) swap_words<std::uint64_t>(bytes, [](auto word) { return __builtin_bswap64(word); });
+}
+
+void reverse_within_bytes(std::span<std::byte> bytes, Count bits) {
+    for (std::byte& byte : bytes) {
+        byte = byte << 4 | byte >> 4;
+        if (bits <= 2) byte = (byte & std::byte{0x33}) << 2 | (byte >> 2 & std::byte{0x33});
+        if (bits == 1) byte = (byte & std::byte{0x55}) << 1 | (byte >> 1 & std::byte{0x55});
+    }
 }
 
 }  // namespace skymill

@@ -1,6 +1,7 @@
 #include "io/read/settings.h"
 
 #include <array>
+#include <cmath>
 
 #include "core/error.h"
 #include "core/quantity.h"
@@ -89,7 +90,8 @@ constexpr std::array<Key, 16> keys{{
     {"foff", set_foff},
     {"tstart", [](InputSettings& to, Text text) { to.tstart = parse_number(text); }},
     {"pol_type", set_pol_type},
-    {"dataset", [](InputSettings& to, Text text) { to.dataset = text; }},
+    {"dataset",
+     [](InputSettings& to, Text text) { to.dataset = (text.starts_with('/') ? "" : "/") + std::string(text); }},
     {"axes", set_axes},
     {"allow_external", [](InputSettings& to, Text text) { to.allow_external = parse_boolean(text); }},
     {"align", [](InputSettings& to, Text text) { to.align = parse_boolean(text); }},
@@ -165,6 +167,14 @@ void apply_settings(const InputSettings& settings, const std::string& name, Reco
     if (settings.tstart) info.observation.start_mjd = settings.tstart;
     if (settings.polarisations) info.observation.polarisations = *settings.polarisations;
     apply_frequencies(settings, name, info);
+    const double sampled = sampled_bandwidth(info);
+    const double stated = std::abs(info.observation.channel_width);
+    if (sampled > 0 && std::abs(stated - sampled) > sampled / 100 && info.format != "raw") {
+        info.warnings.push_back(
+            fmt::format("the channels are said to be {:.6g} MHz wide, but their sampling spans {:.6g} MHz; input.foff "
+                        "or input.tsamp corrects that",
+                        stated, sampled));
+    }
 }
 
 }  // namespace skymill

@@ -15,6 +15,7 @@ struct InputSettings {
     std::optional<double> tstart;
     std::optional<Polarisations> polarisations;
 
+    /// From the root, with its leading slash.
     std::string dataset;
     /// What each of an HDF5 dataset's dimensions is.
     std::vector<RecordingAxis> axes;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "io/read/samples.h"
 #include "io/read/scratch.h"
 
 namespace skymill {
@@ -86,6 +87,11 @@ void copy_runs(const std::byte* source, Count from, std::byte* destination, Coun
         if (run == 64) return copy_each<8>(source + from / 8, destination + to / 8, in_bytes);
         if (run == 128) return copy_each<16>(source + from / 8, destination + to / 8, in_bytes);
     }
+    if (8 % run == 0 && (to | step.to) % run == 0) {
+        for (Count i = 0; i < step.count; ++i)
+            copy_within_byte(source, from + i * step.from, destination, to + i * step.to, run);
+        return;
+    }
     for (Count i = 0; i < step.count; ++i) copy_bits(source, from + i * step.from, destination, to + i * step.to, run);
 }
 
@@ -118,6 +124,12 @@ struct FileTransfer {
     const File& file;
     std::byte* destination;
     Count bits;
+    Count high_first_bits;
+
+    void fetch(Count offset, std::span<std::byte> into) const {
+        file.read_at(offset, into);
+        if (high_first_bits > 0) reverse_within_bytes(into, high_first_bits);
+    }
 
     bool has_large_gap(Steps steps) const {
         for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -132,7 +144,7 @@ struct FileTransfer {
         if (steps.empty()) steps = {&one_sample, 1};
         const Step outer = steps[0];
         if (is_run(steps) && ((from | to | outer.count * bits) & 7) == 0) {
-            return file.read_at(from / 8, {destination + to / 8, static_cast<std::size_t>(outer.count * bits / 8)});
+            return fetch(from / 8, {destination + to / 8, static_cast<std::size_t>(outer.count * bits / 8)});
         }
         if (has_large_gap(steps) || outer.from * bits > piece_bits) {
             for (Count i = 0; i < outer.count; ++i) {
@@ -145,7 +157,7 @@ struct FileTransfer {
             piece[0].count = std::min(outer.count - done, piece_bits / (outer.from * bits));
             const Count start = from + done * outer.from * bits;
             const Scratch stored(ceil_div(start % 8 + span_of(piece) * bits, 8));
-            file.read_at(start / 8, stored.bytes());
+            fetch(start / 8, stored.bytes());
             copy_samples(stored.data(), start % 8, destination, to + done * outer.to * bits, piece, bits);
         }
     }
@@ -167,7 +179,8 @@ void Transfer::copy(const std::byte* source, std::byte* destination) const {
 
 void Transfer::read(const File& file, Count offset, std::byte* destination) const {
     if (is_empty(steps)) return;
-    FileTransfer{file, destination, bits}.read(offset * 8 + from * bits, to * bits, simplified(steps, &Step::from));
+    FileTransfer{file, destination, bits, high_first_bits}.read(offset * 8 + from * bits, to * bits,
+                                                                simplified(steps, &Step::from));
 }
 
 std::vector<Count> dense_strides(const std::vector<Count>& shape) {

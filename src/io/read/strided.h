@@ -18,6 +18,8 @@ struct Transfer {
     Count from = 0;
     Count to = 0;
     std::vector<Step> steps;
+    /// For `read`: 1, 2 or 4 where the file has numbers of that many bits with the first in a byte's highest bits.
+    Count high_first_bits = 0;
 
     /// Samples from the first that is read to the last.
     Count source_span() const;

@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "core/text.h"
+#include "io/read/formats/lofar.h"
 #include "io/read/formats/sigproc.h"
 #include "io/read/hdf5/dataset_reader.h"
 #include "io/read/header.h"
@@ -61,10 +62,12 @@ Opened open_hdf5(Source source, const InputSettings& settings) {  // NOLINT(perf
     const Attributes attributes = input.attributes("/");
     const Header root(attributes, input.name());
     const bool filterbank = root.text("CLASS") == "FILTERBANK";
-    if (!settings.dataset.empty()) {
-        const std::string path = settings.dataset.starts_with('/') ? settings.dataset : "/" + settings.dataset;
-        return open_dataset(input, path, settings, filterbank && path == "/data");
+    const std::string& path = settings.dataset;
+    if (root.text("TELESCOPE") == "LOFAR" && settings.axes.empty()) {
+        if (root.text("FILETYPE") == "bf") return open_lofar_beamformed(input, settings);
+        if (root.text("FILETYPE") == "tbb" && path.empty()) return open_lofar_tbb(input, settings);
     }
+    if (!path.empty()) return open_dataset(input, path, settings, filterbank && path == "/data");
     if (filterbank) return open_dataset(input, "/data", settings, true);
 
     const std::vector<std::string> datasets = input.datasets();

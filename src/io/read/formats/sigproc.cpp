@@ -9,6 +9,7 @@
 #include "io/read/flat_reader.h"
 #include "io/read/header.h"
 #include "io/read/limits.h"
+#include "io/read/samples.h"
 
 namespace skymill {
 namespace {
@@ -160,13 +161,12 @@ SigprocHeader read_header(Source& source) {
 }
 
 SampleType sample_type(const Header& header, const std::string& name) {
-    const std::map<Count, SampleType> types{
-        {1, SampleType::uint1},   {2, SampleType::uint2},
-        {4, SampleType::uint4},   {8, header.number("signed").value_or(0) != 0 ? SampleType::int8 : SampleType::uint8},
-        {16, SampleType::uint16}, {32, SampleType::float32}};
     const Count bits = header.count("nbits");
-    if (!types.contains(bits)) fail("{}: nbits is {}, but SIGPROC samples have 1, 2, 4, 8, 16 or 32 bits", name, bits);
-    return types.at(bits);
+    if (bits == 8 && header.number("signed").value_or(0) != 0) return SampleType::int8;
+    if (bits == 1 || bits == 2 || bits == 4 || bits == 8) return code_type(bits);
+    if (bits != 16 && bits != 32)
+        fail("{}: nbits is {}, but SIGPROC samples have 1, 2, 4, 8, 16 or 32 bits", name, bits);
+    return bits == 16 ? SampleType::uint16 : SampleType::float32;
 }
 
 /// From the digits ddmmss.s read as one number.

@@ -48,7 +48,7 @@ private:
 
     std::vector<Box> read_chunks(const Target& target) const;
     /// False if the chunk was never written.
-    bool read_chunk(const Box& chunk, const Box& part, const Target& target) const;
+    bool read_chunk(const Box& chunk, const Box& part, const Target& target, ChunkIndex::Path& path) const;
     void read_through_library(const Box& part, const Target& target) const;
 
     /// "a.h5: /data"

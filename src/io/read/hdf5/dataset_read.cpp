@@ -59,13 +59,14 @@ std::vector<Box> Dataset::read_chunks(const Target& target) const {
     parallel_for(ceil_div(chunks, group), [&](Count task) {
         Box chunk(rank);
         Box part(rank);
+        ChunkIndex::Path path;
         for (Count number = task * group; number < std::min(chunks, (task + 1) * group); ++number) {
             Count rest = number;
             for (std::size_t axis = rank; axis-- > 0; rest /= grid[axis].count) {
                 chunk[axis] = {(grid[axis].first + rest % grid[axis].count) * chunk_shape_[axis], chunk_shape_[axis]};
                 part[axis] = overlap(chunk[axis], target.box[axis]);
             }
-            if (read_chunk(chunk, part, target)) continue;
+            if (read_chunk(chunk, part, target, path)) continue;
             const std::lock_guard lock(mutex);
             missing.push_back(part);
         }
@@ -73,8 +74,8 @@ std::vector<Box> Dataset::read_chunks(const Target& target) const {
     return missing;
 }
 
-bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target) const {
-    const auto entry = index_->find(chunk);
+bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target, ChunkIndex::Path& path) const {
+    const auto entry = index_->find(chunk, path);
     if (!entry) return false;
     const auto damaged = [&](std::string_view cause) {
         fail("{}: the chunk at [{}] is damaged: {}", place_, describe_corner(chunk), cause);

@@ -1,0 +1,138 @@
+#include <cmath>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/read/flat_reader.h"
+#include "io/read/header.h"
+#include "io/read/limits.h"
+#include "io/read/samples.h"
+
+namespace skymill {
+namespace {
+
+constexpr Count usual_header_bytes = 4096;
+constexpr Count meerkat_heap_rows = 256;
+
+Attributes parse_header(std::string_view bytes) {
+    Attributes fields;
+    for (const std::string_view whole_line : split_words(bytes.substr(0, bytes.find('\0')), "\r\n")) {
+        const std::string_view line = trimmed(whole_line.substr(0, whole_line.find('#')));
+        const auto gap = line.find_first_of(" \t");
+        if (gap != std::string_view::npos) fields.emplace(line.substr(0, gap), to_value(line.substr(gap)));
+    }
+    return fields;
+}
+
+/// There is no dependable magic. The padding tells a recording from a bare header kept as a text file.
+bool has_signature(std::string_view head) {
+    const Attributes fields = parse_header(head);
+    const bool keys = fields.contains("HDR_SIZE") || (fields.contains("NBIT") && fields.contains("TSAMP"));
+    return keys && (std::ssize(head) == signature_bytes || head.find('\0') != std::string_view::npos);
+}
+
+/// Returns the size of the header.
+Count read_header(Source& source, Attributes& fields) {
+    const std::string& name = source.name();
+    fields = parse_header(source.peek(0, usual_header_bytes));
+    const Count size = Header(fields, name).count("HDR_SIZE", usual_header_bytes);
+    if (size > limits::header_bytes) {
+        fail("{}: HDR_SIZE is {}, past the limit of {}", name, size, format_bytes(limits::header_bytes));
+    }
+    const std::string_view bytes = source.peek(0, size);
+    if (!fields.empty() && std::ssize(bytes) < size) {
+        fail("{}: it ends at byte {}, inside its header of {} bytes; it is truncated", name, bytes.size(), size);
+    }
+    fields = parse_header(bytes);
+    if (!fields.contains("NBIT")) fail("{}: not a PSRDADA file, or a damaged one: its header has no NBIT", name);
+    return size;
+}
+
+SampleFormat sample_format(const Header& header, const std::string& name) {
+    const Count parts = header.count("NDIM", 1);
+    if (parts != 1 && parts != 2) fail("{}: NDIM is {}, but samples are real (1) or complex (2)", name, parts);
+    const std::map<double, SampleType> types{
+        {8, SampleType::int8}, {16, SampleType::int16}, {32, SampleType::float32}, {64, SampleType::float64}};
+    // Some writers mark floats with a negative NBIT.
+    const auto type = types.find(std::abs(header.number("NBIT").value_or(0)));
+    if (type == types.end()) {
+        fail("{}: NBIT is {:.20}; only 8, 16, 32 and 64 are read, since each instrument packs fewer bits its own way",
+             name, header.text("NBIT"));
+    }
+    const bool offset_binary = lower_case(header.text("ENCODING")) == "offsetbinary";
+    if (type->first > 8 && (offset_binary || lower_case(header.text("ENDIAN")) == "big")) {
+        fail("{}: samples of over 8 bits are read only as little-endian two's complement or floats", name);
+    }
+    if (offset_binary) return {SampleType::uint8, parts == 2, centred_levels(8)};
+    return {type->second, parts == 2};
+}
+
+Polarisations polarisations(const Header& header, const RecordingInfo& info) {
+    const std::string state = lower_case(header.text("STATE"));
+    const Count pols = info.axes[pol_axis].length;
+    if (info.samples.complex || state == "nyquist") return Polarisations::voltages;
+    if (state == "intensity" || state == "stokes") return Polarisations::total_first;
+    if (state == "ppqq" || state == "coherence") return Polarisations::two_hands;
+    return info.axes[channel_axis].length == 1 && pols <= 2 ? Polarisations::voltages : polarisations_counted(pols);
+}
+
+void describe_time(const Header& header, const InputSettings& settings, RecordingInfo& info) {
+    const double step = settings.tsamp.value_or(header.number("TSAMP").value_or(0) * 1e-6);
+    set_sampling(info, step);
+    const auto row_bytes = static_cast<double>(info.samples.bytes(info.row_size()));
+    const double stated_rate = header.number("BYTES_PER_SECOND").value_or(0);
+    if (step > 0 && stated_rate > 0 && std::abs(stated_rate * step / row_bytes - 1) > 0.01) {
+        info.warnings.push_back(
+            fmt::format("BYTES_PER_SECOND says {:.0f}, but TSAMP and the shape make {:.0f}; they are used", stated_rate,
+                        row_bytes / step));
+    }
+    auto start = to_mjd(to_numbers(header.text("UTC_START"), "-:T"));
+    double delay = header.number("OBS_OFFSET").value_or(0) / row_bytes * step;
+    if (start) {
+        delay += header.number("PICOSECONDS").value_or(0) * 1e-12;
+    } else {
+        start = header.number("MJD_START");
+    }
+    if (start) info.observation.start_mjd = *start + delay / 86400;
+}
+
+FlatLayout layout(const Header& header, Count offset, const RecordingInfo& info, const std::string& name) {
+    const Count pols = info.axes[pol_axis].length;
+    const Count channels = info.axes[channel_axis].length;
+    if (header.text("INSTRUMENT") == "MKBF") {
+        return {offset, meerkat_heap_rows, 0, {1, 0, channels * meerkat_heap_rows, meerkat_heap_rows}};
+    }
+    const std::string order = header.text("ORDER");
+    if (order == "TFP") return {offset, 1, 0, {pols * channels, 0, 1, pols}};
+    if (!order.empty() && order != "TPF" && order != "TF" && info.row_size() > 1) {
+        fail("{}: ORDER is {:.20}; only TPF and TFP are read", name, order);
+    }
+    return {offset};
+}
+
+Opened open_dada(Source source, const InputSettings& settings) {
+    const std::string name = source.name();
+    RecordingInfo info{"PSRDADA"};
+    const Count header_bytes = read_header(source, info.header);
+    const Header header(info.header, name);
+    info.samples = sample_format(header, name);
+    const Count channels = header.count("NCHAN", 1);
+    set_shape(info, name, 0, 1, header.count("NPOL", 1), channels);
+    set_channels_about(info, header.number("FREQ"), header.number("BW").value_or(0) / static_cast<double>(channels));
+    describe_time(header, settings, info);
+    Observation& observation = info.observation;
+    observation.source_name = header.text("SOURCE");
+    observation.telescope = header.text("TELESCOPE");
+    observation.right_ascension_hours = from_sexagesimal(header.text("RA"));
+    observation.declination_degrees = from_sexagesimal(header.text("DEC"));
+    observation.polarisations = polarisations(header, info);
+    FlatLayout stored = layout(header, header_bytes, info, name);
+    return std::make_unique<FlatReader>(std::move(source), std::move(info), std::move(stored));
+}
+
+}  // namespace
+
+Format dada_format() {
+    return {"dada", ".dada", has_signature, open_dada};
+}
+
+}  // namespace skymill

@@ -1,0 +1,59 @@
+#include "io/read/recognise.h"
+
+#include <sys/stat.h>
+
+#include "core/error.h"
+#include "io/hdf5.h"
+#include "io/read/format.h"
+#include "io/read/formats/psrfits.h"
+
+namespace skymill {
+namespace {
+
+bool exists(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0;
+}
+
+bool is_text(std::string_view head) {
+    const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
+    return !head.empty() && std::ranges::none_of(head, is_control);
+}
+
+bool is_result(const std::string& path) {
+    hdf5::quiet();
+    const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
+    return hdf5::check(H5Aexists(file, "format_version"), path) > 0;
+}
+
+FileKind by_name(const std::string& path, std::string_view head, bool headerless) {
+    const std::string extension = extension_of(path);
+    const std::string stem = path.substr(0, path.size() - extension.size());
+    if (extension == ".inf") return FileKind::side_car;
+    if (extension == ".raw" && (stem.ends_with("_tbb") || exists(stem + ".h5"))) return FileKind::side_car;
+    // Many programs call their text tables .dat.
+    if (extension == ".dat" && is_text(head) && !exists(stem + ".inf")) return FileKind::other;
+    return format_by_extension(path) != nullptr || (headerless && !is_text(head)) ? FileKind::recording
+                                                                                  : FileKind::other;
+}
+
+}  // namespace
+
+FileKind recognise(const std::string& path, const InputOptions& options) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) return FileKind::other;
+    const std::string forced = parse_input_options(options).format;
+    const bool headerless = forced == "raw" || forced == "vdif";
+    try {
+        Source source(path);
+        const std::string_view head = source.peek(0, signature_bytes);
+        const Format* format = format_by_content(head);
+        if (format == nullptr) return by_name(path, head, headerless);
+        if (format->key == "hdf5" && is_result(path)) return FileKind::result;
+        return format->key == "psrfits" && is_other_fits(head) ? FileKind::other : FileKind::recording;
+    } catch (const Error&) {
+        return by_name(path, {}, headerless);
+    }
+}
+
+}  // namespace skymill
