@@ -2,8 +2,13 @@
 
 namespace skymill {
 
+StageType intensity_stage();
+StageType normalize_stage();
+StageType flag_stage();
+StageType dedisperse_stage();
+
 std::vector<StageType> burst_stages() {
-    return {};
+    return {intensity_stage(), normalize_stage(), flag_stage(), dedisperse_stage()};
 }
 
 }  // namespace skymill

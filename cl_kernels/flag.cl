@@ -1,0 +1,288 @@
+// Finds and masks interference; see docs/bursts.md. A cell is one channel in one chunk, and a line is one beam and
+// polarisation. `running` and `chunks` are those of RunningLevel, before normalisation.
+
+#include "views.cl"
+
+// As flag_reasons in flag_channels.h.
+#define MISSING 1
+#define DEAD 2
+#define USER 4
+#define IQRM 8
+#define KURTOSIS 16
+#define NARROWBAND 32
+
+#define STATISTICS VIEW(const float, running), VIEW(const float, chunks)
+#define PASS_STATISTICS PASS(running), PASS(chunks)
+
+// One spectrum of cells.
+typedef struct {
+    long row;
+    long first_cell;
+    long channels;
+    long reach;
+    global const int* excluded;
+} Spectrum;
+
+// All NaN for a cell that takes no part in the tests.
+typedef struct {
+    float level;
+    float scale;
+    float mean;
+    float deviation;
+    float count;
+} Cell;
+
+Cell cell_at(STATISTICS, Spectrum spectrum, long channel) {
+    const Cell none = {NAN, NAN, NAN, NAN, NAN};
+    if (channel < 0 || channel >= spectrum.channels || spectrum.excluded[channel] || !HOLDS(running, spectrum.row))
+        return none;
+    const long index = spectrum.first_cell + channel;
+    const float4 own = vload4(0, &IN_FRAMES(chunks, spectrum.row + spectrum.reach, 4 * index));
+    const float2 around = vload2(0, &IN_FRAMES(running, spectrum.row, 2 * index));
+    const Cell cell = {around.x, around.y, own.x, own.y, own.z};
+    return isnan(own.x) ? none : cell;
+}
+
+long next_lag(long lag) {
+    return max(lag + lag / 2, lag + 1);
+}
+
+// IQRM's statistic is the logarithm of the running scale, which no single pulse can move.
+float contrast(STATISTICS, Spectrum spectrum, long channel, long other) {
+    return log(cell_at(PASS_STATISTICS, spectrum, channel).scale / cell_at(PASS_STATISTICS, spectrum, other).scale);
+}
+
+// Spectral kurtosis times the number of accumulations, less the correction for a short chunk.
+float relative_variance(Cell cell) {
+    const float ratio = cell.deviation / cell.mean;
+    return cell.mean > 0 ? ratio * ratio * cell.count / (cell.count - 1) : NAN;
+}
+
+// A row of `out` is [line][lags + 1][channel]: the contrast at each lag, then the relative variance.
+kernel void compare_channels(STATISTICS, VIEW(float, out), long row_size, global const int* excluded, long channels,
+                             long reach, long lags) {
+    const Division place = divide_index(get_global_id(0), row_size);
+    const long row = out_first + place.quotient;
+    if (row >= out_end) return;
+    const Division channel = divide_index(place.remainder, channels);
+    const Division line = divide_index(channel.quotient, lags + 1);
+    const Spectrum spectrum = {row, line.quotient * channels, channels, reach, excluded};
+    long lag = 1;
+    for (int i = 0; i < line.remainder; ++i) lag = next_lag(lag);
+    IN_FRAMES(out, row, place.remainder) =
+        line.remainder < lags ? contrast(PASS_STATISTICS, spectrum, channel.remainder, channel.remainder - lag)
+                              : relative_variance(cell_at(PASS_STATISTICS, spectrum, channel.remainder));
+}
+
+// The quartiles over channels of one spectrum's contrasts, for each lag.
+typedef struct {
+    global const float* lower;
+    global const float* median;
+    global const float* upper;
+    long lags;
+    float threshold;
+} Ballot;
+
+// Whether `voter`, one lag to either side, votes against `accused`.
+bool votes_against(STATISTICS, Spectrum spectrum, Ballot ballot, int lag_index, long voter, long accused) {
+    // Differences of noise level under a hundredth do no harm, however precisely they are known.
+    const float spread = fmax((ballot.upper[lag_index] - ballot.lower[lag_index]) / 1.349f, 0.01f);
+    const float usual = accused > voter ? ballot.median[lag_index] : -ballot.median[lag_index];
+    return contrast(PASS_STATISTICS, spectrum, accused, voter) - usual > ballot.threshold * spread;
+}
+
+int count_votes(STATISTICS, Spectrum spectrum, Ballot ballot, long channel, bool cast) {
+    int votes = 0;
+    long lag = 1;
+    for (int i = 0; i < ballot.lags; ++i, lag = next_lag(lag)) {
+        for (long other = channel - lag; other <= channel + lag; other += 2 * lag)
+            votes += votes_against(PASS_STATISTICS, spectrum, ballot, i, cast ? channel : other, cast ? other : channel);
+    }
+    return votes;
+}
+
+// Morello, Rajwade & Stappers, arXiv:2108.12434. Channels past the band's edge do not vote.
+bool fails_iqrm(STATISTICS, Spectrum spectrum, Ballot ballot, long channel) {
+    const int received = count_votes(PASS_STATISTICS, spectrum, ballot, channel, false);
+    long lag = 1;
+    for (int i = 0; i < ballot.lags && received > 0; ++i, lag = next_lag(lag)) {
+        for (long voter = channel - lag; voter <= channel + lag; voter += 2 * lag) {
+            if (votes_against(PASS_STATISTICS, spectrum, ballot, i, voter, channel) &&
+                count_votes(PASS_STATISTICS, spectrum, ballot, voter, true) < received)
+                return true;
+        }
+    }
+    return false;
+}
+
+// In standard errors, how far the cell's mean or noise is from its channel's, or how fast the level moves.
+float excess(STATISTICS, Spectrum spectrum, long channel) {
+    const Cell cell = cell_at(PASS_STATISTICS, spectrum, channel);
+    float shift = fabs(cell.mean - cell.level);
+    for (int side = -1; side <= 1; side += 2) {
+        Spectrum beside = spectrum;
+        beside.row += side;
+        shift = fmax(shift, fabs(cell_at(PASS_STATISTICS, beside, channel).level - cell.level) / 4);
+    }
+    return sqrt(cell.count) * fmax(shift / cell.scale, M_SQRT2_F * (cell.deviation / cell.scale - 1));
+}
+
+// Whether half of the nearby channels have an excess within the running window that is comparable with one `surplus`
+// above the threshold, as they do when a pulse sweeps through.
+bool is_broadband(STATISTICS, Spectrum spectrum, long channel, float surplus) {
+    const float needed = 2.5f + surplus / 4;
+    const long stride = max(spectrum.channels / 128, 1L);
+    int balance = 0;
+    for (long other = channel - 8 * stride; other <= channel + 8 * stride; other += stride) {
+        if (other == channel || isnan(cell_at(PASS_STATISTICS, spectrum, other).mean)) continue;
+        bool excited = false;
+        Spectrum nearby = spectrum;
+        for (long step = 1 - spectrum.reach; step < spectrum.reach && !excited; ++step) {
+            nearby.row = spectrum.row + step;
+            excited = excess(PASS_STATISTICS, nearby, other) > needed;
+        }
+        balance += excited ? 1 : -1;
+    }
+    return balance >= 0;
+}
+
+// The logarithm of the generalised spectral kurtosis (Nita & Gary 2010), in standard errors; that evens out its skew.
+float kurtosis_score(Cell cell, float accumulations) {
+    const float sums = cell.count * accumulations;
+    const float kurtosis = relative_variance(cell) * (sums + 1) / cell.count;
+    const float variance = 2 * (accumulations + 1) / (accumulations * (cell.count - 1)) * (sums / (sums + 2)) *
+                           (sums / (sums + 3));
+    return log(kurtosis) * rsqrt(variance);
+}
+
+// The thresholds are of IQRM, kurtosis and narrowband excess; an infinite one turns its test off. `accumulations` is
+// exact if `trusted`. Otherwise the data must agree with it, or with twice it, to count as having their true zero.
+kernel void flag_cells(STATISTICS, VIEW(const float, lower), VIEW(const float, median), VIEW(const float, upper),
+                       VIEW(int, mask), VIEW(float, counts), long row_size, global const int* excluded, long channels,
+                       long reach, long lags, float iqrm, float kurtosis, float narrowband, float accumulations,
+                       int trusted) {
+    const Division place = divide_index(get_global_id(0), row_size);
+    const long row = mask_first + place.quotient;
+    if (row >= mask_end) return;
+    const Division line = divide_index(place.remainder, channels);
+    const long channel = line.remainder;
+    const Spectrum spectrum = {row, line.quotient * channels, channels, reach, excluded};
+    const long first_lag = line.quotient * (lags + 1);
+    const Ballot ballot = {&IN_FRAMES(lower, row, first_lag), &IN_FRAMES(median, row, first_lag),
+                           &IN_FRAMES(upper, row, first_lag), lags, iqrm};
+
+    const float4 own = vload4(0, &IN_FRAMES(chunks, row + reach, 4 * place.remainder));
+    int reasons = (excluded[channel] ? USER : 0) | (!isnan(own.x) ? 0 : own.w != 0 ? DEAD : MISSING);
+    if (reasons == 0) {
+        if (fails_iqrm(PASS_STATISTICS, spectrum, ballot, channel)) reasons |= IQRM;
+
+        const float surplus = excess(PASS_STATISTICS, spectrum, channel) - narrowband;
+        if (surplus > 0 && !is_broadband(PASS_STATISTICS, spectrum, channel, surplus)) reasons |= NARROWBAND;
+
+        const float fitted = 1 / ballot.median[lags];
+        if (trusted || fabs(fitted / accumulations - 1) < 0.1f || fabs(fitted / accumulations - 2) < 0.2f) {
+            const Cell cell = cell_at(PASS_STATISTICS, spectrum, channel);
+            const float score = kurtosis_score(cell, trusted ? accumulations : fitted);
+            if (score < -kurtosis ||
+                (score > kurtosis && !is_broadband(PASS_STATISTICS, spectrum, channel, score - kurtosis)))
+                reasons |= KURTOSIS;
+        }
+    }
+    IN_FRAMES(mask, row, place.remainder) = reasons;
+    IN_FRAMES(counts, row, place.remainder) = own.z;
+}
+
+// The series that `sum_band` makes of each line. The sums are scaled to unit noise.
+#define UPPER_HALF 0
+#define LOWER_HALF 1
+#define WHOLE_BAND 2
+#define BAND_MEAN 3
+#define BAND_SERIES 4
+
+// The sum and the count of the unmasked samples in some channels of one spectrum.
+float2 sum_channels(global const float* samples, long pitch, global const int* mask, long first, long end) {
+    float2 sum = 0;
+#pragma unroll 8
+    for (long channel = first; channel < end; ++channel) {
+        const float value = samples[channel * pitch];
+        if (mask[channel] == 0 && !isnan(value)) sum += (float2)(value, 1);
+    }
+    return sum;
+}
+
+// A work-item owns one spectrum.
+kernel void sum_band(VIEW(const float, in), VIEW(const int, mask), VIEW(float, band), long row_size, long channels,
+                     int log_chunk, int rising) {
+    const Division place = divide_index(get_global_id(0), band_end - band_first);
+    const long line = place.quotient;
+    const long row = band_first + place.remainder;
+    if (line * BAND_SERIES >= row_size) return;
+    global const float* samples = &IN_SERIES(in, line * channels, row);
+    global const int* reasons = &IN_FRAMES(mask, row >> log_chunk, line * channels);
+    const long middle = (channels + rising) / 2;
+    const float2 early = sum_channels(samples, in_pitch, reasons, 0, middle);
+    const float2 late = sum_channels(samples, in_pitch, reasons, middle, channels);
+    const float2 all = early + late;
+    IN_SERIES(band, line * BAND_SERIES + (rising ? LOWER_HALF : UPPER_HALF), row) = early.x / sqrt(early.y);
+    IN_SERIES(band, line * BAND_SERIES + (rising ? UPPER_HALF : LOWER_HALF), row) = late.x / sqrt(late.y);
+    IN_SERIES(band, line * BAND_SERIES + WHOLE_BAND, row) = all.x / sqrt(all.y);
+    IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row) = all.x / all.y;
+}
+
+// Over `width` rows of one of the band's series, in units of its noise: the sum, and the first moment about their middle.
+float2 box_moments(VIEW(const float, band), global const float* levels, long line, int series, long first, int width) {
+    const float2 level = vload2(series, levels);
+    float2 moments = 0;
+    for (int i = 0; i < width; ++i) {
+        if (!HOLDS(band, first + i)) continue;
+        const float value = (IN_SERIES(band, line * BAND_SERIES + series, first + i) - level.x) / level.y;
+        if (!isnan(value)) moments += value * (float2)(1, i - 0.5f * (width - 1));
+    }
+    return moments;
+}
+
+#define BOX(series, first, width) box_moments(PASS(band), levels, line, series, first, width)
+
+// An impulse is strong, brief, in both halves of the band, and not measurably later in the lower one.
+bool is_impulse(VIEW(const float, band), global const float* levels, long line, long first, int width, float threshold) {
+    const float sum = BOX(WHOLE_BAND, first, width).x;
+    if (!(sum > threshold * sqrt((float)width))) return false;
+    if (max(BOX(WHOLE_BAND, first - 2 * width, width).x, BOX(WHOLE_BAND, first + 2 * width, width).x) > sum / 2)
+        return false;
+    if (min(BOX(UPPER_HALF, first, width).x, BOX(LOWER_HALF, first, width).x) < sum / 4) return false;
+    const int span = 3 * width;
+    const float2 upper = BOX(UPPER_HALF, first - width, span);
+    const float2 lower = BOX(LOWER_HALF, first - width, span);
+    const float lag = lower.y / lower.x - upper.y / upper.x;
+    const float error = sqrt(span * (span * span - 1) / 12.0f) * hypot(1 / upper.x, 1 / lower.x);
+    return !(lag > fmax(2.5f * error, 0.1f));
+}
+
+// `out` is 1 for a spectrum in an impulse or a drop-out, else 0.
+kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), VIEW(int, out), long lines,
+                          int log_chunk, float threshold) {
+    const Division place = divide_index(get_global_id(0), lines);
+    const long row = out_first + place.quotient;
+    const long line = place.remainder;
+    if (row >= out_end) return;
+    global const float* levels = &IN_FRAMES(running, row >> log_chunk, line * BAND_SERIES * 2);
+    bool found = BOX(WHOLE_BAND, row, 1).x < -threshold;
+    for (int width = 1; width <= 4; width *= 2) {
+        for (long first = row - width + 1; first <= row && !found; ++first)
+            found = is_impulse(PASS(band), levels, line, first, width, threshold);
+    }
+    IN_FRAMES(out, row, line) = found;
+}
+
+kernel void apply_flags(VIEW(const float, in), VIEW(const int, mask), VIEW(const int, impulses),
+                        VIEW(const float, band), VIEW(float, out), long row_size, long channels, int log_chunk,
+                        int zero_dm) {
+    const Share share = own_samples(out_first, out_end);
+    const long line = divide_index(share.line, channels).quotient;
+    for (long row = share.row; row < share.end; row += SHARE_STEP) {
+        float value = IN_SERIES(in, share.line, row);
+        if (zero_dm) value -= IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row);
+        const int flagged = IN_FRAMES(mask, row >> log_chunk, share.line) | IN_FRAMES(impulses, row, line);
+        IN_SERIES(out, share.line, row) = flagged ? NAN : value;
+    }
+}
