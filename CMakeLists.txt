@@ -22,7 +22,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(layer core compute io stages pipeline scheduler report cli)
+foreach(layer core compute io stages pipeline scheduler stack report batch selftest benchmark cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

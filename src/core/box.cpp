@@ -31,4 +31,19 @@ void for_each_run(const std::vector<Count>& shape, const Box& box, const std::fu
     }
 }
 
+std::vector<Box> split_box(const Box& box, Count most) {
+    const Count size = box_size(box);
+    if (size == 0) return {};
+    if (size <= most) return {box};
+    const auto axis = std::ranges::find_if(box, [](Range range) { return range.count > 1; }) - box.begin();
+    const Count step = std::max<Count>(most / (size / box[axis].count), 1);
+    std::vector<Box> pieces;
+    for (Count first = box[axis].first; first < box[axis].end(); first += step) {
+        Box slab = box;
+        slab[axis] = overlap({first, step}, box[axis]);
+        for (Box& piece : split_box(slab, most)) pieces.push_back(std::move(piece));
+    }
+    return pieces;
+}
+
 }  // namespace skymill

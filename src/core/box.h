@@ -16,4 +16,7 @@ Count box_size(const Box& box);
 /// Both are in elements; the runs, end to end, are the box as a dense array.
 void for_each_run(const std::vector<Count>& shape, const Box& box, const std::function<void(Count, Count)>& visit);
 
+/// `box` cut into boxes of at most `most` elements, in row-major order; each is one run of the box as a dense array.
+std::vector<Box> split_box(const Box& box, Count most);
+
 }  // namespace skymill

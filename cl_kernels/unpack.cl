@@ -1,0 +1,132 @@
+// Stored samples to `real`. BITS, SIGNED and FLOATING describe one stored number; with COMPLEX two make a sample, and
+// with LEVELS a code is looked up. `counters` holds the count of missing samples (low word, high word), then a flag
+// for overflow.
+
+#if COMPLEX
+#define ELEMENT real2
+#else
+#define ELEMENT real
+#endif
+#include "tile.cl"
+
+// A stored float64 as a float, rounded to nearest, for devices that have no doubles.
+float narrowed(ulong bits, global uint* counters) {
+    const int exponent = (int)(bits >> 52) & 0x7FF;
+    if (exponent == 0x7FF) return NAN;
+    const ulong mantissa = (bits & 0xFFFFFFFFFFFFFUL) | (1UL << 52);
+    const float size = exponent == 0 ? 0.0f : ldexp(convert_float_rte(mantissa), exponent - 1075);
+    if (isinf(size)) report_overflow(counters, 2);
+    return (bits >> 63) != 0 ? -size : size;
+}
+
+real stored_number(global const uchar* raw, long index, global const float* levels, global uint* counters) {
+#if FLOATING && BITS == 64 && !DOUBLE
+    return narrowed(((global const ulong*)raw)[index], counters);
+#elif FLOATING
+#if BITS == 64
+    const real value = ((global const double*)raw)[index];
+#else
+    const real value = ((global const float*)raw)[index];
+#endif
+    return isfinite(value) ? value : NAN;
+#elif BITS == 32
+    return SIGNED ? (real)((global const int*)raw)[index] : (real)((global const uint*)raw)[index];
+#elif BITS == 24
+    return raw[3 * index] + 256 * raw[3 * index + 1] + 65536 * (char)raw[3 * index + 2];
+#elif BITS == 16
+    return SIGNED ? (int)((global const short*)raw)[index] : (int)((global const ushort*)raw)[index];
+#elif SIGNED
+    return (char)raw[index];
+#else
+    const int code = (raw[(ulong)index * BITS / 8] >> ((uint)index * BITS % 8)) & ((1 << BITS) - 1);
+    return LEVELS ? levels[code] : code;
+#endif
+}
+
+// Adds 1 to `missing` where the sample is.
+ELEMENT stored_sample(global const uchar* raw, long index, global const float* levels, global uint* counters,
+                      uint* missing) {
+#if COMPLEX
+    const real2 value =
+        (real2)(stored_number(raw, 2 * index, levels, counters), stored_number(raw, 2 * index + 1, levels, counters));
+    const bool absent = FLOATING && (isnan(value.x) || isnan(value.y));
+#else
+    const real value = stored_number(raw, index, levels, counters);
+    const bool absent = FLOATING && isnan(value);
+#endif
+    *missing += absent;
+    return absent ? (ELEMENT)(NAN) : value;
+}
+
+void count_missing(global uint* counters, uint missing, int counted) {
+    if (missing != 0 && counted != 0 && atomic_add(counters, missing) + missing < missing) atomic_inc(counters + 1);
+}
+
+// Where a column of the stream, which may be only part of the raw block's row, lies in that row.
+long raw_column(long column, long raw_beam, long raw_pol, long pols, long channels) {
+    if (raw_pol == channels && raw_beam == pols * channels) return column;
+    const Division channel = divide_index(column, channels);
+    const Division pol = divide_index(channel.quotient, pols);
+    return pol.quotient * raw_beam + pol.remainder * raw_pol + channel.remainder;
+}
+
+// `raw_row`, `raw_beam` and `raw_pol` are the raw block's strides, in samples. Both kernels take the same arguments.
+#define UNPACK_ARGUMENTS                                                                                       \
+    global const uchar *raw, long first, long raw_row, long raw_beam, long raw_pol, long pols, long channels,  \
+        long rows, long columns, global const float *levels, global ELEMENT *out, long out_offset, long pitch, \
+        int log_width, global uint *counters, int counted
+
+kernel void unpack_frames(UNPACK_ARGUMENTS) {
+    const long i = get_global_id(0);
+    if (i >= rows * columns) return;
+    long index = i;
+    if (raw_row != columns) {
+        const Division place = divide_index(i, columns);
+        index = place.quotient * raw_row + raw_column(place.remainder, raw_beam, raw_pol, pols, channels);
+    }
+    uint missing = 0;
+    out[out_offset + i] = stored_sample(raw, first + index, levels, counters, &missing);
+    count_missing(counters, missing, counted);
+}
+
+kernel void unpack_series(UNPACK_ARGUMENTS) {
+    local ELEMENT slots[TILE_SLOTS];
+    const Tile tile = this_tile(columns, log_width);
+    uint missing = 0;
+    if (log_width <= 8) {
+        // A work-item stays in one column, so its loads are independent and evenly spaced.
+        const long column = tile.first_column + (get_local_id(0) & ((1 << log_width) - 1));
+        const long row = tile.first_row + (get_local_id(0) >> log_width);
+        const int rows_apart = 256 >> log_width;
+        const int rows_left = column < columns ? (int)min(rows - row, (long)TILE_SIZE) : 0;
+        const long start = first + row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
+#pragma unroll
+        for (int part = 0; part < TILE_SIZE / 256; ++part) {
+            if (part * rows_apart >= rows_left) continue;
+            slots[tile_slot(tile, part * 256 + get_local_id(0))] =
+                stored_sample(raw, start + part * rows_apart * raw_row, levels, counters, &missing);
+        }
+    } else {
+        for (int i = get_local_id(0); i < TILE_SIZE; i += 256) {
+            const long row = tile.first_row + (i >> log_width);
+            const long column = tile.first_column + (i & ((1 << log_width) - 1));
+            if (row >= rows || column >= columns) continue;
+            const long index = first + row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
+            slots[tile_slot(tile, i)] = stored_sample(raw, index, levels, counters, &missing);
+        }
+    }
+    count_missing(counters, missing, counted);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    store_tile_transposed(tile, slots, out + out_offset, pitch, rows, columns);
+}
+
+// Fills a box of rows, beams, pols and channels with NaN, in a stream of `all_pols` by `all_channels`.
+kernel void mark_missing(global ELEMENT* out, long out_offset, long row_stride, long column_stride, long all_pols,
+                         long all_channels, long rows, long beams, long pols, long channels) {
+    const Division channel = divide_index(get_global_id(0), channels);
+    const Division pol = divide_index(channel.quotient, pols);
+    const Division beam = divide_index(pol.quotient, beams);
+    if (beam.quotient >= rows) return;
+    const long column = (beam.remainder * all_pols + pol.remainder) * all_channels + channel.remainder;
+    out[out_offset + beam.quotient * row_stride + column * column_stride] = (ELEMENT)(NAN);
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "stages/graph.h"
+
+namespace skymill {
+
+/// Nodes that run together, block by block, once for each tile.
+struct Pass {
+    std::vector<int> nodes;
+    /// Inputs from the recording, and inputs that an earlier pass stored.
+    std::vector<StreamId> sources;
+    std::vector<StreamId> loads;
+
+    /// What it leaves behind: stored streams, products (by their index), and the tables of these nodes.
+    std::vector<StreamId> stores;
+    std::vector<int> products;
+    std::vector<int> table_nodes;
+    /// The sources whose missing samples are counted here.
+    std::vector<StreamId> counted_sources;
+
+    /// Empty where the pass is not tiled.
+    std::string tile_axis;
+    Count tile_axis_length = 1;
+    Count tile_size = 1;
+    /// In rows of the recording.
+    Count block = 1;
+
+    /// Rows that a stream's buffer holds, and the most that it gains at once.
+    struct Room {
+        Count capacity = 1;
+        Count block_rows = 1;
+    };
+    std::map<StreamId, Room> rooms;
+    /// The most rows of work in one call, for each node.
+    std::map<int, Count> call_rows;
+    Count memory = 0;
+    Count largest_buffer = 0;
+
+    Count tiles() const { return ceil_div(tile_axis_length, tile_size); }
+    Tile tile(Count index) const { return {tile_axis, overlap({index * tile_size, tile_size}, {0, tile_axis_length})}; }
+};
+
+/// Raw blocks on the device at once: one arrives while the other is unpacked.
+inline constexpr int staged_blocks = 2;
+
+StreamInfo cut_to_tile(const StreamInfo& info, const Tile& tile);
+/// The part of the recording that the source holds in `tile`.
+Box source_box(const Graph& graph, StreamId source, const Tile& tile);
+/// The part of the recording that holds all the sources of `pass` in `tile`.
+Box reading_box(const Graph& graph, const Pass& pass, const Tile& tile);
+/// The rows of a raw block: the pass's block, or a little more so that blocks start on a byte.
+Count raw_block_rows(const Graph& graph, const Pass& pass);
+
+/// The distance between series in a buffer of `capacity` rows. Long ones start on a cache line.
+inline Count series_pitch(Count capacity) {
+    return capacity < 256 ? capacity : round_up(capacity, 32);
+}
+
+/// Rows of the recording for each row of a stream; huge where its rows are not times.
+double period_of(const Graph& graph, StreamId id);
+
+/// Works out the rooms, the calls and the memory from the pass's block and tile.
+void size_pass(const Graph& graph, Pass& pass);
+
+}  // namespace skymill

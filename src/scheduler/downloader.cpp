@@ -1,0 +1,70 @@
+#include "scheduler/downloader.h"
+
+namespace skymill {
+
+Downloader::Downloader(Device& device, Count allowance)
+    : device_(device), allowance_(allowance), thread_([this] { consume_all(); }) {}
+
+Downloader::~Downloader() {
+    {
+        const std::lock_guard lock(mutex_);
+        closing_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+}
+
+void Downloader::fetch(const Buffer& buffer, Range bytes, Consumer consumer) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return items_.empty() || bytes_in_flight_ + bytes.count <= allowance_; });
+    if (error_) std::rethrow_exception(error_);
+    lock.unlock();
+
+    Item item{device_.allocate(bytes.count), device_.download_blocks().take(bytes.count), bytes.count,
+              std::move(consumer)};
+    device_.compute_queue().copy(buffer, bytes.first, item.staging, {0, bytes.count});
+    device_.download_queue().wait_on(device_.compute_queue().marker());
+    item.host->last_use = device_.download_queue().read(item.staging, 0, item.host->bytes.first(bytes.count));
+
+    lock.lock();
+    bytes_in_flight_ += item.bytes;
+    items_.push_back(std::move(item));
+    changed_.notify_all();
+}
+
+void Downloader::drain() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return items_.empty(); });
+    if (error_) std::rethrow_exception(error_);
+}
+
+void Downloader::consume(const Item& item) {
+    const double start = now();
+    item.consumer(item.host->bytes.first(item.bytes));
+    if (Timeline* timeline = device_.timeline()) timeline->add_host(Timeline::Lane::write, "write", start, item.bytes);
+}
+
+void Downloader::consume_all() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+        changed_.wait(lock, [this] { return closing_ || !items_.empty(); });
+        if (items_.empty()) return;
+        const Item& item = items_.front();
+        const bool wanted = !closing_ && !error_;
+        lock.unlock();
+        std::exception_ptr caught;
+        try {
+            wait_for(item.host->last_use);
+            if (wanted) consume(item);
+        } catch (...) {
+            caught = std::current_exception();
+        }
+        lock.lock();
+        if (!error_) error_ = std::move(caught);
+        bytes_in_flight_ -= item.bytes;
+        items_.pop_front();
+        changed_.notify_all();
+    }
+}
+
+}  // namespace skymill
