@@ -57,6 +57,10 @@ File File::anonymous(const std::string& folder) {
     return file;
 }
 
+File File::adopt(int descriptor, const std::string& name) {
+    return {descriptor, name, "create it"};
+}
+
 File File::standard_input() {
     return {dup(STDIN_FILENO), "standard input", "open it"};
 }

@@ -17,6 +17,8 @@ public:
     static File create(const std::string& path);
     /// A file in `folder` that has no name, and so vanishes however the process ends.
     static File anonymous(const std::string& folder);
+    /// Takes over what a call that creates a file has just returned; messages call it `name`.
+    static File adopt(int descriptor, const std::string& name);
     static File standard_input();
     static File standard_output();
 

@@ -10,13 +10,18 @@ std::string Destination::beam_suffix(double beam) const {
     return beams.length == 1 && beam == beams.at(0) ? "" : fmt::format("_beam{}", beam);
 }
 
-std::string Destination::add(const std::string& ending) const {
+File Destination::add(const std::string& ending) const {
     return files->add(stem + ending);
 }
 
+File Destination::reopen(const std::string& ending) const {
+    return files->reopen(stem + ending);
+}
+
 void Destination::write_text(const std::string& ending, std::string_view text) const {
-    if (standard_output) return File::standard_output().write(text);
-    write_text_file(add(ending), text);
+    File file = standard_output ? File::standard_output() : add(ending);
+    file.write(text);
+    file.close();
 }
 
 double number_attribute(const Attributes& attributes, const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/file.h"
 #include "core/recording_info.h"
 #include "io/output_sink.h"
 
@@ -21,8 +22,9 @@ struct Destination {
 
     /// "_beam3", or nothing if the recording has one beam and this is it.
     std::string beam_suffix(double beam) const;
-    /// Where to write the file `stem + ending`.
-    std::string add(const std::string& ending) const;
+    /// Creates the file `stem + ending`.
+    File add(const std::string& ending) const;
+    File reopen(const std::string& ending) const;
     /// Writes the file `stem + ending`, or to standard output.
     void write_text(const std::string& ending, std::string_view text) const;
 };

@@ -102,7 +102,7 @@ private:
             return;
         }
         const bool hdf5 = container == Container::hdf5;
-        const File& file = files_.emplace_back(File::create(destination.add(suffix + (hdf5 ? ".h5" : ".fil"))));
+        const File& file = files_.emplace_back(destination.add(suffix + (hdf5 ? ".h5" : ".fil")));
         writers_.push_back(hdf5 ? write_filterbank_hdf5(file, header_) : write_sigproc(file, header_));
     }
 

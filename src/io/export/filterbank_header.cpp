@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/sigproc_telescopes.h"
 
 namespace skymill {
 namespace {
@@ -11,15 +12,6 @@ namespace {
 constexpr double seconds_per_day = 86400;
 /// SIGPROC reads strings into 80 bytes.
 constexpr std::size_t longest_string = 79;
-
-Count telescope_id(const std::string& telescope) {
-    static const std::map<std::string, Count> ids{
-        {"arecibo", 1}, {"ooty", 2},       {"nancay", 3}, {"parkes", 4},   {"jodrell", 5}, {"gbt", 6},
-        {"gmrt", 7},    {"effelsberg", 8}, {"ata", 9},    {"srt", 10},     {"lofar", 11},  {"vla", 12},
-        {"chime", 20},  {"fast", 21},      {"mwa", 30},   {"meerkat", 64}, {"kat-7", 65}};
-    const auto found = ids.find(lower_case(telescope));
-    return found == ids.end() ? 0 : found->second;
-}
 
 /// The number hhmmss.s or ±ddmmss.s.
 double packed_angle(double value) {
@@ -55,7 +47,7 @@ double FilterbankHeader::tstart() const {
 Attributes FilterbankHeader::keywords() const {
     const std::string source = plain_line(observation.source_name, longest_string);
     Attributes keys{{"source_name", source.empty() ? "unknown" : source},
-                    {"telescope_id", telescope_id(observation.telescope)},
+                    {"telescope_id", sigproc::telescope_id(observation.telescope)},
                     {"machine_id", Count{0}},
                     {"data_type", Count{observation.dedispersed_at && channels == 1 ? 2 : 1}},
                     {"src_raj", observation.right_ascension_hours.value_or(0)},

@@ -1,7 +1,4 @@
-#include <cerrno>
 #include <cmath>
-#include <fstream>
-#include <system_error>
 
 #include "core/error.h"
 #include "core/file.h"
@@ -76,13 +73,14 @@ protected:
         std::string suffix;
         double dm = 0;
         double beam = 0;
-        std::string path;
         Count header_bytes = 0;
         float last = 0;
     };
 
-    SeriesExporter(const StreamInfo& stream, const Destination& destination)
-        : band_(band_of(stream, *destination.recording)),
+    SeriesExporter(const StreamInfo& stream, const Destination& destination, std::string extension)
+        : destination_(destination),
+          extension_(std::move(extension)),
+          band_(band_of(stream, *destination.recording)),
           header_{.observation = stream.observation,
                   .first_time = stream.axes[0].origin,
                   .tsamp = sample_interval(stream),
@@ -111,21 +109,20 @@ protected:
         }
     }
 
-    static void create(Series& series, std::string path, const std::string& header) {
-        series.path = std::move(path);
+    void create(Series& series, const std::string& header) const {
         series.header_bytes = std::ssize(header);
-        write_text_file(series.path, header);
+        destination_.write_text(series.suffix + extension_, header);
     }
 
-    static void write_samples(Series& series, Count first, std::span<const float> samples) {
-        std::ofstream file(series.path, std::ios::binary | std::ios::in);
-        file.seekp(series.header_bytes + first * Count{sizeof(float)});
-        file.write(reinterpret_cast<const char*>(samples.data()), static_cast<Count>(samples.size_bytes()));
+    void write_samples(Series& series, Count first, std::span<const float> samples) const {
+        File file = destination_.reopen(series.suffix + extension_);
+        file.write_at(series.header_bytes + first * Count{sizeof(float)}, std::as_bytes(samples));
         file.close();
-        if (!file) fail("{}: cannot write it: {}", series.path, std::generic_category().message(errno));
         series.last = samples.back();
     }
 
+    Destination destination_;
+    std::string extension_;
     SummedBand band_;
     FilterbankHeader header_;
     std::vector<Series> series_;
@@ -136,11 +133,12 @@ private:
 
 class TimExporter final : public SeriesExporter {
 public:
-    TimExporter(const StreamInfo& stream, const Destination& destination) : SeriesExporter(stream, destination) {
+    TimExporter(const StreamInfo& stream, const Destination& destination)
+        : SeriesExporter(stream, destination, ".tim") {
         for (Series& series : series_) {
             header_.observation.dedispersed_at = series.dm;
             header_.first_beam = std::llround(series.beam);
-            create(series, destination.add(series.suffix + ".tim"), header_.sigproc());
+            create(series, header_.sigproc());
         }
     }
 
@@ -150,8 +148,8 @@ public:
 class DatExporter final : public SeriesExporter {
 public:
     DatExporter(const StreamInfo& stream, const Destination& destination)
-        : SeriesExporter(stream, destination), destination_(destination) {
-        for (Series& series : series_) create(series, destination.add(series.suffix + ".dat"), "");
+        : SeriesExporter(stream, destination, ".dat") {
+        for (Series& series : series_) create(series, "");
     }
 
     /// PRESTO transforms only series of even length, so an odd one repeats its last sample, marked as padding.
@@ -204,8 +202,6 @@ private:
         add("Data analyzed by", fmt::format("skymill {}", program_version()));
         return text + " Any additional notes:\n    Times refer to the highest channel.\n";
     }
-
-    Destination destination_;
 };
 
 }  // namespace

@@ -107,7 +107,9 @@ PendingFile::Claim::~Claim() {
     close(descriptor);
 }
 
-PendingFile::PendingFile(std::string path) : path_(std::move(path)), claim_(path_), file_(File::create(claim_.path)) {}
+// Opening the claimed file again to truncate it would make ext4 flush it to disk when it is closed.
+PendingFile::PendingFile(std::string path)
+    : path_(std::move(path)), claim_(path_), file_(File::adopt(fcntl(claim_.descriptor, F_DUPFD_CLOEXEC, 0), path_)) {}
 
 PendingFile::~PendingFile() = default;
 
@@ -125,19 +127,29 @@ PendingFiles::PendingFiles(const std::string& key) : lock_(key) {
 
 PendingFiles::~PendingFiles() = default;
 
-std::string PendingFiles::add(const std::string& name) {
-    const fs::path path = fs::path(lock_.path()).replace_filename(name);
-    if (name.find('/') != std::string::npos) fail("{}: a file name cannot hold '/'", name);
-    if (!names_.insert(name).second) fail("{}: two files would have this name", path.string());
-    check_replaceable(path);
+std::string PendingFiles::final_path(const std::string& name) const {
+    return fs::path(lock_.path()).replace_filename(name);
+}
+
+std::string PendingFiles::staged_path(const std::string& name) const {
     return staging_folder(lock_.temporary_path()) + "/" + name;
 }
 
+File PendingFiles::add(const std::string& name) {
+    const std::string path = final_path(name);
+    if (name.find('/') != std::string::npos) fail("{}: a file name cannot hold '/'", name);
+    if (!names_.insert(name).second) fail("{}: two files would have this name", path);
+    check_replaceable(path);
+    return File::adopt(open(staged_path(name).c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), path);
+}
+
+File PendingFiles::reopen(const std::string& name) const {
+    const std::string path = final_path(name);
+    return File::adopt(open(staged_path(name).c_str(), O_RDWR | O_CLOEXEC), path);
+}
+
 void PendingFiles::publish() {
-    for (const std::string& name : names_) {
-        give_final_name(staging_folder(lock_.temporary_path()) + "/" + name,
-                        fs::path(lock_.path()).replace_filename(name));
-    }
+    for (const std::string& name : names_) give_final_name(staged_path(name), final_path(name));
     names_.clear();
 }
 

@@ -22,6 +22,7 @@ public:
     const std::string& path() const { return path_; }
     /// For a library that opens files by name. It must write that very file, not put another in its place.
     const std::string& temporary_path() const { return claim_.path; }
+    /// Its messages give the final name.
     const File& file() const { return *file_; }
 
     /// Closes the file and gives it its final name, replacing any file of that name.
@@ -51,11 +52,16 @@ public:
     explicit PendingFiles(const std::string& key);
     ~PendingFiles();
 
-    /// Where to write the file that is to be called `name`. Throws Error if the name was given before.
-    std::string add(const std::string& name);
+    /// The empty file that is to be called `name`. Throws Error if the name was given before.
+    File add(const std::string& name);
+    /// A file that was added, to write more of it.
+    File reopen(const std::string& name) const;
     void publish();
 
 private:
+    std::string final_path(const std::string& name) const;
+    std::string staged_path(const std::string& name) const;
+
     PendingFile lock_;
     std::set<std::string> names_;
 };

@@ -39,7 +39,7 @@ TEST_CASE("what a killed process left is cleared by the next writer") {
         const PendingFile first(folder / "a");
         const PendingFile second(folder / "a");
         PendingFiles many(folder / "a");
-        write_text_file(many.add("b"), "b");
+        many.add("b").write("b");
         raise(SIGKILL);
     }
     REQUIRE(waitpid(child, nullptr, 0) == child);
@@ -53,8 +53,8 @@ TEST_CASE("pending files appear together") {
     for (const bool published : {false, true}) {
         {
             PendingFiles files(folder / "key");
-            write_text_file(files.add("a"), "a");
-            write_text_file(files.add("b"), "b");
+            files.add("a").write("a");
+            files.add("b").write("b");
             CHECK_CONTAINS(error_of([&] { files.add("a"); }), "two files");
             if (published) files.publish();
         }

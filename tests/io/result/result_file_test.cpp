@@ -203,7 +203,7 @@ TEST_CASE("a disk that fills at any point leaves nothing, and harms no later fil
             const FileSizeLimit full(limit);
             write_assortment(folder / "a.h5");
         });
-        CHECK_CONTAINS(error, "cannot write it: File too large");
+        CHECK_CONTAINS(error, folder / "a.h5: cannot write it: File too large");
         CHECK(folder.files() == Names{"whole.h5"});
     }
     CHECK(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE) == 0);
