@@ -85,6 +85,7 @@ Reader::Delivery FlatReader::read_pipe(const Box& box, std::span<std::byte> into
         const Count start = rows.first / record_rows * record_bits;
         const Count offset = layout_.offset + start / 8;
         const Count wanted = ceil_div(start % 8 + ceil_div(rows.count, record_rows) * record_bits, 8);
+        source_.forget_before(offset);
         const std::string_view held = direct ? "" : source_.peek(offset, wanted);
         const Count got = direct ? source_.take(offset, into.first(wanted)) : std::ssize(held);
         const Count got_bits = std::max<Count>(got * 8 - start % 8, 0);

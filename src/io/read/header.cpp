@@ -153,4 +153,31 @@ void set_channel_table(RecordingInfo& info, std::vector<double> centres, double 
     if (!regular) info.axes[channel_axis].values = std::move(centres);
 }
 
+void forget_impossible_values(RecordingInfo& info) {
+    const auto is_outside = [&](double value, double least, double most, std::string_view what) {
+        if (value >= least && value <= most) return false;
+        info.warnings.push_back(fmt::format("the header's {} of {:g} is impossible, and is ignored", what, value));
+        return true;
+    };
+    const auto bound = [&](std::optional<double>& value, double least, double most, std::string_view what) {
+        if (value && is_outside(*value, least, most, what)) value.reset();
+    };
+    Observation& observation = info.observation;
+    bound(observation.right_ascension_hours, -24, 24, "right ascension");
+    bound(observation.declination_degrees, -90, 90, "declination");
+    bound(observation.start_mjd, -1e7, 1e7, "start");
+    bound(observation.dedispersed_at, -1e7, 1e7, "dispersion measure");
+
+    Axis& time = info.axes[time_axis];
+    if (!time.unit.empty() && is_outside(time.step, 1e-15, 1e9, "sampling time")) time = {time.name, time.length};
+    const auto is_no_frequency = [&](double megahertz) { return is_outside(megahertz, -1e12, 1e12, "frequency"); };
+    Axis& channel = info.axes[channel_axis];
+    if (is_no_frequency(observation.channel_width) || is_no_frequency(channel.at(0)) ||
+        is_no_frequency(channel.at(channel.length - 1)) || std::ranges::any_of(channel.values, is_no_frequency)) {
+        channel = {channel.name, channel.length};
+        observation.channel_width = 0;
+        observation.summed_band.reset();
+    }
+}
+
 }  // namespace skymill

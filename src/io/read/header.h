@@ -54,4 +54,7 @@ void set_channels_about(RecordingInfo& info, std::optional<double> centre, std::
 /// The centre of each channel in MHz; evenly spaced ones, to within `tolerance` MHz, make a regular axis.
 void set_channel_table(RecordingInfo& info, std::vector<double> centres, double tolerance = 1e-9);
 
+/// Makes unknown, with a warning, each time, frequency and position that no observation can have.
+void forget_impossible_values(RecordingInfo& info);
+
 }  // namespace skymill

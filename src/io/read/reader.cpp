@@ -30,7 +30,7 @@ void warn_of_unused_keys(const InputOptions& options, const Format& format, Reco
         }
     };
     warn_unless("raw", format.key == "vdif" ? "type beams channels offset" : "type beams pols channels offset");
-    warn_unless("hdf5", "dataset axes");
+    warn_unless("hdf5", format.key == "sigproc" ? "dataset" : "dataset axes");
 }
 
 }  // namespace
@@ -44,6 +44,7 @@ std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptio
 
     RecordingInfo& info = reader->description();
     info.files.insert(info.files.begin(), path);
+    forget_impossible_values(info);
     apply_settings(settings, name, info);
     warn_of_unused_keys(options, format, info);
     return reader;

@@ -20,7 +20,12 @@ bool is_text(std::string_view head) {
     return !head.empty() && std::ranges::none_of(head, is_control);
 }
 
-bool is_result(const std::string& path) {
+bool is_result(const std::string& path, std::string_view head) {
+    // The library takes far longer than a look at these bytes. Most recordings have a superblock of version 0, and a
+    // result has one only once another program has rewritten it, with the root's attributes at the start.
+    constexpr std::size_t version_at = 8;
+    const bool oldest_layout = head[0] == '\x89' && head.size() > version_at && head[version_at] == 0;
+    if (oldest_layout && head.find("format_version") == std::string_view::npos) return false;
     hdf5::quiet();
     const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
     return hdf5::check(H5Aexists(file, "format_version"), path) > 0;
@@ -49,7 +54,7 @@ FileKind recognise(const std::string& path, const InputOptions& options) {
         const std::string_view head = source.peek(0, signature_bytes);
         const Format* format = format_by_content(head);
         if (format == nullptr) return by_name(path, head, headerless);
-        if (format->key == "hdf5" && is_result(path)) return FileKind::result;
+        if (format->key == "hdf5" && is_result(path, head)) return FileKind::result;
         return format->key == "psrfits" && is_other_fits(head) ? FileKind::other : FileKind::recording;
     } catch (const Error&) {
         return by_name(path, {}, headerless);

@@ -87,35 +87,50 @@ Count Source::receive(char* into, Count count) {
     return done;
 }
 
+void Source::refuse_second_reading() const {
+    fail("{}: a pipe can be read only once; save it to a file first", name_);
+}
+
 void Source::forget_before(Count offset) {
-    const Count oldest = received_ - std::ssize(held_);
-    if (offset < oldest && !ended_) fail("{}: a pipe can be read only once; save it to a file first", name_);
-    held_.erase(0, std::max<Count>(offset - oldest, 0));
+    if (file_) return;
+    held_.erase(0, std::max<Count>(offset - oldest_held(), 0));
     std::string discarded(std::clamp<Count>(offset - received_, 0, discard_bytes), '\0');
     while (received_ < offset && !ended_) receive(discarded.data(), std::min(offset - received_, discard_bytes));
 }
 
-std::string_view Source::peek(Count offset, Count count) {
-    if (file_) {
-        held_.resize(std::clamp<Count>(size_ - offset, 0, count));
-        file_->read_at(offset, std::as_writable_bytes(std::span(held_)));
-        return held_;
-    }
-    forget_before(offset);
-    if (offset != received_ - std::ssize(held_)) return {};
+Count Source::available(Count offset, Count count) {
+    if (file_) return std::clamp<Count>(size_ - offset, 0, count);
+    if (offset < oldest_held()) refuse_second_reading();
     // Grown as bytes arrive, so that a header's claim alone allocates nothing.
-    while (std::ssize(held_) < count && !ended_) {
+    while (received_ < offset + count && !ended_) {
         const Count had = std::ssize(held_);
-        const Count more = std::min(count - had, discard_bytes);
+        const Count more = std::min(offset + count - received_, discard_bytes);
         held_.resize(had + more);
         held_.resize(had + receive(held_.data() + had, more));
     }
-    return std::string_view(held_).substr(0, count);
+    return std::clamp<Count>(received_ - offset, 0, count);
+}
+
+void Source::read_at(Count offset, std::span<std::byte> into) const {
+    if (file_) return file_->read_at(offset, into);
+    if (offset < oldest_held()) refuse_second_reading();
+    if (offset + std::ssize(into) > received_) fail("{}: it ends at byte {}; it is truncated", name_, received_);
+    std::ranges::copy(std::as_bytes(std::span(held_)).subspan(offset - oldest_held(), into.size()), into.begin());
+}
+
+std::string_view Source::peek(Count offset, Count count) {
+    count = available(offset, count);
+    if (count == 0) return {};
+    if (is_pipe()) return std::string_view(held_).substr(offset - oldest_held(), count);
+    held_.resize(count);
+    read_at(offset, std::as_writable_bytes(std::span(held_)));
+    return held_;
 }
 
 Count Source::take(Count offset, std::span<std::byte> into) {
+    if (offset < oldest_held()) refuse_second_reading();
     forget_before(offset);
-    if (offset != received_ - std::ssize(held_)) return 0;
+    if (offset != oldest_held()) return 0;
     const Count ready = std::min(std::ssize(held_), std::ssize(into));
     std::copy_n(held_.data(), ready, reinterpret_cast<char*>(into.data()));
     held_.erase(0, ready);

@@ -23,17 +23,23 @@ public:
     /// Throws Error for a pipe.
     const File& file() const;
 
-    /// `count` bytes from `offset`, or fewer at the end; valid until the next call. A pipe forgets all before `offset`.
-    /// For one thread at a time.
+    /// `count` bytes from `offset`, or fewer at the end; valid until the next call. For one thread at a time.
     std::string_view peek(Count offset, Count count);
-    /// For a pipe: moves the bytes from `offset` straight to `into`, and returns how many there were.
+    /// How many of the `count` bytes from `offset` exist. A pipe waits for them, and holds them.
+    Count available(Count offset, Count count);
+    /// Fills `into` with bytes that are available. Several threads may read a file at once.
+    void read_at(Count offset, std::span<std::byte> into) const;
+    /// A pipe holds all that was looked at, until this lets it go.
+    void forget_before(Count offset);
+    /// For a pipe: moves the bytes from `offset` straight to `into`, forgets them, and returns how many there were.
     Count take(Count offset, std::span<std::byte> into);
+    [[noreturn]] void refuse_second_reading() const;
     /// Whether a stop signal, and not the writer, ended the pipe.
     bool was_stopped() const { return stopped_; }
 
 private:
     Count receive(char* into, Count count);
-    void forget_before(Count offset);
+    Count oldest_held() const { return received_ - std::ssize(held_); }
 
     std::string name_;
     std::optional<File> file_;

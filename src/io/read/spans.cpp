@@ -27,10 +27,12 @@ std::vector<Box> visit_spans(const std::vector<Range>& spans, const Box& box,
     return gaps;
 }
 
+double longest_span(Count stored) {
+    return std::min<double>(limits::stretch * static_cast<double>(stored) + limits::free_gap_rows, limits::samples);
+}
+
 void check_gaps(const std::string& name, double length, Count stored) {
-    const double most =
-        std::min<double>(limits::stretch * static_cast<double>(stored) + limits::free_gap_rows, limits::samples);
-    if (length <= most) return;
+    if (length <= longest_span(stored)) return;
     fail("{}: the time stamps spread {} samples over a span of {:.0f}; one is damaged, or this is not one observation",
          name, stored, length);
 }

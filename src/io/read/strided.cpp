@@ -121,13 +121,13 @@ void copy_samples(const std::byte* source, Count from, std::byte* destination, C
 }
 
 struct FileTransfer {
-    const File& file;
+    const Transfer::ReadAt& read_at;
     std::byte* destination;
     Count bits;
     Count high_first_bits;
 
     void fetch(Count offset, std::span<std::byte> into) const {
-        file.read_at(offset, into);
+        read_at(offset, into);
         if (high_first_bits > 0) reverse_within_bytes(into, high_first_bits);
     }
 
@@ -177,10 +177,10 @@ void Transfer::copy(const std::byte* source, std::byte* destination) const {
     if (!is_empty(steps)) copy_samples(source, from * bits, destination, to * bits, steps, bits);
 }
 
-void Transfer::read(const File& file, Count offset, std::byte* destination) const {
+void Transfer::read_with(const ReadAt& read_at, Count offset, std::byte* destination) const {
     if (is_empty(steps)) return;
-    FileTransfer{file, destination, bits, high_first_bits}.read(offset * 8 + from * bits, to * bits,
-                                                                simplified(steps, &Step::from));
+    FileTransfer{read_at, destination, bits, high_first_bits}.read(offset * 8 + from * bits, to * bits,
+                                                                   simplified(steps, &Step::from));
 }
 
 std::vector<Count> dense_strides(const std::vector<Count>& shape) {

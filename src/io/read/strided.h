@@ -1,7 +1,8 @@
 #pragma once
 
+#include <span>
+
 #include "core/box.h"
-#include "core/file.h"
 
 namespace skymill {
 
@@ -29,7 +30,13 @@ struct Transfer {
     void copy(const std::byte* source, std::byte* destination) const;
     /// From the array at byte `offset` of `file`. One run of whole bytes is one read, with no copy; otherwise small
     /// gaps are read through, in pieces of bounded size, and large ones are skipped.
-    void read(const File& file, Count offset, std::byte* destination) const;
+    template <typename Stored>
+    void read(const Stored& file, Count offset, std::byte* destination) const {
+        read_with([&](Count at, std::span<std::byte> into) { file.read_at(at, into); }, offset, destination);
+    }
+
+    using ReadAt = std::function<void(Count offset, std::span<std::byte> into)>;
+    void read_with(const ReadAt& read_at, Count offset, std::byte* destination) const;
 };
 
 /// The strides of a row-major array.

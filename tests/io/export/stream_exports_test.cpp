@@ -174,7 +174,8 @@ TEST_CASE("standard output gets SIGPROC as rows come") {
     write_box(*sink, {{0, 3}, {0, 2}, {0, 1}, {0, 5}});
     const ReadBack early(elsewhere / "out.fil");
     CHECK(early.info.rows() == 3);
-    CHECK(early.values.back() == value_at(2, 1, 0, 0));
+    CHECK(early.info.axes[beam_axis].length == 2);
+    CHECK(early.at(2, 1, 0, 4) == value_at(2, 1, 0, 0));
     CHECK_CONTAINS(error_of([&] { write_box(*sink, {{3, 1}, {0, 1}, {0, 1}, {0, 5}}); }), "raise --memory");
     CHECK(run.commit() == Names{"a.x.h5"});
 }
@@ -208,6 +209,7 @@ TEST_CASE("a stream that is cut short, or a full disk, leaves no file") {
             write_box(sink, {{0, 8000}, {0, 1}, {0, 1}, {0, 5}});
         });
         CHECK_CONTAINS(error, "File too large");
+        CHECK_CONTAINS(error, run.folder / "a.x.s");
         CHECK_CONTAINS(error_of([&] { run.commit(); }), "given only");
         run.sink.reset();
         CHECK(run.folder.files().empty());

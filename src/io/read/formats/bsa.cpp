@@ -12,12 +12,12 @@ constexpr Count most_header_bytes = 1 << 20;
 constexpr double frequency_rounding = 0.0011;
 constexpr double local_time_hours = 4;
 
-bool has_signature(std::string_view head) {
+bool has_bsa_signature(std::string_view head) {
     return head.starts_with("numpar ") || head.starts_with("numpar\t");
 }
 
 /// Adds the header's lines to `fields`, and returns their bytes; nothing if `bytes` end first.
-std::optional<Count> parse_header(std::string_view bytes, const std::string& name, Attributes& fields) {
+std::optional<Count> parse_bsa_header(std::string_view bytes, const std::string& name, Attributes& fields) {
     std::size_t at = 0;
     for (Count line = 0, lines = 1; line < lines; ++line) {
         const auto end = bytes.find('\n', at);
@@ -36,12 +36,12 @@ std::optional<Count> parse_header(std::string_view bytes, const std::string& nam
     return at;
 }
 
-Count read_header(Source& source, Attributes& fields) {
-    if (!has_signature(source.peek(0, signature_bytes))) {
+Count read_bsa_header(Source& source, Attributes& fields) {
+    if (!has_bsa_signature(source.peek(0, signature_bytes))) {
         fail("{}: not a BSA file, or a damaged one: it does not start with numpar", source.name());
     }
     for (const Count wanted : {signature_bytes, most_header_bytes}) {
-        if (const auto bytes = parse_header(source.peek(0, wanted), source.name(), fields)) return *bytes;
+        if (const auto bytes = parse_bsa_header(source.peek(0, wanted), source.name(), fields)) return *bytes;
     }
     fail("{}: the header has fewer lines than numpar says; it is truncated or damaged", source.name());
 }
@@ -76,7 +76,7 @@ void describe_bands(const Header& header, const std::string& name, RecordingInfo
 Opened open_bsa(Source source, const InputSettings& /*settings*/) {
     const std::string name = source.name();
     Attributes fields;
-    const Count header_bytes = read_header(source, fields);
+    const Count header_bytes = read_bsa_header(source, fields);
     const Header header(fields, name);
     RecordingInfo info{"Pushchino BSA", {SampleType::float32}};
     info.header = fields;
@@ -107,7 +107,7 @@ Opened open_bsa(Source source, const InputSettings& /*settings*/) {
 }  // namespace
 
 Format bsa_format() {
-    return {"bsa", ".pnt .pnthr", has_signature, open_bsa};
+    return {"bsa", ".pnt .pnthr", has_bsa_signature, open_bsa};
 }
 
 }  // namespace skymill

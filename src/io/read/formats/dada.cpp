@@ -13,7 +13,7 @@ namespace {
 constexpr Count usual_header_bytes = 4096;
 constexpr Count meerkat_heap_rows = 256;
 
-Attributes parse_header(std::string_view bytes) {
+Attributes parse_dada_header(std::string_view bytes) {
     Attributes fields;
     for (const std::string_view whole_line : split_words(bytes.substr(0, bytes.find('\0')), "\r\n")) {
         const std::string_view line = trimmed(whole_line.substr(0, whole_line.find('#')));
@@ -24,16 +24,16 @@ Attributes parse_header(std::string_view bytes) {
 }
 
 /// There is no dependable magic. The padding tells a recording from a bare header kept as a text file.
-bool has_signature(std::string_view head) {
-    const Attributes fields = parse_header(head);
+bool has_dada_signature(std::string_view head) {
+    const Attributes fields = parse_dada_header(head);
     const bool keys = fields.contains("HDR_SIZE") || (fields.contains("NBIT") && fields.contains("TSAMP"));
     return keys && (std::ssize(head) == signature_bytes || head.find('\0') != std::string_view::npos);
 }
 
 /// Returns the size of the header.
-Count read_header(Source& source, Attributes& fields) {
+Count read_dada_header(Source& source, Attributes& fields) {
     const std::string& name = source.name();
-    fields = parse_header(source.peek(0, usual_header_bytes));
+    fields = parse_dada_header(source.peek(0, usual_header_bytes));
     const Count size = Header(fields, name).count("HDR_SIZE", usual_header_bytes);
     if (size > limits::header_bytes) {
         fail("{}: HDR_SIZE is {}, past the limit of {}", name, size, format_bytes(limits::header_bytes));
@@ -42,12 +42,12 @@ Count read_header(Source& source, Attributes& fields) {
     if (!fields.empty() && std::ssize(bytes) < size) {
         fail("{}: it ends at byte {}, inside its header of {} bytes; it is truncated", name, bytes.size(), size);
     }
-    fields = parse_header(bytes);
+    fields = parse_dada_header(bytes);
     if (!fields.contains("NBIT")) fail("{}: not a PSRDADA file, or a damaged one: its header has no NBIT", name);
     return size;
 }
 
-SampleFormat sample_format(const Header& header, const std::string& name) {
+SampleFormat dada_samples(const Header& header, const std::string& name) {
     const Count parts = header.count("NDIM", 1);
     if (parts != 1 && parts != 2) fail("{}: NDIM is {}, but samples are real (1) or complex (2)", name, parts);
     const std::map<double, SampleType> types{
@@ -66,7 +66,7 @@ SampleFormat sample_format(const Header& header, const std::string& name) {
     return {type->second, parts == 2};
 }
 
-Polarisations polarisations(const Header& header, const RecordingInfo& info) {
+Polarisations dada_polarisations(const Header& header, const RecordingInfo& info) {
     const std::string state = lower_case(header.text("STATE"));
     const Count pols = info.axes[pol_axis].length;
     if (info.samples.complex || state == "nyquist") return Polarisations::voltages;
@@ -95,7 +95,7 @@ void describe_time(const Header& header, const InputSettings& settings, Recordin
     if (start) info.observation.start_mjd = *start + delay / 86400;
 }
 
-FlatLayout layout(const Header& header, Count offset, const RecordingInfo& info, const std::string& name) {
+FlatLayout dada_layout(const Header& header, Count offset, const RecordingInfo& info, const std::string& name) {
     const Count pols = info.axes[pol_axis].length;
     const Count channels = info.axes[channel_axis].length;
     if (header.text("INSTRUMENT") == "MKBF") {
@@ -112,9 +112,9 @@ FlatLayout layout(const Header& header, Count offset, const RecordingInfo& info,
 Opened open_dada(Source source, const InputSettings& settings) {
     const std::string name = source.name();
     RecordingInfo info{"PSRDADA"};
-    const Count header_bytes = read_header(source, info.header);
+    const Count header_bytes = read_dada_header(source, info.header);
     const Header header(info.header, name);
-    info.samples = sample_format(header, name);
+    info.samples = dada_samples(header, name);
     const Count channels = header.count("NCHAN", 1);
     set_shape(info, name, 0, 1, header.count("NPOL", 1), channels);
     set_channels_about(info, header.number("FREQ"), header.number("BW").value_or(0) / static_cast<double>(channels));
@@ -124,15 +124,15 @@ Opened open_dada(Source source, const InputSettings& settings) {
     observation.telescope = header.text("TELESCOPE");
     observation.right_ascension_hours = from_sexagesimal(header.text("RA"));
     observation.declination_degrees = from_sexagesimal(header.text("DEC"));
-    observation.polarisations = polarisations(header, info);
-    FlatLayout stored = layout(header, header_bytes, info, name);
+    observation.polarisations = dada_polarisations(header, info);
+    FlatLayout stored = dada_layout(header, header_bytes, info, name);
     return std::make_unique<FlatReader>(std::move(source), std::move(info), std::move(stored));
 }
 
 }  // namespace
 
 Format dada_format() {
-    return {"dada", ".dada", has_signature, open_dada};
+    return {"dada", ".dada", has_dada_signature, open_dada};
 }
 
 }  // namespace skymill

@@ -22,7 +22,7 @@ struct CloseFits {
     }
 };
 
-void check(int status, const File& file, std::string_view attempt) {
+void check_fits(int status, const File& file, std::string_view attempt) {
     if (status == 0) return;
     std::array<char, FLEN_STATUS> reason{};
     fits_get_errstatus(status, reason.data());
@@ -31,12 +31,12 @@ void check(int status, const File& file, std::string_view attempt) {
 }
 
 /// Adds the header of the current unit to `table`, and notes where its data start.
-void read_header(fitsfile* fits, const File& file, FitsTable& table) {
+void read_unit_header(fitsfile* fits, const File& file, FitsTable& table) {
     LONGLONG start = 0;
     LONGLONG data = 0;
     LONGLONG end = 0;
     int status = 0;
-    check(fits_get_hduaddrll(fits, &start, &data, &end, &status), file, "find a header");
+    check_fits(fits_get_hduaddrll(fits, &start, &data, &end, &status), file, "find a header");
     if (data - start > limits::header_bytes) {
         fail("{}: a header is past the limit of {}", file.name(), format_bytes(limits::header_bytes));
     }
@@ -80,14 +80,14 @@ FitsTable open_fits_table(const File& file, const std::string& extension) {
     const std::string path = (file.name().starts_with('/') ? "" : "./") + file.name();
     int status = 0;
     fitsfile* opened = nullptr;
-    check(fits_open_diskfile(&opened, path.c_str(), READONLY, &status), file, "open it as FITS");
+    check_fits(fits_open_diskfile(&opened, path.c_str(), READONLY, &status), file, "open it as FITS");
     const std::unique_ptr<fitsfile, CloseFits> fits(opened);
     FitsTable table;
-    read_header(opened, file, table);
+    read_unit_header(opened, file, table);
 
     std::string name = extension;
-    check(fits_movnam_hdu(opened, BINARY_TBL, name.data(), 0, &status), file, "find its " + extension + " table");
-    read_header(opened, file, table);
+    check_fits(fits_movnam_hdu(opened, BINARY_TBL, name.data(), 0, &status), file, "find its " + extension + " table");
+    read_unit_header(opened, file, table);
     const FITSfile& unit = *opened->Fptr;
     table.rows = unit.numrows;
     table.row_bytes = unit.rowlength;

@@ -1,8 +1,12 @@
 #include <cmath>
+#include <deque>
+#include <utility>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "io/read/cards.h"
 #include "io/read/format.h"
+#include "io/read/limits.h"
 #include "io/read/samples.h"
 #include "io/read/spans.h"
 #include "io/read/strided.h"
@@ -13,9 +17,11 @@ namespace {
 constexpr Count usual_cards = 128;
 constexpr Count most_cards = 4096;
 constexpr Count direct_io_bytes = 512;
+/// Of a pipe, these first blocks tell how PKTIDX moves.
+constexpr Count surveyed_blocks = 3;
 
 /// The keys that mark a GUPPI header may come after the first `signature_bytes`, but a few of these never do.
-bool has_signature(std::string_view head) {
+bool has_guppi_signature(std::string_view head) {
     if (std::ssize(head) < card_bytes || head[8] != '=' || head.starts_with("SIMPLE")) return false;
     Attributes fields;
     parse_cards(head, fields);
@@ -23,7 +29,7 @@ bool has_signature(std::string_view head) {
     return std::ranges::any_of(keys, [&](std::string_view key) { return fields.contains(std::string(key)); });
 }
 
-SampleFormat sample_format(Count bits, const std::string& name) {
+SampleFormat guppi_samples(Count bits, const std::string& name) {
     constexpr float outer = 3.335875F;
     if (bits == 2) return {SampleType::uint2, true, {outer, 1, -1, -outer}};
     if (bits == 4) return {SampleType::uint4, true, twos_complement_levels(4)};
@@ -33,7 +39,7 @@ SampleFormat sample_format(Count bits, const std::string& name) {
 
 class GuppiReader : public FormatReader {
 public:
-    explicit GuppiReader(Source source) : source_(std::move(source)), name_(source_.file().name()) {
+    explicit GuppiReader(Source source) : source_(std::move(source)), name_(source_.name()) {
         info_.format = "GUPPI RAW";
         if (!read_cards(0, info_.header)) {
             fail(
@@ -43,19 +49,24 @@ public:
         }
         const Header header(info_.header, name_);
         describe(header);
-        find_blocks();
+        const Count wanted = source_.is_pipe() ? surveyed_blocks : unknown_length;
+        while (!ended_ && found_ < wanted) find_block(info_.warnings);
         place_blocks(header);
     }
 
     Delivery read(const Box& box, std::span<std::byte> into) override {
+        Delivery delivery{box[time_axis].count};
+        Box present = box;
+        if (source_.is_pipe()) present[time_axis].count = delivery.rows = receive(box[time_axis], delivery.warnings);
         const auto read_block = [&](std::size_t index, const Box& part) {
             const Box stored{{blocks_[index].first_row}, {}, {}, {}};
             Transfer transfer =
                 plan_transfer(info_.samples.bits(), part, stored, strides_, box, dense_strides(box_shape(box)));
             if (const Count bits = sample_bits(info_.samples.type); bits < 8) transfer.high_first_bits = bits;
-            transfer.read(source_.file(), blocks_[index].offset, into.data());
+            transfer.read(source_, blocks_[index].offset, into.data());
         };
-        return {box[time_axis].count, visit_spans(spans_, box, read_block)};
+        delivery.missing = visit_spans(spans_, present, read_block);
+        return delivery;
     }
 
 private:
@@ -77,13 +88,17 @@ private:
     }
 
     void describe(const Header& header) {
-        info_.samples = sample_format(header.count("NBITS", 8), name_);
+        info_.samples = guppi_samples(header.count("NBITS", 8), name_);
         const Count antennas = std::max<Count>(header.count("NANTS", 1), 1);
         const Count channels = header.count("OBSNCHAN") / antennas;
         // NPOL 4 counts the real and imaginary parts of two polarisations.
         const Count pols = header.count("NPOL", 2) == 1 ? 1 : 2;
         set_shape(info_, name_, 0, antennas, pols, channels);
         block_bytes_ = header.count("BLOCSIZE");
+        if (source_.is_pipe() && block_bytes_ > limits::chunk_bytes) {
+            fail("{}: BLOCSIZE is {}, past the limit of {} for a pipe", name_, block_bytes_,
+                 format_bytes(limits::chunk_bytes));
+        }
         row_bits_ = info_.row_size() * info_.samples.bits();
         block_rows_ = block_bytes_ * 8 / row_bits_;
         hop_ = block_rows_ - header.count("OVERLAP", 0);
@@ -108,35 +123,43 @@ private:
         observation.polarisations = Polarisations::voltages;
     }
 
-    void find_blocks() {
-        const Header first(info_.header, name_);
-        double dropped = 0;
-        for (Count offset = 0; offset < source_.size();) {
-            Attributes fields;
-            const auto size = read_cards(offset, fields);
-            if (!size && source_.size() - offset > block_bytes_) {
-                fail("{}: byte {}: block {} has no header; the file is damaged, or BLOCSIZE or DIRECTIO is wrong",
-                     name_, offset, blocks_.size());
-            }
-            if (!size || offset + *size + block_bytes_ > source_.size()) {
-                info_.warnings.push_back(fmt::format("the file ends inside block {}; its {} bytes are left out",
-                                                     blocks_.size(), source_.size() - offset));
-                break;
-            }
-            const Header header(fields, name_);
-            for (const char* key : {"BLOCSIZE", "OBSNCHAN", "NPOL", "NBITS", "OVERLAP"}) {
-                if (header.number(key) == first.number(key)) continue;
-                fail("{}: byte {}: {} changes at block {}; the file is damaged, or is two recordings", name_, offset,
-                     key, blocks_.size());
-            }
-            dropped += header.number("NDROP").value_or(0);
-            blocks_.push_back({offset + *size, header.number("PKTIDX").value_or(0)});
-            offset += *size + block_bytes_;
+    bool is_cut_header(Count offset, Count left) {
+        const auto is_text = [](char letter) { return letter >= ' ' && letter <= '~'; };
+        return left < most_cards * card_bytes && std::ranges::all_of(source_.peek(offset, left), is_text);
+    }
+
+    /// Adds the next block to `blocks_`, or finds that there is none.
+    void find_block(std::vector<std::string>& warnings) {
+        const Count offset = next_offset_;
+        Attributes fields;
+        const auto size = read_cards(offset, fields);
+        const Count wanted = size.value_or(most_cards * card_bytes) + block_bytes_;
+        const Count left = source_.available(offset, wanted);
+        if (!size && left > block_bytes_ && !is_cut_header(offset, left)) {
+            fail("{}: byte {}: block {} has no header; the file is damaged, or BLOCSIZE or DIRECTIO is wrong", name_,
+                 offset, found_);
         }
-        if (dropped > 0) {
-            info_.warnings.push_back(fmt::format(
-                "the recorder dropped {:.0f} packets, and does not say where; they read as it filled them", dropped));
+        if (left < wanted) {
+            ended_ = true;
+            if (left == 0 || source_.was_stopped()) return;
+            warnings.push_back(
+                fmt::format("it ends inside block {}; that block's {} bytes are left out", found_, left));
+            return;
         }
+        const Header header(fields, name_);
+        for (const char* key : {"BLOCSIZE", "OBSNCHAN", "NPOL", "NBITS", "OVERLAP"}) {
+            if (header.number(key) == Header(info_.header, name_).number(key)) continue;
+            fail("{}: byte {}: {} changes at block {}; the file is damaged, or is two recordings", name_, offset, key,
+                 found_);
+        }
+        if (header.number("NDROP") > 0 && !std::exchange(dropped_packets_, true)) {
+            warnings.push_back(fmt::format(
+                "the recorder dropped packets, first in block {}, and does not say which; they read as it filled them",
+                found_));
+        }
+        blocks_.push_back({offset + *size, header.number("PKTIDX").value_or(0)});
+        next_offset_ += wanted;
+        ++found_;
     }
 
     /// How far PKTIDX moves from one block to the next; 0 if it does not tell time.
@@ -153,22 +176,47 @@ private:
         return step > 0 && std::ranges::all_of(moves, whole) ? step : 0;
     }
 
+    /// Gives `block`, the first that has no place in time yet, its rows.
+    void place(Block& block) {
+        auto slot = static_cast<double>(last_slot_ + 1);
+        if (packet_step_ > 0) {
+            slot = (block.packet - Header(info_.header, name_).number("PKTIDX").value_or(0)) / packet_step_;
+        }
+        check_gaps(name_, slot * static_cast<double>(hop_), found_ * hop_);
+        if (slot <= static_cast<double>(last_slot_) || std::abs(slot - std::round(slot)) > 0.01) {
+            fail("{}: byte {}: PKTIDX goes back, or moves by part of a block; it is damaged, or is two recordings",
+                 name_, block.offset);
+        }
+        last_slot_ = std::llround(slot);
+        block.first_row = last_slot_ * hop_;
+        spans_.push_back(between(std::max(placed_rows_, block.first_row), block.first_row + block_rows_));
+        placed_rows_ = spans_.back().end();
+    }
+
+    /// Makes a pipe hold the blocks of `rows` and none before them, and returns how many of the rows exist.
+    Count receive(Range rows, std::vector<std::string>& warnings) {
+        if (rows.first < next_row_) source_.refuse_second_reading();
+        next_row_ = rows.end();
+        for (;;) {
+            while (!blocks_.empty() && spans_.front().end() <= rows.first) {
+                source_.forget_before(blocks_.front().offset + block_bytes_);
+                blocks_.pop_front();
+                spans_.erase(spans_.begin());
+            }
+            if (ended_ || placed_rows_ >= rows.end()) return overlap(rows, {0, placed_rows_}).count;
+            find_block(warnings);
+            if (!ended_) place(blocks_.back());
+        }
+    }
+
     void place_blocks(const Header& header) {
-        const double step = packets_per_block(header);
+        const double step = packet_step_ = packets_per_block(header);
         const double first_packet = header.number("PKTIDX").value_or(0);
         if (step == 0 && !blocks_.empty() && blocks_.back().packet != first_packet) {
             info_.warnings.emplace_back("PKTIDX does not move by whole blocks; the blocks are taken to have no gaps");
         }
-        Count end = 0;
-        for (Count index = 0; index < std::ssize(blocks_); ++index) {
-            Block& block = blocks_[index];
-            const double slot = step > 0 ? (block.packet - first_packet) / step : static_cast<double>(index);
-            check_gaps(name_, slot * static_cast<double>(hop_), std::ssize(blocks_) * hop_);
-            block.first_row = std::llround(slot) * hop_;
-            spans_.push_back(between(std::max(end, block.first_row), block.first_row + block_rows_));
-            end = spans_.back().end();
-        }
-        info_.axes[time_axis].length = end;
+        for (Block& block : blocks_) place(block);
+        info_.axes[time_axis].length = source_.is_pipe() ? unknown_length : placed_rows_;
 
         const double packets = first_packet - header.number("PKTSTART").value_or(0);
         const double block_seconds = static_cast<double>(hop_) * header.number("TBIN").value_or(0);
@@ -184,8 +232,18 @@ private:
     /// Rows from the start of one block to the start of the next.
     Count hop_ = 0;
     std::vector<Count> strides_;
-    std::vector<Block> blocks_;
+    double packet_step_ = 0;
+
+    /// Of a pipe, only those that may still be read.
+    std::deque<Block> blocks_;
     std::vector<Range> spans_;
+    Count found_ = 0;
+    Count next_offset_ = 0;
+    bool ended_ = false;
+    bool dropped_packets_ = false;
+    Count last_slot_ = -1;
+    Count placed_rows_ = 0;
+    Count next_row_ = 0;
 };
 
 Opened open_guppi(Source source, const InputSettings& /*settings*/) {
@@ -195,7 +253,7 @@ Opened open_guppi(Source source, const InputSettings& /*settings*/) {
 }  // namespace
 
 Format guppi_format() {
-    return {"guppi", ".raw", has_signature, open_guppi};
+    return {"guppi", ".raw", has_guppi_signature, open_guppi};
 }
 
 }  // namespace skymill

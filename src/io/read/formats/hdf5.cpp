@@ -8,7 +8,7 @@
 namespace skymill {
 namespace {
 
-bool has_signature(std::string_view head) {
+bool has_hdf5_signature(std::string_view head) {
     // It follows the user block, if there is one.
     for (std::size_t at = 0; at < head.size(); at = std::max<std::size_t>(2 * at, 512)) {
         if (head.substr(at).starts_with("\x89HDF\r\n\x1a\n")) return true;
@@ -81,7 +81,7 @@ Opened open_hdf5(Source source, const InputSettings& settings) {  // NOLINT(perf
 }  // namespace
 
 Format hdf5_format() {
-    return {"hdf5", ".h5 .hdf5 .fbh5", has_signature, open_hdf5};
+    return {"hdf5", ".h5 .hdf5 .fbh5", has_hdf5_signature, open_hdf5};
 }
 
 }  // namespace skymill

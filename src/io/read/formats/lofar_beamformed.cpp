@@ -33,7 +33,7 @@ void describe_channels(const Hdf5Input& input, const std::string& beam, Recordin
     if (width > 0) info.observation.channel_width = info.observation.channel_width < 0 ? -width : width;
 }
 
-void describe(const Header& header, RecordingInfo& info) {
+void describe_beam(const Header& header, RecordingInfo& info) {
     const double step = lofar_quantity(header, "SAMPLING_TIME", "s");
     const double rate = lofar_quantity(header, "SAMPLING_RATE", "Hz");
     set_sampling(info, step > 0 || rate <= 0 ? step : 1 / rate);
@@ -73,7 +73,7 @@ Opened open_lofar_beamformed(const Hdf5Input& input, const InputSettings& settin
     const std::string beam = parent_of(path);
     for (const std::string& object : {path, beam, parent_of(beam), std::string("/")})
         info.header.merge(input.attributes(object));
-    describe(Header(info.header, input.name()), info);
+    describe_beam(Header(info.header, input.name()), info);
     describe_channels(input, beam, info);
     return reader;
 }

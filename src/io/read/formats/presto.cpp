@@ -61,7 +61,7 @@ Inf parse_inf(std::string_view text, const std::string& name) {
     return inf;
 }
 
-void describe(const Header& header, RecordingInfo& info) {
+void describe_series(const Header& header, RecordingInfo& info) {
     Observation& observation = info.observation;
     observation.source_name = header.text("object");
     observation.telescope = header.text("telescope");
@@ -112,7 +112,7 @@ Opened open_presto(Source source, const InputSettings& /*settings*/) {
     info.header = inf.fields;
     info.files = {inf_path};
     set_shape(info, name, 0, 1, 1, 1);
-    describe(header, info);
+    describe_series(header, info);
 
     auto reader = std::make_unique<PrestoReader>(std::move(source), std::move(info), std::move(inf.recorded));
     if (const Count stated = header.count("bins"); stated != reader->info().rows()) {

@@ -16,16 +16,14 @@
 namespace skymill {
 namespace {
 
-using Column = FitsTable::Column;
-
 /// Fewer zero bytes than this at the end may well be samples.
 constexpr Count least_padding_bytes = 16;
 
-bool has_signature(std::string_view head) {
+bool has_psrfits_signature(std::string_view head) {
     return head.starts_with("SIMPLE  =");
 }
 
-SampleType stored_type(const Header& header, const Column& data, const std::string& name) {
+SampleType stored_type(const Header& header, const FitsTable::Column& data, const std::string& name) {
     const Count bits = header.count("NBITS");
     const bool is_signed = header.number("SIGNINT") == 1;
     if (bits == 8 && is_signed) return SampleType::int8;
@@ -68,6 +66,8 @@ public:
     }
 
 private:
+    using Column = FitsTable::Column;
+
     Count channels() const { return info_.axes[channel_axis].length; }
     Count pols() const { return info_.axes[pol_axis].length; }
 
@@ -294,7 +294,7 @@ private:
 };
 
 Opened open_psrfits(Source source, const InputSettings& /*settings*/) {
-    if (!has_signature(source.peek(0, card_bytes))) {
+    if (!has_psrfits_signature(source.peek(0, card_bytes))) {
         fail("{}: not a FITS file, or a damaged or compressed one: it does not start with SIMPLE", source.name());
     }
     return std::make_unique<PsrfitsReader>(std::move(source));
@@ -313,7 +313,7 @@ bool is_other_fits(std::string_view head) {
 }
 
 Format psrfits_format() {
-    return {"psrfits", ".fits .sf", has_signature, open_psrfits};
+    return {"psrfits", ".fits .sf", has_psrfits_signature, open_psrfits};
 }
 
 }  // namespace skymill

@@ -1,11 +1,8 @@
-#include <array>
-#include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "core/error.h"
-#include "io/read/format.h"
-#include "io/read/header.h"
-#include "io/read/samples.h"
+#include "io/read/formats/vdif_layout.h"
 #include "io/read/scratch.h"
 #include "io/read/spans.h"
 #include "io/read/strided.h"
@@ -13,84 +10,62 @@
 namespace skymill {
 namespace {
 
-/// Frames looked at, at each end of the file, for its threads and its span of time.
-constexpr Count surveyed_frames = 512;
-/// How far from its place in the file a frame is still found, in frames of its own thread.
+/// How far from its place in the recording a frame is still found, in frames of its own thread.
 constexpr Count greatest_disorder = 256;
 constexpr Count batch_bytes = 1 << 20;
-/// Above any frame number; stands for the frame rate in a file that stays within one second and states none.
-constexpr Count frame_numbers = 1 << 24;
+constexpr Count most_surveyed_bytes = 64 << 20;
 
-/// The first 16 bytes of a frame, which both the legacy and the full header have.
-struct Frame {
-    std::array<std::uint32_t, 4> words{};
-
-    Count field(int word, int first, int bits) const { return words.at(word) >> first & ((1U << bits) - 1); }
-    bool invalid() const { return field(0, 31, 1) != 0; }
-    Count header_bytes() const { return field(0, 30, 1) != 0 ? 16 : 32; }
-    Count seconds() const { return field(0, 0, 30); }
-    Count epoch() const { return field(1, 24, 6); }
-    Count number() const { return field(1, 0, 24); }
-    Count channels() const { return Count{1} << field(2, 24, 5); }
-    Count bytes() const { return 8 * field(2, 0, 24); }
-    bool complex() const { return field(3, 31, 1) != 0; }
-    Count bits() const { return field(3, 26, 5) + 1; }
-    Count thread() const { return field(3, 16, 10); }
-    Count station() const { return field(3, 0, 16); }
-
-    bool is_laid_out_like(const Frame& other) const {
-        return header_bytes() == other.header_bytes() && words[2] == other.words[2] &&
-               field(3, 26, 6) == other.field(3, 26, 6);
-    }
-};
-
-std::vector<float> levels(Count bits) {
-    constexpr float outer = 3.316505F;
-    if (bits == 1) return {-1, 1};
-    if (bits == 2) return {-outer, -1, 1, outer};
-    std::vector<float> values = centred_levels(bits);
-    for (float& value : values) value -= bits == 4 ? 0.5F : 0;
-    return values;
+VdifFrame frame_in(std::span<const std::byte> stored) {
+    VdifFrame frame;
+    std::memcpy(frame.words.data(), stored.data(), sizeof frame.words);
+    return frame;
 }
 
-/// A "slot" is the time of one frame, counted from the start of the recording.
-class VdifReader : public FormatReader {
+/// Fills one box from frames that come in any order.
+class Gathering {
 public:
-    VdifReader(Source source, const InputSettings& settings)
-        : source_(std::move(source)), name_(source_.file().name()) {
-        info_.format = "VDIF";
-        read_layout();
-        const auto opening = survey(0, 1);
-        if (opening.empty()) fail("{}: every frame is marked invalid", name_);
-        find_threads(opening);
-        if (std::ssize(threads_) % settings.pols != 0) {
-            fail("{}: its {} threads cannot be split into input.pols = {}", name_, threads_.size(), settings.pols);
+    Gathering(const VdifLayout& layout, const RecordingInfo& info, const Box& box, std::byte* into)
+        : layout_(layout),
+          info_(info),
+          box_(box),
+          strides_(dense_strides(box_shape(box))),
+          into_(into),
+          slots_(
+              between(box[time_axis].first / layout.frame_rows(), ceil_div(box[time_axis].end(), layout.frame_rows()))),
+          found_(slots_.count * layout.threads()),
+          lacking_(std::ssize(found_)) {}
+
+    Range slots() const { return slots_; }
+    /// Frames.
+    Count lacking() const { return lacking_; }
+
+    void place(std::span<const std::byte> stored) {
+        const VdifFrame frame = frame_in(stored);
+        if (!layout_.is_valid(frame)) return;
+        if (!layout_.is_placed(frame)) {
+            warnings_ = {
+                fmt::format("thread {} is absent from the start of the recording, and is left out", frame.thread())};
+            return;
         }
-        set_shape(info_, name_, 0, std::ssize(threads_) / settings.pols, settings.pols, layout_.channels());
-        const auto closing = survey(frames_ - 1, -1);
-        find_rate(settings, closing);
-        find_span(opening, closing);
+        layout_.check_number(frame);
+        const Count slot = layout_.slot_of(frame);
+        const Count thread = layout_.thread_of(frame);
+        if (slot < slots_.first || slot >= slots_.end() || found_[entry(slot, thread)]) return;
+        found_[entry(slot, thread)] = true;
+        --lacking_;
+        plan_transfer(info_.samples.bits(), part_of(slot, thread), {{slot * layout_.frame_rows()}, {}, {}, {}},
+                      {frame.channels(), 0, 0, 1}, box_, strides_)
+            .copy(stored.data() + frame.header_bytes(), into_);
     }
 
-    Delivery read(const Box& box, std::span<std::byte> into) override {
-        Delivery delivery{box[time_axis].count};
-        if (box_size(box) == 0) return delivery;
-        const Count threads = std::ssize(threads_);
-        const Range slots = between(box[time_axis].first / frame_rows_, ceil_div(box[time_axis].end(), frame_rows_));
-        Gathering gathering{box, into.data(), slots, std::vector<bool>(slots.count * threads), delivery};
-        const Range likely{first_frame_from([&](const Frame& frame) { return slot_of(frame) >= slots.first; }),
-                           slots.count * threads};
-        gather(likely, gathering);
-        if (std::ranges::count(gathering.found, false) > 0) {
-            const Count slack = greatest_disorder * threads;
-            gather({likely.first - slack, slack}, gathering);
-            gather({likely.end(), slack}, gathering);
-        }
-        for (Count thread = 0; thread < threads; ++thread) {
+    /// For a recording that has `slots` or more.
+    Reader::Delivery delivery(Count slots) const {
+        Reader::Delivery delivery{overlap(box_[time_axis], {0, slots * layout_.frame_rows()}).count, {}, warnings_};
+        for (Count thread = 0; thread < layout_.threads() && lacking_ > 0; ++thread) {
             bool extending = false;
-            for (Count slot = slots.first; slot < slots.end(); ++slot) {
-                const Box part = part_of(box, slot, thread);
-                const bool lost = !gathering.found[(slot - slots.first) * threads + thread] && box_size(part) > 0;
+            for (Count slot = slots_.first; slot < std::min(slots, slots_.end()); ++slot) {
+                const Box part = part_of(slot, thread);
+                const bool lost = !found_[entry(slot, thread)] && box_size(part) > 0;
                 if (lost && extending) delivery.missing.back()[time_axis].count += part[time_axis].count;
                 if (lost && !extending) delivery.missing.push_back(part);
                 extending = lost;
@@ -100,248 +75,153 @@ public:
     }
 
 private:
-    struct Thread {
-        Count index = 0;
-        /// What its time stamps read in the recording's first second.
-        Count first_second = 0;
-    };
+    Count entry(Count slot, Count thread) const { return (slot - slots_.first) * layout_.threads() + thread; }
 
-    struct Gathering {
-        const Box& box;
-        std::byte* into;
-        Range slots;
-        /// [slot][thread]
-        std::vector<bool> found;
-        Delivery& delivery;
-    };
-
-    Frame frame_at(Count index) const {
-        Frame frame;
-        source_.file().read_at(index * layout_.bytes(), std::as_writable_bytes(std::span(frame.words)));
-        return frame;
-    }
-
-    bool is_valid(const Frame& frame) const { return !frame.invalid() && frame.is_laid_out_like(layout_); }
-    bool is_placed(const Frame& frame) const { return is_valid(frame) && threads_.contains(frame.thread()); }
-    Count second_of(const Frame& frame) const { return frame.seconds() - threads_.at(frame.thread()).first_second; }
-    Count slot_of(const Frame& frame) const { return second_of(frame) * frame_rate_ + frame.number() - first_slot_; }
-
-    void read_layout() {
-        if (source_.size() >= 16) layout_ = frame_at(0);
-        const Count bits = layout_.bits();
-        const Count row_bits = layout_.channels() * bits * (layout_.complex() ? 2 : 1);
-        const Count payload_bits = (layout_.bytes() - layout_.header_bytes()) * 8;
-        if (payload_bits <= 0 || layout_.bytes() > source_.size() || payload_bits < row_bits) {
-            fail("{}: it does not start with a whole VDIF frame; it is damaged, truncated or not VDIF", name_);
-        }
-        if (8 % bits != 0) fail("{}: its samples have {} bits; VDIF is read at 1, 2, 4 and 8", name_, bits);
-        if (payload_bits % row_bits != 0)
-            fail("{}: a frame holds no whole number of samples; the header is damaged", name_);
-        info_.samples = {code_type(bits), layout_.complex(), levels(bits)};
-        info_.observation.polarisations = Polarisations::voltages;
-        frame_rows_ = info_.chunk_rows = payload_bits / row_bits;
-        frames_ = source_.size() / layout_.bytes();
-        if (const Count spare = source_.size() % layout_.bytes(); spare > 0) {
-            info_.warnings.push_back(fmt::format("the file ends {} bytes into a frame, which is left out", spare));
-        }
-    }
-
-    /// The first valid frames from `start` on, going by `direction`, each with its position.
-    std::vector<std::pair<Count, Frame>> survey(Count start, Count direction) const {
-        std::vector<std::pair<Count, Frame>> valid;
-        Count strange = 0;
-        for (Count index = start; index >= 0 && index < frames_ && std::ssize(valid) < surveyed_frames;
-             index += direction) {
-            const Frame frame = frame_at(index);
-            if (is_valid(frame)) valid.emplace_back(index, frame);
-            if (!frame.is_laid_out_like(layout_) && valid.empty() && ++strange == surveyed_frames) {
-                fail(
-                    "{}: byte {}: no VDIF frames like the first are here; bytes were lost before this, or it is not "
-                    "VDIF",
-                    name_, index * layout_.bytes());
-            }
-        }
-        return valid;
-    }
-
-    void find_threads(const std::vector<std::pair<Count, Frame>>& opening) {
-        const Frame& first = opening[0].second;
-        bool disagree = false;
-        for (const auto& [index, frame] : opening) {
-            if (threads_.contains(frame.thread())) continue;
-            const bool far = std::abs(frame.seconds() - first.seconds()) > 1;
-            threads_[frame.thread()].first_second = far ? frame.seconds() : first.seconds();
-            disagree = disagree || far;
-        }
-        if (disagree) {
-            info_.warnings.emplace_back(
-                "the threads' time stamps disagree by whole seconds; they are taken to start with the first");
-        }
-        std::string ids;
-        Count count = 0;
-        for (auto& [id, thread] : threads_) {
-            thread.index = count++;
-            ids += (ids.empty() ? "" : " ") + std::to_string(id);
-        }
-        info_.header = {{"epoch", first.epoch()},  {"seconds", first.seconds()},
-                        {"frame", first.number()}, {"frame_bytes", first.bytes()},
-                        {"bits", first.bits()},    {"station", first.station()},
-                        {"threads", ids}};
-    }
-
-    /// Samples a second, from extended headers that have it.
-    std::optional<double> stated_rate() {
-        if (layout_.header_bytes() < 32) return std::nullopt;
-        std::uint32_t word = 0;
-        source_.file().read_at(16, std::as_writable_bytes(std::span(&word, 1)));
-        const Count version = word >> 24;
-        info_.header["edv"] = version;
-        const double bandwidth = (word & 0x7FFFFF) * ((word >> 23 & 1) != 0 ? 1e6 : 1e3);
-        if ((version != 1 && version != 3) || bandwidth == 0) return std::nullopt;
-        return layout_.complex() ? bandwidth : 2 * bandwidth;
-    }
-
-    /// From the highest frame number around the end of the first second.
-    Count counted_frame_rate() const {
-        const Count turn = first_frame_from([&](const Frame& frame) { return second_of(frame) > 0; });
-        Count highest = 0;
-        for (const Count direction : {-1, 1}) {
-            for (const auto& [index, frame] : survey(std::min(turn, frames_ - 1), direction))
-                highest = std::max(highest, frame.number());
-        }
-        return highest + 1;
-    }
-
-    void find_rate(const InputSettings& settings, const std::vector<std::pair<Count, Frame>>& closing) {
-        const auto stated = stated_rate();
-        const auto rate = settings.tsamp ? 1 / *settings.tsamp : stated;
-        const auto rows = static_cast<double>(frame_rows_);
-        const auto is_later = [&](const auto& entry) { return is_placed(entry.second) && second_of(entry.second) > 0; };
-        if (rate) {
-            const double frames = *rate / rows;
-            if (frames > frame_numbers || std::abs(frames - std::round(frames)) > frames * 1e-5) {
-                fail(
-                    "{}: {:.10g} samples a second make no whole number of its frames of {}; correct it with "
-                    "input.sample_rate",
-                    name_, *rate, frame_rows_);
-            }
-            frame_rate_ = std::llround(frames);
-        } else if (std::ranges::any_of(closing, is_later)) {
-            frame_rate_ = counted_frame_rate();
-            info_.warnings.push_back(
-                fmt::format("the headers give no sample rate; the frame numbers suggest {} a second, and "
-                            "input.sample_rate overrides that",
-                            frame_rate_ * frame_rows_));
-        } else {
-            return;
-        }
-        set_sampling(info_, 1 / (rows * static_cast<double>(frame_rate_)));
-    }
-
-    void check_number(const Frame& frame) const {
-        if (frame.number() < frame_rate_) return;
-        fail(
-            "{}: it has frame number {}, but the sample rate makes only {} frames a second; correct it with "
-            "input.sample_rate",
-            name_, frame.number(), frame_rate_);
-    }
-
-    void find_span(const std::vector<std::pair<Count, Frame>>& opening,
-                   const std::vector<std::pair<Count, Frame>>& closing) {
-        // Invalid frames at either end may carry any time stamp, so they are counted instead.
-        const Count threads = std::ssize(threads_);
-        Count earliest = slot_of(opening[0].second);
-        for (const auto& [index, frame] : opening) earliest = std::min(earliest, slot_of(frame));
-        first_slot_ = earliest - opening[0].first / threads;
-        Count latest = 0;
-        for (const auto& [index, frame] : closing) {
-            if (!is_placed(frame)) continue;
-            check_number(frame);
-            latest = std::max(latest, slot_of(frame));
-        }
-        const Count slots = latest + 1 + (frames_ - 1 - closing[0].first) / threads;
-        check_gaps(name_, static_cast<double>(slots) * static_cast<double>(frame_rows_),
-                   frames_ / threads * frame_rows_);
-        info_.axes[time_axis].length = slots * frame_rows_;
-
-        if (info_.axes[time_axis].unit.empty() && first_slot_ != 0) return;
-        const Frame& first = opening[0].second;
-        const Count year = 2000 + first.epoch() / 2;
-        const double seconds =
-            static_cast<double>(first.seconds()) + static_cast<double>(first_slot_) / static_cast<double>(frame_rate_);
-        info_.observation.start_mjd =
-            to_mjd({static_cast<double>(year), first.epoch() % 2 == 0 ? 1.0 : 7.0, 1, 0, 0, seconds});
-    }
-
-    /// The position from which the frames, which are roughly in order of time, have `reached` some time.
-    template <typename Predicate>
-    Count first_frame_from(Predicate reached) const {
-        Count low = 0;
-        for (Count high = frames_; low < high;) {
-            const Count middle = low + (high - low) / 2;
-            Count probe = middle;
-            Frame frame = frame_at(probe);
-            while (!is_placed(frame) && ++probe < high) frame = frame_at(probe);
-            if (probe < high && !reached(frame)) {
-                low = probe + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
-    }
-
-    /// What one frame holds of `box`.
-    Box part_of(const Box& box, Count slot, Count thread) const {
+    /// What one frame holds of the box.
+    Box part_of(Count slot, Count thread) const {
         const Count pols = info_.axes[pol_axis].length;
-        return {overlap(box[time_axis], {slot * frame_rows_, frame_rows_}), overlap(box[beam_axis], {thread / pols, 1}),
-                overlap(box[pol_axis], {thread % pols, 1}), box[channel_axis]};
+        return {overlap(box_[time_axis], {slot * layout_.frame_rows(), layout_.frame_rows()}),
+                overlap(box_[beam_axis], {thread / pols, 1}), overlap(box_[pol_axis], {thread % pols, 1}),
+                box_[channel_axis]};
     }
 
+    const VdifLayout& layout_;
+    const RecordingInfo& info_;
+    const Box& box_;
+    std::vector<Count> strides_;
+    std::byte* into_;
+    Range slots_;
+    std::vector<bool> found_;
+    Count lacking_;
+    std::vector<std::string> warnings_;
+};
+
+class VdifFile : public FormatReader {
+public:
+    VdifFile(Source source, const InputSettings& settings)
+        : source_(std::move(source)), layout_(source_, source_.size(), settings, info_) {}
+
+    Delivery read(const Box& box, std::span<std::byte> into) override {
+        Gathering gathering(layout_, info_, box, into.data());
+        const Range slots = gathering.slots();
+        const auto reached = [&](const VdifFrame& frame) { return layout_.slot_of(frame) >= slots.first; };
+        const Range likely{layout_.first_frame_from(reached), slots.count * layout_.threads()};
+        const Count slack = greatest_disorder * layout_.threads();
+        for (const Range frames : {likely, Range{likely.end(), slack}, Range{likely.first - slack, slack}}) {
+            gather(overlap(frames, {0, layout_.frames()}), gathering);
+        }
+        return gathering.delivery(slots.end());
+    }
+
+private:
     void gather(Range frames, Gathering& gathering) const {
-        frames = overlap(frames, {0, frames_});
-        const Count batch = ceil_div(batch_bytes, layout_.bytes());
-        for (Count first = frames.first; first < frames.end(); first += batch) {
+        const Count bytes = layout_.first().bytes();
+        const Count batch = ceil_div(batch_bytes, bytes);
+        for (Count first = frames.first; first < frames.end() && gathering.lacking() > 0; first += batch) {
             const Count count = std::min(batch, frames.end() - first);
-            const Scratch stored(count * layout_.bytes());
-            source_.file().read_at(first * layout_.bytes(), stored.bytes());
-            for (Count index = 0; index < count; ++index) place(stored.data() + index * layout_.bytes(), gathering);
+            const Scratch stored(count * bytes);
+            source_.read_at(first * bytes, stored.bytes());
+            for (Count index = 0; index < count; ++index) gathering.place(stored.bytes().subspan(index * bytes));
         }
-    }
-
-    void place(const std::byte* stored, Gathering& gathering) const {
-        Frame frame;
-        std::memcpy(frame.words.data(), stored, sizeof frame.words);
-        if (!is_valid(frame)) return;
-        if (!is_placed(frame)) {
-            gathering.delivery.warnings = {
-                fmt::format("thread {} is absent from the start of the file, and is left out", frame.thread())};
-            return;
-        }
-        check_number(frame);
-        const Count slot = slot_of(frame);
-        if (overlap(gathering.slots, {slot, 1}).empty()) return;
-        const Count thread = threads_.at(frame.thread()).index;
-        gathering.found[(slot - gathering.slots.first) * std::ssize(threads_) + thread] = true;
-        const Box& box = gathering.box;
-        plan_transfer(info_.samples.bits(), part_of(box, slot, thread), {{slot * frame_rows_}, {}, {}, {}},
-                      {layout_.channels(), 0, 0, 1}, box, dense_strides(box_shape(box)))
-            .copy(stored + layout_.header_bytes(), gathering.into);
     }
 
     Source source_;
-    std::string name_;
-    /// The first frame, whose layout all must share.
-    Frame layout_;
-    Count frames_ = 0;
-    Count frame_rows_ = 0;
-    Count frame_rate_ = frame_numbers;
-    Count first_slot_ = 0;
-    std::map<Count, Thread> threads_;
+    VdifLayout layout_;
+};
+
+/// Waits for the first frames of a pipe, and returns their bytes.
+Count receive_opening(Source& source) {
+    const std::string_view start = source.peek(0, sizeof(VdifFrame));
+    if (start.size() < sizeof(VdifFrame)) return 0;
+    const Count bytes = frame_in(std::as_bytes(std::span(start))).bytes();
+    return source.available(0, std::max(bytes, std::min(bytes * VdifLayout::surveyed_frames, most_surveyed_bytes)));
+}
+
+class VdifPipe : public FormatReader {
+public:
+    VdifPipe(Source source, const InputSettings& settings)
+        : source_(std::move(source)), layout_(source_, receive_opening(source_), settings, info_) {
+        const Count bytes = layout_.first().bytes();
+        if (info_.axes[time_axis].unit.empty() && source_.available(layout_.frames() * bytes, bytes) == bytes) {
+            fail("{}: its VDIF headers give no sample rate, which a pipe needs; give input.sample_rate",
+                 source_.name());
+        }
+        info_.axes[time_axis].length = unknown_length;
+    }
+
+    Delivery read(const Box& box, std::span<std::byte> into) override {
+        if (box[time_axis].first < next_row_) source_.refuse_second_reading();
+        next_row_ = box[time_axis].end();
+        Gathering gathering(layout_, info_, box, into.data());
+        Count early = 0;
+        const auto place = [&](std::span<const std::byte> stored) {
+            gathering.place(stored);
+            const Count slot = layout_.slot_of(frame_in(stored));
+            if (slot >= gathering.slots().end()) ++early;
+            if (slot >= next_row_ / layout_.frame_rows()) kept_.emplace_back(stored.begin(), stored.end());
+        };
+        for (const std::vector<std::byte>& stored : std::exchange(kept_, {})) place(stored);
+
+        const Count bytes = layout_.first().bytes();
+        Count spare = 0;
+        while (gathering.lacking() > 0 && early < greatest_disorder * layout_.threads() && !ended_) {
+            const Count wanted = std::min(gathering.lacking(), ceil_div(batch_bytes, bytes)) * bytes;
+            source_.forget_before(received_ * bytes);
+            auto rest = std::as_bytes(std::span(source_.peek(received_ * bytes, wanted)));
+            ended_ = std::ssize(rest) < wanted;
+            for (; std::ssize(rest) >= bytes; rest = rest.subspan(bytes)) {
+                if (admit(frame_in(rest))) {
+                    place(rest.first(bytes));
+                } else {
+                    gathering.place(rest);
+                }
+            }
+            spare = std::ssize(rest);
+        }
+        Delivery delivery =
+            gathering.delivery(ended_ ? slots_ + trailing_invalid_ / layout_.threads() : gathering.slots().end());
+        if (spare > 0 && !source_.was_stopped()) {
+            delivery.warnings.push_back(fmt::format("the stream ends {} bytes into a frame, which is left out", spare));
+        }
+        return delivery;
+    }
+
+private:
+    /// Counts the frame, and says whether it has a believable place in time.
+    bool admit(const VdifFrame& frame) {
+        ++received_;
+        const bool placed = layout_.is_placed(frame);
+        const auto rows = static_cast<double>(layout_.frame_rows());
+        if (placed && static_cast<double>(layout_.slot_of(frame)) * rows <=
+                          longest_span(received_ / layout_.threads() * layout_.frame_rows())) {
+            slots_ = std::max(slots_, layout_.slot_of(frame) + 1);
+            trailing_invalid_ = strange_ = 0;
+            return true;
+        }
+        ++trailing_invalid_;
+        if ((placed || !frame.is_laid_out_like(layout_.first())) && ++strange_ == VdifLayout::surveyed_frames) {
+            fail("{}: byte {}: the VDIF frames no longer follow the first; bytes were lost, or the clock jumped",
+                 source_.name(), received_ * layout_.first().bytes());
+        }
+        return false;
+    }
+
+    Source source_;
+    VdifLayout layout_;
+    /// Frames that have come, and that a later read needs.
+    std::vector<std::vector<std::byte>> kept_;
+    Count next_row_ = 0;
+    Count slots_ = 0;
+    /// These count frames; the last two, since the last good one.
+    Count received_ = 0;
+    Count trailing_invalid_ = 0;
+    Count strange_ = 0;
+    bool ended_ = false;
 };
 
 Opened open_vdif(Source source, const InputSettings& settings) {
-    return std::make_unique<VdifReader>(std::move(source), settings);
+    if (source.is_pipe()) return std::make_unique<VdifPipe>(std::move(source), settings);
+    return std::make_unique<VdifFile>(std::move(source), settings);
 }
 
 }  // namespace

@@ -91,19 +91,22 @@ Dataset::Dataset(const Hdf5Input& input, const std::string& path, int depth)
     if (layout == H5D_VIRTUAL) check_virtual_sources(creation, holder, input, depth);
     find_shape();
     find_type();
+    file_sizes_[holder] = File::open(holder).size();
 
     if (layout == H5D_CHUNKED) {
         find_chunks(creation, holder);
+        check_stored_size(holder);
     } else if (check(H5Pget_external_count(creation), attempt_) > 0) {
         find_external(creation, holder, input);
     } else if (layout == H5D_CONTIGUOUS) {
         unwritten_ = H5Dget_storage_size(dataset_) == 0;
+        check_stored_size(holder);
         if (unwritten_ || converted_) return;
         const haddr_t offset = H5Dget_offset(dataset_);
-        if (offset > static_cast<haddr_t>(file_.emplace(File::open(holder)).size())) {
+        if (offset > static_cast<haddr_t>(file_sizes_.at(holder))) {
             fail("{} lies beyond the end of the file, which is damaged", place_);
         }
-        offset_ = static_cast<Count>(offset);
+        extents_.push_back({File::open(holder), {static_cast<Count>(offset), unknown_length}});
     }
 }
 
@@ -163,8 +166,11 @@ void Dataset::find_chunks(hid_t creation, const std::string& holder) {
 }
 
 void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf5Input& input) {
-    // The library reads zeros beyond the end of an external file, so the shape is cut to what exists.
-    const int segments = H5Pget_external_count(creation);
+    // The library would look for the files in the working folder, and read zeros beyond their ends. So they are read
+    // here, and the shape is cut to what exists.
+    if (converted_) fail("{} is in external storage, where its number type is not read; copy it with h5repack", place_);
+    external_ = true;
+    const int segments = check(H5Pget_external_count(creation), attempt_);
     Count present = 0;
     bool whole = true;
     for (int index = 0; index < segments; ++index) {
@@ -174,14 +180,35 @@ void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf
         check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &size), attempt_);
         if (offset < 0) fail("{} has a negative offset into its external file; it is damaged", place_);
         files_.push_back(input.resolve(holder, name.data()));
-        const hsize_t available = std::max<Count>(file_.emplace(File::open(files_.back())).size() - offset, 0);
-        if (whole) present += static_cast<Count>(std::min(available, size));
-        whole = whole && available >= size;
-        if (segments == 1 && !converted_) offset_ = offset;
+        File file = File::open(files_.back());
+        const hsize_t available = std::max<Count>(file.size() - offset, 0);
+        if (!whole) continue;
+        extents_.push_back({std::move(file), {offset, static_cast<Count>(std::min(available, size))}});
+        present += extents_.back().bytes.count;
+        whole = available >= size;
     }
-    auto row_bytes = static_cast<Count>(H5Tget_size(Handle(H5Dget_type(dataset_), attempt_)));
+    Count row_bytes = samples_.bytes(1);
     for (std::size_t axis = 1; axis < shape_.size(); ++axis) row_bytes *= shape_[axis];
     if (row_bytes > 0) shape_[0] = std::min(shape_[0], present / row_bytes);
+}
+
+void Dataset::check_stored_size(const std::string& holder) const {
+    Count bytes = samples_.bytes(1);
+    for (const Count length : shape_) bytes *= length;
+    const Count stored = file_sizes_.at(holder);
+    if (static_cast<double>(bytes) <= limits::compression * static_cast<double>(stored) + limits::free_unstored_bytes)
+        return;
+    fail("{} claims {} in a file of {}; it is damaged, or was never written", place_, format_bytes(bytes),
+         format_bytes(stored));
+}
+
+bool Dataset::is_complete() const {
+    if (!index_) return !unwritten_;
+    hsize_t written = 0;
+    check(H5Dget_num_chunks(dataset_, Handle(H5Dget_space(dataset_), attempt_), &written), attempt_);
+    hsize_t chunks = 1;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) chunks *= ceil_div(shape_[axis], chunk_shape_[axis]);
+    return written >= chunks;
 }
 
 void Dataset::check_virtual_sources(hid_t creation, const std::string& holder, const Hdf5Input& input, int depth) {
@@ -196,10 +223,14 @@ void Dataset::check_virtual_sources(hid_t creation, const std::string& holder, c
             fail("{} is a virtual dataset whose sources are a pattern; copy it to a plain one with h5repack", place_);
         }
         const Dataset source(Hdf5Input(name == "." ? holder : input.resolve(holder, name), input), path, depth + 1);
-        if (source.unwritten_ || source.shape_[0] < source.declared_length_) {
+        if (source.external_) {
+            fail("{} is a virtual dataset whose source {} is in external storage; read {} itself", place_, path, name);
+        }
+        if (!source.is_complete()) {
             fail("{} is a virtual dataset whose source {} in {} is incomplete", place_, path, name);
         }
         files_.insert(files_.end(), source.files_.begin(), source.files_.end());
+        file_sizes_.insert(source.file_sizes_.begin(), source.file_sizes_.end());
         const Handle selection(H5Pget_virtual_vspace(creation, index), attempt_);
         mapped += static_cast<double>(check(H5Sget_select_npoints(selection), attempt_));
     }

@@ -38,18 +38,28 @@ private:
         std::byte* into;
     };
 
+    struct Extent {
+        File file;
+        Range bytes;
+    };
+
     Dataset(const Hdf5Input& input, const std::string& path, int depth);
 
     void find_shape();
     void find_type();
     void find_chunks(hid_t creation, const std::string& holder);
     void find_external(hid_t creation, const std::string& holder, const Hdf5Input& input);
+    void check_stored_size(const std::string& holder) const;
+    bool is_complete() const;
     void check_virtual_sources(hid_t creation, const std::string& holder, const Hdf5Input& input, int depth);
 
+    void read_extents(Count offset, std::span<std::byte> into) const;
     std::vector<Box> read_chunks(const Target& target) const;
     /// False if the chunk was never written.
     bool read_chunk(const Box& chunk, const Box& part, const Target& target, ChunkIndex::Path& path) const;
     void read_through_library(const Box& part, const Target& target) const;
+    /// The library reads zeros beyond the end of a file, without complaint.
+    void check_not_shrunk() const;
 
     /// "a.h5: /data"
     std::string place_;
@@ -58,6 +68,8 @@ private:
     std::vector<Count> shape_;
     Count declared_length_ = 0;
     std::vector<std::string> files_;
+    /// Of each HDF5 file that holds samples, when it was opened.
+    std::map<std::string, Count> file_sizes_;
 
     SampleFormat samples_;
     /// The stored type itself, unless the library has to convert.
@@ -66,10 +78,11 @@ private:
     bool big_endian_ = false;
 
     bool unwritten_ = false;
-    std::optional<File> file_;
-    /// Set where the array lies in one piece in `file_`.
-    std::optional<Count> offset_;
+    /// The bytes of the array, end to end; none where it is in chunks, or only the library can read it.
+    std::vector<Extent> extents_;
+    bool external_ = false;
 
+    std::optional<File> file_;
     std::vector<Count> chunk_shape_;
     std::vector<ChunkFilter> filters_;
     bool decodable_ = false;

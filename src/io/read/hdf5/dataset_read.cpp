@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <mutex>
 
 #include "core/error.h"
@@ -30,16 +32,31 @@ std::vector<Box> Dataset::read(const Box& box, const std::vector<Count>& strides
     if (box_size(box) == 0) return {};
     if (unwritten_) return {box};
     std::vector<Box> missing;
-    if (index_) {
-        missing = read_chunks({box, strides, into});
-    } else if (file_ && offset_) {
+    if (!extents_.empty()) {
         plan_transfer(samples_.bits(), box, Box(box.size()), dense_strides(shape_), box, strides)
-            .read(*file_, *offset_, into);
+            .read_with([this](Count offset, std::span<std::byte> part) { read_extents(offset, part); }, 0, into);
     } else {
-        read_through_library(box, {box, strides, into});
+        try {
+            if (index_) missing = read_chunks({box, strides, into});
+            if (!index_) read_through_library(box, {box, strides, into});
+        } catch (const Error&) {
+            check_not_shrunk();
+            throw;
+        }
+        check_not_shrunk();
     }
     if (big_endian_) swap_bytes(std::span(into, samples_.bytes(box_size(box))), sample_bits(samples_.type) / 8);
     return missing;
+}
+
+void Dataset::read_extents(Count offset, std::span<std::byte> into) const {
+    Count start = 0;
+    for (const Extent& extent : extents_) {
+        const Range part = overlap({offset, std::ssize(into)}, {start, extent.bytes.count});
+        if (!part.empty())
+            extent.file.read_at(extent.bytes.first + part.first - start, into.subspan(part.first - offset, part.count));
+        start += extent.bytes.count;
+    }
 }
 
 std::vector<Box> Dataset::read_chunks(const Target& target) const {
@@ -82,7 +99,9 @@ bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target
     };
     const Count size = samples_.bytes(box_size(chunk));
     // No filter makes a chunk much larger.
-    if (entry->bytes < 0 || entry->bytes > 4 * size + 4096) damaged(fmt::format("it claims {} bytes", entry->bytes));
+    if (entry->bytes < 0 || entry->bytes > 4 * size + 4096) {
+        damaged(fmt::format("it claims {} bytes", entry->bytes));
+    }
     if (!decodable_) {
         read_through_library(part, target);
         return true;
@@ -124,6 +143,14 @@ void Dataset::read_through_library(const Box& part, const Target& target) const 
     check(H5Dread(dataset_, memory_type_, memory, stored, H5P_DEFAULT, values.data()), attempt_);
     plan_transfer(samples_.bits(), part, part, dense_strides(box_shape(part)), target.box, target.strides)
         .copy(values.data(), target.into);
+}
+
+void Dataset::check_not_shrunk() const {
+    for (const auto& [path, size] : file_sizes_) {
+        struct stat status {};
+        if (stat(path.c_str(), &status) != 0 || status.st_size >= size) continue;
+        fail("{}: the file shrank while being read, from {} bytes to {}", path, size, status.st_size);
+    }
 }
 
 }  // namespace skymill

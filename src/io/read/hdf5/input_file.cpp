@@ -90,11 +90,11 @@ bool Hdf5Input::has(const std::string& object) const {
 
 Handle Hdf5Input::open(const std::string& object) const {
     const std::string attempt = fmt::format("{}: cannot open {}", name_, object);
-    const auto open_it = [&](hid_t access) {
-        check(H5Pset_efile_prefix(access, "${ORIGIN}"), attempt);
-        return H5Oopen(file_, object.c_str(), access);
-    };
-    return {LinkGuard{*this}.run(attempt, open_it), attempt};
+    const auto open_it = [&](hid_t access) { return H5Oopen(file_, object.c_str(), access); };
+    Handle opened(LinkGuard{*this}.run(attempt, open_it), attempt);
+    // Where the target of a link is no HDF5 file, the library goes on to look in the working folder.
+    if (const std::string holder = file_holding(opened, attempt); holder != name_) resolve("", holder);
+    return opened;
 }
 
 Attributes Hdf5Input::attributes(const std::string& object) const {

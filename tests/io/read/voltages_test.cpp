@@ -1,0 +1,138 @@
+#include "core/text.h"
+#include "io/read/joined.h"
+#include "io/read/voltage_files.h"
+
+namespace skymill::test {
+namespace {
+
+TEST_CASE("headerless samples are read in each type") {
+    const TemporaryFolder folder;
+    const auto reading = [&](const std::string& type, const std::string& bytes) {
+        const auto reader =
+            open_recording(save(folder, "a.bin", "xyz" + bytes), {{"format", "raw"}, {"type", type}, {"offset", "3"}});
+        return values_of(*reader, whole(*reader));
+    };
+    CHECK(reading("int24", packed(2, 24, [](Count i) { return i == 0 ? -8388608 : 70000; })) ==
+          std::vector<double>{-8388608, 70000});
+    CHECK(reading("cuint8", std::string("\0\xFF", 2)) == std::vector{-127.5, 127.5});
+    CHECK(reading("uint8", std::string("\0\xFF", 2)) == std::vector<double>{0, 255});
+    CHECK(reading("complex128", bytes_of(0.1) + bytes_of(-1e300)) == std::vector{0.1, -1e300});
+
+    const auto reader =
+        open_recording(save(folder, "a.bin", packed(30 * 48 + 1, 16, signed_byte)), {{"format", "raw"},
+                                                                                     {"type", "cint16"},
+                                                                                     {"beams", "3"},
+                                                                                     {"pols", "2"},
+                                                                                     {"channels", "4"},
+                                                                                     {"sample_rate", "2 MHz"},
+                                                                                     {"fch1", "100"}});
+    check_recording(*reader, {30, 3, 2, 4},
+                    [](Count t, Count b, Count p, Count c) { return signed_byte(((t * 3 + b) * 2 + p) * 8 + c); });
+    CHECK(reader->info().axes[channel_axis].at(3) == doctest::Approx(106));
+    CHECK(reader->info().observation.channel_width == doctest::Approx(2));
+    CHECK_CONTAINS(warnings_of(*reader), "mid-sample");
+}
+
+double heap_value(Count t, Count /*beam*/, Count p, Count c) {
+    return static_cast<double>(signed_byte((((t / 256 * 2 + p) * 3 + c / 2) * 256 + t % 256) * 2 + c % 2));
+}
+
+TEST_CASE("PSRDADA is read in each order, with its start and its reversed band") {
+    const TemporaryFolder folder;
+    const std::string samples = packed(768 * 12, 8, signed_byte);
+    const auto reader = open_recording(
+        save(folder, "a",
+             dada_header("UTC_START 2020-01-01-06:00:00\nOBS_OFFSET 518400000000\nDEC -00:30:00\n", 8192) + samples));
+    check_recording(*reader, {768, 1, 2, 3},
+                    [](Count t, Count, Count p, Count c) { return signed_byte((t * 2 + p) * 6 + c); });
+    CHECK(reader->info().axes[channel_axis].coordinates() == std::vector<double>{102, 100, 98});
+    CHECK(reader->info().observation.channel_width == -2);
+    CHECK(reader->info().observation.start_mjd == 58849.5);
+    CHECK(reader->info().observation.declination_degrees == -0.5);
+    CHECK(warnings_of(*reader).empty());
+    check_recording(
+        *open_recording(save(folder, "b", dada_header("ORDER TFP\n", 512) + samples)), {768, 1, 2, 3},
+        [](Count t, Count, Count p, Count c) { return signed_byte(((t * 3 + c / 2) * 2 + p) * 2 + c % 2); });
+    check_recording(*open_recording(save(folder, "c", dada_header("INSTRUMENT MKBF\n") + samples)), {768, 1, 2, 3},
+                    heap_value);
+    CHECK_CONTAINS(warnings_of(*open_recording(folder / "c", {{"tsamp", "1 us"}})), "sampling spans 1 MHz");
+    CHECK_CONTAINS(refusal(save(folder, "d.dada", "HDR_SIZE 99999999999\nNBIT 8\n")), "past the limit");
+    CHECK_CONTAINS(refusal(save(folder, "d.dada", dada_header("").substr(0, 999))), "truncated");
+}
+
+TEST_CASE("every GUPPI block is read, the last too, and a lost one is missing") {
+    const TemporaryFolder folder;
+    for (const Guppi& guppi : {Guppi{8, false}, Guppi{8, true}, Guppi{4, true}, Guppi{16, false}}) {
+        const auto truth = [&](Count t, Count, Count p, Count c) {
+            return t >= 36 && t < 48 ? missing : static_cast<double>(guppi.code(t + 16, p, c));
+        };
+        const auto reader = open_recording(save(folder, "a.raw", guppi.block(1) + guppi.block(2) + guppi.block(4)));
+        check_recording(*reader, {68, 1, 2, 3}, truth);
+        CHECK(warnings_of(*reader).empty());
+        CHECK(reader->info().axes[channel_axis].at(1) == doctest::Approx(4e6).epsilon(1e-15));
+        CHECK(reader->info().observation.start_mjd == 60000 + 16.0 / 86400);
+        check_recording(*open_joined({folder / "a.raw", save(folder, "b.raw", guppi.block(5))}), {84, 1, 2, 3}, truth);
+    }
+    const Guppi guppi;
+    CHECK_CONTAINS(warnings_of(*open_recording(save(folder, "a.raw", guppi.block(0) + guppi.block(1).substr(0, 1100)))),
+                   "inside block 1");
+    CHECK_CONTAINS(warnings_of(*open_recording(save(folder, "a.raw", guppi.block(0) + guppi.block(1).substr(0, 500)))),
+                   "inside block 1");
+    CHECK_CONTAINS(refusal(save(folder, "a.raw", guppi.block(0) + "\1" + guppi.block(1) + guppi.block(2))),
+                   "block 1 has no header");
+    CHECK_CONTAINS(refusal(save(folder, "a.raw", guppi.block(0) + Guppi{4}.block(1) + guppi.block(2))),
+                   "BLOCSIZE changes");
+}
+
+double vdif_value(Count t, Count thread, Count c) {
+    constexpr std::array levels{-3.316505F, -1.0F, 1.0F, 3.316505F};
+    return levels.at(scrambled((t * 2 + thread) * 2 + c, 4));
+}
+
+TEST_CASE("one damaged VDIF time stamp costs only its own frame") {
+    const TemporaryFolder folder;
+    for (const Count spoiled : {1000, 1500}) {
+        std::string bytes;
+        for (Count slot = 0; slot < 2000; ++slot) bytes += vdif_frame(slot, 0);
+        bytes[spoiled * 40 + (spoiled == 1000 ? 2 : 0)] = spoiled == 1000 ? '\x7F' : '\0';
+        check_recording(
+            *open_recording(save(folder, "a.vdif", bytes)), {32000, 1, 1, 2},
+            [&](Count t, Count, Count, Count c) { return t / 16 == spoiled ? missing : vdif_value(t, 0, c); });
+    }
+}
+
+TEST_CASE("VDIF frames are placed by their time stamps; invalid and lost ones are missing") {
+    const TemporaryFolder folder;
+    const auto lost = [](Count slot, Count thread) { return (slot >= 20 && slot < 30) || (slot == 50 && thread == 1); };
+    const auto invalid = [](Count slot, Count thread) {
+        return slot == 4 || slot == 699 || (slot == 8 && thread == 0);
+    };
+    std::vector<std::string> frames;
+    for (Count slot = 4; slot < 700; ++slot) {
+        for (const Count thread : {1, 0}) {
+            if (!lost(slot, thread)) frames.push_back(vdif_frame(slot, thread, invalid(slot, thread)));
+        }
+    }
+    std::swap(frames[600], frames[640]);
+    const std::string path = save(folder, "a.vdif", joined(frames, "") + "cut");
+    const auto truth = [&](Count t, Count b, Count p, Count c) {
+        return lost(t / 16 + 4, b + p) || invalid(t / 16 + 4, b + p) ? missing : vdif_value(t + 64, b + p, c);
+    };
+    const auto reader = open_recording(path);
+    check_recording(*reader, {696 * 16, 2, 1, 2}, truth);
+    for (Count slot = 300; slot < 335; ++slot) check_box(*reader, {{slot * 16, 16}, {0, 2}, {0, 1}, {0, 2}}, truth);
+    CHECK_CONTAINS(warnings_of(*reader), "suggest 160 a second");
+    CHECK_CONTAINS(warnings_of(*reader), "3 bytes into a frame");
+    CHECK(reader->info().observation.start_mjd == doctest::Approx(59031 + 100.4 / 86400).epsilon(1e-15));
+
+    check_recording(*open_recording(path, {{"sample_rate", "160"}, {"pols", "2"}}), {696 * 16, 1, 2, 2}, truth);
+    CHECK_CONTAINS(refusal(path, {{"sample_rate", "80"}}), "only 5 frames a second");
+    CHECK_CONTAINS(refusal(path, {{"sample_rate", "100"}}), "no whole number");
+    CHECK_CONTAINS(refusal(save(folder, "b.vdif", vdif_frame(0, 0) + vdif_frame(1, 0) + vdif_frame(99999999, 0))),
+                   "one is damaged");
+    frames[100].pop_back();
+    CHECK_CONTAINS(refusal(save(folder, "b.vdif", joined(frames, ""))), "bytes were lost");
+}
+
+}  // namespace
+}  // namespace skymill::test
