@@ -88,6 +88,7 @@ double parse_in_unit(std::string_view text, std::string_view unit) {
     const Quantity given = parse_quantity(text);
     const Quantity one = unit_quantity(unit);
     if (given.dimension != one.dimension) fail<UsageError>("'{}' has the wrong unit; give it in {}", text, unit);
+    if (!std::isfinite(given.value / one.value)) fail<UsageError>("'{}' is too large", text);
     return given.value / one.value;
 }
 

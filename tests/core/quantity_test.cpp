@@ -30,6 +30,7 @@ TEST_CASE("ambiguous or wrong quantities are refused") {
     }
     CHECK_THROWS_AS(parse_integer("2.5"), UsageError);
     CHECK_THROWS_AS(parse_in_unit("3 s", "MHz"), UsageError);
+    CHECK_THROWS_AS(parse_in_unit("1e300 h", "ns"), UsageError);
     CHECK_THROWS_AS(parse_bytes("12 Q"), UsageError);
 }
 
