@@ -1,8 +1,10 @@
 #include "pipeline/yaml.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
+#include <sstream>
 
 namespace skymill {
 namespace {
@@ -68,6 +70,35 @@ private:
     Count text_bytes_ = 0;
 };
 
+/// At a comma outside all brackets, yaml-cpp starts empty documents without end. This refuses the text instead.
+class ProgressCheck : public YAML::EventHandler {
+public:
+    void run(const std::string& text) {
+        std::istringstream stream(text);
+        YAML::Parser parser(stream);
+        while (parser.HandleNextDocument(*this)) continue;
+    }
+
+private:
+    using Mark = const YAML::Mark&;
+    using Text = const std::string&;
+
+    void OnDocumentStart(Mark mark) override {
+        if (mark.pos == last_start_) throw YAML::ParserException(mark, "a stray comma or bracket");
+        last_start_ = mark.pos;
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(Mark, YAML::anchor_t) override {}
+    void OnAlias(Mark, YAML::anchor_t) override {}
+    void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+    void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+
+    int last_start_ = -1;
+};
+
 void emit(YAML::Emitter& out, const Setting& value) {
     if (!value.given()) {
         out << YAML::Null;
@@ -88,6 +119,7 @@ void emit(YAML::Emitter& out, const Setting& value) {
 Setting parse_yaml(const std::string& text, const std::string& name, bool numbered) {
     Converter converter(name, numbered);
     try {
+        ProgressCheck().run(text);
         std::vector<YAML::Node> documents = YAML::LoadAll(text);
         while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
         if (documents.empty()) return {.place = name};
