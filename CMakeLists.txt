@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(skymill VERSION 0.1.0 DESCRIPTION "Radio-telescope pipelines on any GPU" LANGUAGES C CXX)
 
 option(SKYMILL_TESTS "Build the tests" ON)
+option(SKYMILL_FUZZ "Build the fuzzers, which need clang" OFF)
 option(SKYMILL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,10 @@ foreach(layer core compute io stages pipeline scheduler stack report batch selft
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+if(SKYMILL_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(SKYMILL_TESTS)
   enable_testing()
