@@ -4,7 +4,11 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
+#include <cstdlib>
+
+#include "compute/missing_drivers.h"
 #include "core/error.h"
+#include "core/quantity.h"
 #include "core/text.h"
 
 namespace skymill {
@@ -26,6 +30,7 @@ DeviceInfo describe(const cl::Platform& platform, const cl::Device& device) {
     info.id = device();
     info.name = trimmed(ask<CL_DEVICE_NAME>(device));
     info.vendor = ask<CL_DEVICE_VENDOR>(device);
+    info.vendor_id = ask<CL_DEVICE_VENDOR_ID>(device);
     check_cl(platform.getInfo(CL_PLATFORM_NAME, &info.platform), "query a platform");
     info.driver = ask<CL_DRIVER_VERSION>(device);
     info.version = ask<CL_DEVICE_VERSION>(device);
@@ -37,6 +42,50 @@ DeviceInfo describe(const cl::Platform& platform, const cl::Device& device) {
     info.doubles = ask<CL_DEVICE_EXTENSIONS>(device).find("cl_khr_fp64") != std::string::npos;
     info.shares_host_memory = info.kind == DeviceKind::cpu || ask<CL_DEVICE_HOST_UNIFIED_MEMORY>(device) != CL_FALSE;
     return info;
+}
+
+/// Mesa's Clover lists AMD cards, with a compiler that stops at OpenCL C 1.1.
+bool is_usable(const cl::Device& device) {
+    const std::string language = ask<CL_DEVICE_OPENCL_C_VERSION>(device);
+    return ask<CL_DEVICE_AVAILABLE>(device) != CL_FALSE && ask<CL_DEVICE_COMPILER_AVAILABLE>(device) != CL_FALSE &&
+           !language.starts_with("OpenCL C 1.0") && !language.starts_with("OpenCL C 1.1");
+}
+
+void lower_limit(DeviceInfo& device, std::string_view key, std::string_view value) {
+    const auto lower = [](Count& limit, Count to) { limit = std::min(limit, to); };
+    if (key == "memory") return lower(device.memory, parse_bytes(value));
+    if (key == "buffer") return lower(device.largest_buffer, parse_bytes(value));
+    if (key == "local") return lower(device.local_memory, parse_bytes(value));
+    if (key == "group") return lower(device.largest_group, std::max<Count>(parse_integer(value), 1));
+    if (key == "doubles") {
+        device.doubles = parse_boolean(value) && device.doubles;
+    } else if (key == "kind" && (value == "gpu" || value == "cpu")) {
+        device.kind = value == "gpu" ? DeviceKind::gpu : DeviceKind::cpu;
+        device.shares_host_memory = value == "cpu";
+    } else {
+        fail<UsageError>("expected memory=SIZE, buffer=SIZE, local=SIZE, group=COUNT, doubles=no or kind=gpu|cpu");
+    }
+}
+
+DeviceInfo with_limits(DeviceInfo device, std::string_view limits) {
+    while (!limits.empty()) {
+        const std::string_view item = limits.substr(0, limits.find(','));
+        limits.remove_prefix(std::min(item.size() + 1, limits.size()));
+        const auto equals = item.find('=');
+        try {
+            lower_limit(device, trimmed(item.substr(0, equals)), trimmed(item.substr(equals + 1)));
+        } catch (const UsageError& error) {
+            fail<UsageError>("SKYMILL_LIMITS: '{}': {}", item, error.what());
+        }
+    }
+    device.largest_buffer = std::min(device.largest_buffer, device.memory);
+    return device;
+}
+
+std::string driver_advice(const std::vector<DeviceInfo>& devices) {
+    std::string text;
+    for (const std::string& advice : missing_drivers(devices)) text += "\nnote: " + advice;
+    return text;
 }
 
 /// A GPU before a CPU, a card with its own memory before one without, then the larger.
@@ -63,7 +112,8 @@ std::vector<DeviceInfo> matching(const std::vector<DeviceInfo>& devices, const s
         std::vector<std::string> names;
         names.reserve(devices.size());
         for (const DeviceInfo& device : devices) names.push_back(fmt::format("{} ({})", device.index, device.name));
-        fail<NoDeviceError>("no OpenCL device matches '{}'; the devices are {}", choice, joined(names));
+        fail<NoDeviceError>("no OpenCL device matches '{}'; the devices are {}{}", choice, joined(names),
+                            driver_advice(devices));
     }
     return word == "all" ? found : std::vector{best_of(found)};
 }
@@ -74,8 +124,21 @@ std::string_view kind_name(DeviceKind kind) {
     return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::cpu ? "cpu" : "other";
 }
 
+std::string describe_limits(const DeviceInfo& device) {
+    return fmt::format(
+        "   type     {} by {}, {} compute units, {}\n"
+        "   driver   {} {}, {}\n"
+        "   memory   {}{}, largest buffer {}\n"
+        "   groups   {} work-items, {} of local memory\n",
+        kind_name(device.kind), device.vendor, device.compute_units, device.doubles ? "doubles" : "no doubles",
+        device.platform, device.driver, trimmed(device.version), format_bytes(device.memory),
+        device.shares_host_memory ? " shared with the host" : "", format_bytes(device.largest_buffer),
+        device.largest_group, format_bytes(device.local_memory));
+}
+
 std::vector<DeviceInfo> list_devices() {
     std::vector<DeviceInfo> found;
+    const char* limits = std::getenv("SKYMILL_LIMITS");
     std::vector<cl::Platform> platforms;
     if (cl::Platform::get(&platforms) != CL_SUCCESS) return found;
     for (const cl::Platform& platform : platforms) {
@@ -83,9 +146,8 @@ std::vector<DeviceInfo> list_devices() {
         if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
         for (const cl::Device& device : devices) {
             try {
-                if (ask<CL_DEVICE_AVAILABLE>(device) == CL_FALSE) continue;
-                if (ask<CL_DEVICE_COMPILER_AVAILABLE>(device) == CL_FALSE) continue;
-                found.push_back(describe(platform, device));
+                if (!is_usable(device)) continue;
+                found.push_back(with_limits(describe(platform, device), limits != nullptr ? limits : ""));
                 found.back().index = static_cast<int>(found.size()) - 1;
             } catch (const DeviceError&) {
                 continue;  // A driver that cannot describe its device cannot run it either.
@@ -100,7 +162,8 @@ std::vector<DeviceInfo> choose_devices(const std::vector<DeviceInfo>& devices,
     if (devices.empty()) {
         fail<NoDeviceError>(
             "no OpenCL device was found. Install your GPU's OpenCL driver (on Debian: nvidia-opencl-icd, "
-            "intel-opencl-icd, or AMD's rocm-opencl-runtime), or pocl-opencl-icd to run on the CPU");
+            "intel-opencl-icd, or AMD's rocm-opencl-runtime), or pocl-opencl-icd to run on the CPU{}",
+            driver_advice(devices));
     }
     if (choices.empty()) return {best_of(devices)};
     std::vector<DeviceInfo> chosen;

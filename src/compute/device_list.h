@@ -16,6 +16,7 @@ struct DeviceInfo {
     DeviceKind kind = DeviceKind::other;
     std::string name;
     std::string vendor;
+    std::uint32_t vendor_id = 0;  ///< As on the PCI bus, for a GPU.
     std::string platform;
     std::string driver;
     std::string version;
@@ -29,8 +30,11 @@ struct DeviceInfo {
 };
 
 std::string_view kind_name(DeviceKind kind);
+/// Its kind, driver and limits, in a few indented lines.
+std::string describe_limits(const DeviceInfo& device);
 
-/// Every usable device. Platforms that are empty or broken are passed over.
+/// Every usable device. Platforms that are empty or broken are passed over, as are drivers older than OpenCL 1.2.
+/// $SKYMILL_LIMITS lowers what each reports: "memory=1G,buffer=64M,local=32K,group=256,doubles=no,kind=gpu".
 std::vector<DeviceInfo> list_devices();
 
 /// The devices that `choices` name: each an index, part of a name, "gpu", "cpu" or "all". With no choice, the best one.
