@@ -23,13 +23,6 @@ const EmbeddedFile* included_file(std::string_view line) {
     return find_kernel_file(line.substr(open + 1, line.find('"', open + 1) - open - 1));
 }
 
-std::string line_marker(Count line, std::string name) {
-    std::ranges::replace_if(
-        name, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\' || letter == '?'; },
-        '_');
-    return fmt::format("#line {} \"{}\"\n", line, name);
-}
-
 void append_file(std::string& out, const EmbeddedFile& file, std::set<std::string_view>& seen) {
     out += line_marker(1, std::string(file.name));
     std::string_view rest = file.text;
@@ -83,6 +76,13 @@ ProgramSource& ProgramSource::define(const std::string& name, const std::string&
 
 ProgramSource& ProgramSource::define(const std::string& name, Count value) {
     return define(name, std::to_string(value));
+}
+
+std::string line_marker(Count line, std::string name) {
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\' || letter == '?'; },
+        '_');
+    return fmt::format("#line {} \"{}\"\n", line, name);
 }
 
 std::string expand_source(const ProgramSource& source) {

@@ -32,6 +32,9 @@ public:
     using Error::Error;
 };
 
+/// The directive after which the compiler counts from `line` of the file `name`.
+std::string line_marker(Count line, std::string name);
+
 /// The one self-contained text that the compiler gets. It starts with common.cl.
 std::string expand_source(const ProgramSource& source);
 

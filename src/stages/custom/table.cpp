@@ -2,8 +2,11 @@
 
 namespace skymill {
 
+StageType map_stage();
+StageType kernel_stage();
+
 std::vector<StageType> custom_stages() {
-    return {};
+    return {map_stage(), kernel_stage()};
 }
 
 }  // namespace skymill

@@ -1,0 +1,51 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "core/file.h"
+#include "support/files.h"
+#include "support/pipeline.h"
+#include "support/program.h"
+
+namespace skymill::test {
+
+TEST_CASE("the example clip cuts a spike down to three times the noise") {
+    Samples samples(7, 1, 1, 1);
+    samples.values = {10, 11, 9, 1000, NAN, 12, 8};
+    const Results results = run_pipeline(source_file("examples/clip.yaml"), samples);
+    const double noise = 1.4826 * 1.5;
+    CHECK(relative_rms(results["clipped"].values,
+                       {-0.5 / noise, 0.5 / noise, -1.5 / noise, 3, NAN, 1.5 / noise, -2.5 / noise}) < 1e-6);
+}
+
+TEST_CASE("the example smooth turns an impulse into an exponential, across blocks") {
+    Samples samples(100, 1, 1, 2);
+    std::ranges::fill(samples.values, 5);
+    samples.at(40, 0, 0, 1) += 1;
+    const Results results = run_pipeline(source_file("examples/smooth.yaml"), samples, {.block = 7});
+    const double first_weight = (1 - std::exp(-0.25)) / (1 - std::exp(-0.25 * 21));
+    std::vector<double> expected(200, 5);
+    for (int age = 0; age <= 20; ++age) expected[2 * (40 + age) + 1] += first_weight * std::exp(-0.25 * age);
+    CHECK(relative_rms(results["smoothed"].values, expected) < 1e-6);
+}
+
+TEST_CASE("the example centroid finds the weighted frequency") {
+    Samples samples(2, 1, 1, 131);
+    samples.at(0, 0, 0, 130) = 4;
+    samples.at(1, 0, 0, 10) = 3;
+    samples.at(1, 0, 0, 90) = 1;
+    samples.at(1, 0, 0, 5) = NAN;
+    const Results results = run_pipeline(source_file("examples/centroid.yaml"), samples);
+    CHECK(results["centroid"].shape() == std::vector<Count>{2, 1, 1});
+    CHECK(relative_rms(results["centroid"].values, {1370, 1470}) < 1e-7);
+}
+
+TEST_CASE("the tutorial shows the examples as they are") {
+    const std::string tutorial = read_text_file(source_file("docs/adding-a-stage.md"));
+    for (const std::string name : {"clip.cl", "smooth.cl", "centroid.cl"}) {
+        INFO(name);
+        CHECK(contains(tutorial, read_text_file(source_file("examples/" + name))));
+    }
+}
+
+}  // namespace skymill::test
