@@ -49,6 +49,7 @@ struct Feed::Pending {
     Range rows;
     /// The compute queue's last use of the staging buffer.
     Event staging_free;
+    Event last_upload;
     std::mutex mutex;
     std::condition_variable finished;
     Count tasks = 0;
@@ -148,9 +149,10 @@ void Feed::read_piece(Pending& pending, Range rows) {
 
     wait_for(pending.staging_free);
     const Count offset = format.bytes((rows.first - pending.rows.first) * row_size_);
-    pinned->last_use = device_.upload_queue().write(pending.block.samples, offset, bytes);
-
     const std::lock_guard lock(pending.mutex);
+    pinned->last_use = device_.upload_queue().write(pending.block.samples, offset, bytes);
+    if (pinned->last_use) pending.last_upload = pinned->last_use;
+
     Block& block = pending.block;
     for (Box missing : delivery.missing) {
         missing[time_axis] = overlap(missing[time_axis], {rows.first, delivery.rows});
@@ -175,7 +177,7 @@ const Feed::Block* Feed::next() {
     Pending& front = *pending_.front();
     front.wait();
     if (front.error) std::rethrow_exception(front.error);
-    device_.compute_queue().wait_on(device_.upload_queue().marker());
+    device_.compute_queue().wait_on(front.last_upload);
     return &front.block;
 }
 

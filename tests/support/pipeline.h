@@ -56,6 +56,7 @@ struct RunSettings {
     Count memory = 0;               ///< As --memory.
     std::vector<std::string> sets;  ///< As --set.
     bool as_pipe = false;           ///< Hides the length of `Samples`, as a pipe would.
+    bool as_gpu = false;            ///< Gives a CPU device the kernel variants that a GPU gets.
 };
 
 /// Runs a pipeline, given as YAML text or as a shipped one's name, through the real planner and scheduler.

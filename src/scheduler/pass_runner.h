@@ -1,0 +1,59 @@
+#pragma once
+
+#include "scheduler/stream_buffer.h"
+#include "scheduler/sweeps.h"
+
+namespace skymill {
+
+/// Runs the nodes of a pass on one tile. Rows are pushed into its inputs; each node then runs as far as its inputs and
+/// the room in its outputs allow.
+class PassRunner {
+public:
+    /// Gets the rows that a node has just made.
+    using Listener = std::function<void(StreamId, const View&)>;
+
+    /// `overflow` has a flag for each node of the graph. `totals` may shrink between calls, when a pipe ends.
+    PassRunner(Device& device, Downloads& downloads, const Graph& graph, const Pass& pass, Tile tile,
+               const PerGraph<Count>& totals, Buffer overflow, Listener listener);
+
+    /// With `last`, each node is finished when its rows are done.
+    void begin(const Sweep& sweep, bool last);
+    /// Ends the sweep where `sweep` does, without starting again.
+    void shorten(const Sweep& sweep) { sweep_ = sweep; }
+
+    /// The rows that the input `id` still lacks in this sweep.
+    Range lacking(StreamId id) const { return between(buffers_.at(id).end(), sweep_[id].end()); }
+    /// As many of the next `rows` of the input `id` as there is room for. The caller fills them.
+    View push(StreamId id, Count rows);
+
+    /// Gives each node one turn. False if none could do anything.
+    bool advance();
+    bool done() const;
+
+private:
+    struct Progress {
+        Count next_row = 0;
+        bool finished = false;
+    };
+
+    Work work_for(int index, Range rows) const;
+    Count first_needed(StreamId id) const;
+    Count runnable_end(int index) const;
+    void process(int index, Range rows);
+    void finish(int index);
+
+    Device& device_;
+    Downloads& downloads_;
+    const Graph& graph_;
+    const Pass& pass_;
+    Tile tile_;
+    const PerGraph<Count>& totals_;
+    Buffer overflow_;
+    Listener listener_;
+    std::map<StreamId, StreamBuffer> buffers_;
+    std::map<int, Progress> progress_;
+    Sweep sweep_;
+    bool last_sweep_ = false;
+};
+
+}  // namespace skymill

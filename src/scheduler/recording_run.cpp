@@ -1,0 +1,276 @@
+#include "scheduler/recording_run.h"
+
+#include <utility>
+
+#include "compute/buffer_pool.h"
+#include "core/stop_signal.h"
+#include "scheduler/pass_runner.h"
+#include "scheduler/product_writer.h"
+#include "scheduler/sample_counts.h"
+#include "scheduler/store.h"
+#include "scheduler/unpack.h"
+
+namespace skymill {
+namespace {
+
+/// A guess at a pass's time, for the progress bar.
+double weight_of(const Pass& pass) {
+    return !pass.sources.empty() ? 1 : !pass.loads.empty() ? 0.25 : 0;
+}
+
+/// One run of a plan, from its first pass to its report.
+class PlanRunner {
+public:
+    PlanRunner(Device& device, Reader& reader, const Plan& plan, OutputSink& sink, std::string spill_folder,
+               RunHooks hooks, std::unique_ptr<Feed> first_feed)
+        : device_(device),
+          reader_(reader),
+          plan_(plan),
+          graph_(plan.graph()),
+          sink_(sink),
+          spill_folder_(std::move(spill_folder)),
+          hooks_(std::move(hooks)),
+          feed_(std::move(first_feed)),
+          totals_(count_rows(graph_, reader.info().rows())),
+          unpacker_(device, reader.info().samples),
+          overflow_(device.allocate(std::ssize(graph_.nodes()) * 4)),
+          products_(plan, sink),
+          downloader_(device, plan.limits.download_bytes()) {
+        device.compute_queue().fill(overflow_, {0, std::ssize(graph_.nodes()) * 4});
+        for (const Pass& pass : plan.passes) total_weight_ += weight_of(pass);
+        for (const auto* list : {&reader.info().warnings, &plan.wiring.warnings}) {
+            for (const std::string& text : *list) warn(text);
+        }
+    }
+
+    RunReport run() {
+        for (const Pass& pass : plan_.passes) run_pass(pass);
+        reading_done();
+        for (const Product& product : plan_.wiring.products) {
+            const auto* id = std::get_if<TableId>(&product.id);
+            if (id == nullptr) continue;
+            sink_.add_table(product.group, tables_.at(*id));
+            report_.table_rows[product.group] = tables_.at(*id).rows();
+        }
+        read_counters();
+        count_samples(plan_, totals_, report_);
+        if (graph_.reads_pipe()) {
+            if (report_.samples_used == 0) fail("the stream ended after {} samples, too few for any output", report_.samples_read);
+            report_.latency = products_.latency();
+        }
+        return std::move(report_);
+    }
+
+private:
+    void run_pass(const Pass& pass) {
+        for (const int index : pass.nodes) give_tables(index);
+        for (const StreamId id : pass.stores) {
+            if (plan_.resident.contains(id)) stores_.try_emplace(id, device_, graph_.stream(id));
+            else stores_.try_emplace(id, device_, graph_.stream(id), downloader_, spill_folder_);
+        }
+        const std::vector<Sweep> sweeps = sweeps_of(plan_, pass, totals_);
+        const std::span later(&pass + 1, plan_.passes.data() + plan_.passes.size());
+        const bool reads_last = std::ranges::all_of(later, [](const Pass& other) { return other.sources.empty(); });
+        for (Count index = 0; index < pass.tiles() && !sweeps.empty(); ++index) {
+            const Tile tile = pass.tile(index);
+            PassRunner runner(device_, downloader_, graph_, pass, tile, totals_, overflow_,
+                              [&](StreamId id, const View& view) { deliver(pass, id, view, tile); });
+            step_weight_ = weight_of(pass) / static_cast<double>(pass.tiles() * std::ssize(sweeps));
+            for (const Sweep& sweep : sweeps) {
+                runner.begin(sweep, &sweep == &sweeps.back());
+                run_sweep(pass, sweep, tile, runner, reads_last && index + 1 == pass.tiles() && &sweep == &sweeps.back());
+                weight_done_ += step_weight_;
+            }
+        }
+        if (reads_last) reading_done();
+        downloader_.drain();
+        for (const int index : pass.table_nodes) take_tables(index);
+        std::erase_if(stores_, [&](const auto& store) {
+            return std::ranges::none_of(later, [&](const Pass& other) { return std::ranges::count(other.loads, store.first) > 0; });
+        });
+    }
+
+    void run_sweep(const Pass& pass, const Sweep& sweep, const Tile& tile, PassRunner& runner, bool reads_last) {
+        const Box box = sweep_box(graph_, pass, sweep, tile);
+        if (!feed_ && !box[time_axis].empty()) feed_ = std::make_unique<Feed>(device_, reader_, box, raw_block_rows(graph_, pass));
+        while (const Feed::Block* block = feed_ ? feed_->next() : nullptr) {
+            const Range rows = block->box[time_axis];
+            arrival_ = block->arrival;
+            for (const std::string& text : block->warnings) warn(text);
+            if (block->cut_short) {
+                totals_ = count_rows(graph_, rows.end());
+                runner.shorten(sweeps_of(plan_, pass, totals_).front());
+            }
+            while (step(pass, tile, runner, block)) {
+            }
+            if (reads_last && feed_->all_requested()) reading_done();
+            bytes_read_ += reader_.info().samples.bytes(box_size(block->box));
+            show_progress(static_cast<double>(rows.end() - box[time_axis].first) / static_cast<double>(box[time_axis].count));
+            const auto left_behind = [&](StreamId id) { return !lacking_in(*block, runner, id).empty(); };
+            if (std::ranges::any_of(pass.sources, left_behind)) stalled();
+        }
+        feed_.reset();
+        while (step(pass, tile, runner, nullptr)) {
+        }
+        if (!runner.done()) stalled();
+        show_progress(1);
+    }
+
+    /// The rows of `block` that the source `id` has yet to take, in the recording's indices.
+    Range lacking_in(const Feed::Block& block, const PassRunner& runner, StreamId id) const {
+        const Range lacking = runner.lacking(id);
+        return overlap({lacking.first + graph_.stream(id).box[time_axis].first, lacking.count}, block.box[time_axis]);
+    }
+
+    /// Fills the inputs as far as there is room, and gives each node a turn. False if nothing could be done.
+    bool step(const Pass& pass, const Tile& tile, PassRunner& runner, const Feed::Block* block) {
+        if (stop_signal() != 0 && !graph_.reads_pipe()) throw Interrupted();
+        bool moved = false;
+        device_.compute_queue().credit("input", 0);
+        for (const StreamId id : block != nullptr ? pass.sources : std::vector<StreamId>{}) {
+            Box box = source_box(graph_, id, tile);
+            box[time_axis] = lacking_in(*block, runner, id);
+            const View view = runner.push(id, box[time_axis].count);
+            if (view.rows.empty()) continue;
+            box[time_axis].count = view.rows.count;
+            const bool counted = std::ranges::count(pass.counted_sources, id) > 0;
+            unpacker_.unpack(*block, box, view, graph_.stream(id).layout, counted);
+            moved = true;
+        }
+        for (const StreamId id : pass.loads) {
+            device_.compute_queue().credit("(stored)", 0);
+            const Count most = pass.rooms.at(id).capacity == totals_[id] ? totals_[id] : pass.rooms.at(id).block_rows;
+            const View view = runner.push(id, std::min(runner.lacking(id).count, most));
+            if (view.rows.empty()) continue;
+            // With no reading to hold it back, the host would run far ahead and be slow to stop.
+            wait_for(std::exchange(earlier_load_, std::exchange(last_load_, device_.compute_queue().marker())));
+            stores_.at(id).load(view, tile);
+            moved = true;
+        }
+        return runner.advance() || moved;
+    }
+
+    void deliver(const Pass& pass, StreamId id, const View& view, const Tile& tile) {
+        if (std::ranges::count(pass.stores, id) > 0) {
+            device_.compute_queue().credit("(stored)", 0);
+            stores_.at(id).save(view, tile);
+        }
+        for (const int index : pass.products) {
+            if (std::get<StreamId>(plan_.wiring.products[index].id) != id) continue;
+            device_.compute_queue().credit("(output)", 0);
+            products_.write(downloader_, index, view, tile, arrival_);
+        }
+    }
+
+    void give_tables(int index) {
+        const Graph::Node& node = graph_.nodes()[index];
+        if (node.contract.table_inputs.empty() || !given_tables_.insert(index).second) return;
+        std::vector<const Table*> tables;
+        for (const TableId id : node.contract.table_inputs) tables.push_back(&tables_.at(id));
+        node.op->take_tables(tables);
+    }
+
+    void take_tables(int index) {
+        const Graph::Node& node = graph_.nodes()[index];
+        const double start = now();
+        for (int i = 0; i < std::ssize(node.tables); ++i) {
+            const Table& table = tables_[node.tables[i]] = node.op->table(i);
+            const auto warning = table.attributes.find("warning");
+            if (warning != table.attributes.end()) warn(fmt::format("stage '{}': {}", node.stage, to_text(warning->second)));
+        }
+        if (Timeline* timeline = device_.timeline()) timeline->add_host(Timeline::Lane::write, "table " + node.stage, start, 0);
+    }
+
+    void read_counters() {
+        std::vector<std::uint32_t> flags(graph_.nodes().size());
+        wait_for(device_.compute_queue().read(overflow_, 0, std::as_writable_bytes(std::span(flags))));
+        const Unpacker::Tally tally = unpacker_.tally();
+        report_.samples_missing = tally.missing;
+        if (tally.overflowed) warn("some samples are too large for single precision and became infinite");
+        for (std::size_t i = 0; i < flags.size(); ++i) {
+            if (flags[i] == 0) continue;
+            warn(fmt::format("stage '{}' overflowed: some of its values, and those made from them, are not finite "
+                             "although the samples were; scale the samples down first", graph_.nodes()[i].stage));
+        }
+    }
+
+    void show_progress(double share_of_step) const {
+        const double share = graph_.reads_pipe() ? 0 : (weight_done_ + share_of_step * step_weight_) / total_weight_;
+        if (hooks_.on_progress) hooks_.on_progress(std::min(share, 1.0), bytes_read_);
+    }
+
+    void reading_done() {
+        if (hooks_.on_reading_done) std::exchange(hooks_.on_reading_done, nullptr)();
+    }
+
+    void warn(const std::string& text) {
+        constexpr std::size_t most_warnings = 100;
+        auto& warnings = report_.warnings;
+        if (warnings.size() < most_warnings && std::ranges::count(warnings, text) == 0) warnings.push_back(text);
+    }
+
+    [[noreturn]] static void stalled() {
+        fail("the stages cannot advance together; inputs that one stage combines must cover the same times");
+    }
+
+    Device& device_;
+    Reader& reader_;
+    const Plan& plan_;
+    const Graph& graph_;
+    OutputSink& sink_;
+    std::string spill_folder_;
+    RunHooks hooks_;
+    std::unique_ptr<Feed> feed_;
+    PerGraph<Count> totals_;
+    Unpacker unpacker_;
+    Buffer overflow_;
+    ProductWriter products_;
+    std::map<StreamId, Store> stores_;
+    std::map<TableId, Table> tables_;
+    /// After all that its consumers use.
+    Downloader downloader_;
+    std::set<int> given_tables_;
+    Event last_load_;
+    Event earlier_load_;
+    double arrival_ = 0;
+    double total_weight_ = 0;
+    double weight_done_ = 0;
+    double step_weight_ = 0;
+    Count bytes_read_ = 0;
+    RunReport report_;
+};
+
+}  // namespace
+
+class RecordingRun::State {
+public:
+    Device& device;
+    Reader& reader;
+    const Plan& plan;
+    std::unique_ptr<Feed> first_feed;
+};
+
+RecordingRun::RecordingRun(Device& device, Reader& reader, const Plan& plan) : state_(new State{device, reader, plan}) {}
+
+RecordingRun::~RecordingRun() = default;
+
+void RecordingRun::read_ahead(Count spare) {
+    const Graph& graph = state_->plan.graph();
+    const Pass& pass = state_->plan.passes.front();
+    if (state_->first_feed || pass.sources.empty() || graph.reads_pipe()) return;
+    const std::vector<Sweep> sweeps = sweeps_of(state_->plan, pass, count_rows(graph, graph.recording().rows()));
+    if (sweeps.empty()) return;
+    const Box box = sweep_box(graph, pass, sweeps.front(), pass.tile(0));
+    Box block = box;
+    block[time_axis].count = raw_block_rows(graph, pass);
+    if (box[time_axis].empty() || staged_blocks * graph.recording().samples.bytes(box_size(block)) > spare) return;
+    state_->first_feed = std::make_unique<Feed>(state_->device, state_->reader, box, block[time_axis].count);
+}
+
+RunReport RecordingRun::run(OutputSink& sink, const std::string& spill_folder, const RunHooks& hooks) {
+    auto& [device, reader, plan, first_feed] = *state_;
+    device.buffers().set_limit(plan.limits.memory);
+    return PlanRunner(device, reader, plan, sink, spill_folder, hooks, std::move(first_feed)).run();
+}
+
+}  // namespace skymill

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pipeline/demand.h"
+#include "scheduler/recording_run.h"
+
+namespace skymill {
+
+/// Fills in the samples read, used and left over, where the streams have `totals` rows.
+void count_samples(const Plan& plan, const PerGraph<Count>& totals, RunReport& report);
+
+}  // namespace skymill
