@@ -49,7 +49,8 @@ Work PassRunner::work_for(int index, Range rows) const {
         work.inputs.push_back(buffers_.at(input.stream).view(rows_read(node.contract, input, rows, total), total));
     }
     for (const StreamId id : node.outputs) {
-        const Range made = graph_.info(id).streamed ? between(rows.first / per_output, rows.end() / per_output) : Range{0, 1};
+        const Range made =
+            graph_.info(id).streamed ? between(rows.first / per_output, rows.end() / per_output) : Range{0, 1};
         work.outputs.push_back(buffers_.at(id).view(made, totals_[id]));
     }
     return work;
@@ -76,7 +77,8 @@ Count PassRunner::runnable_end(int index) const {
     for (const auto& [id, window, layout] : contract.inputs) {
         if (lacking(id).empty()) continue;
         if (window.is_whole()) return next;
-        end = std::min(end, whole_windows(buffers_.at(id).end() - window.offset, window.length, window.step) * contract.granule);
+        end = std::min(
+            end, whole_windows(buffers_.at(id).end() - window.offset, window.length, window.step) * contract.granule);
     }
     for (const StreamId id : node.outputs) {
         if (!graph_.info(id).streamed) continue;
@@ -90,7 +92,8 @@ void PassRunner::process(int index, Range rows) {
     const Graph::Node& node = graph_.nodes()[index];
     device_.compute_queue().credit(node.stage, 0);
     for (const StreamId id : node.outputs) {
-        if (graph_.info(id).streamed) buffers_.at(id).extend(rows.end() / node.contract.rows_per_output, first_needed(id));
+        if (graph_.info(id).streamed)
+            buffers_.at(id).extend(rows.end() / node.contract.rows_per_output, first_needed(id));
     }
     Work work = work_for(index, rows);
     Count bytes = 0;
@@ -101,7 +104,8 @@ void PassRunner::process(int index, Range rows) {
     node.op->process(work);
     progress_[index].next_row = rows.end();
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-        if (work.outputs[i].info->streamed && !work.outputs[i].rows.empty()) listener_(node.outputs[i], work.outputs[i]);
+        if (work.outputs[i].info->streamed && !work.outputs[i].rows.empty())
+            listener_(node.outputs[i], work.outputs[i]);
     }
 }
 

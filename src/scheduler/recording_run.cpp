@@ -55,7 +55,8 @@ public:
         read_counters();
         count_samples(plan_, totals_, report_);
         if (graph_.reads_pipe()) {
-            if (report_.samples_used == 0) fail("the stream ended after {} samples, too few for any output", report_.samples_read);
+            if (report_.samples_used == 0)
+                fail("the stream ended after {} samples, too few for any output", report_.samples_read);
             report_.latency = products_.latency();
         }
         return std::move(report_);
@@ -65,8 +66,10 @@ private:
     void run_pass(const Pass& pass) {
         for (const int index : pass.nodes) give_tables(index);
         for (const StreamId id : pass.stores) {
-            if (plan_.resident.contains(id)) stores_.try_emplace(id, device_, graph_.stream(id));
-            else stores_.try_emplace(id, device_, graph_.stream(id), downloader_, spill_folder_);
+            if (plan_.resident.contains(id))
+                stores_.try_emplace(id, device_, graph_.stream(id));
+            else
+                stores_.try_emplace(id, device_, graph_.stream(id), downloader_, spill_folder_);
         }
         const std::vector<Sweep> sweeps = sweeps_of(plan_, pass, totals_);
         const std::span later(&pass + 1, plan_.passes.data() + plan_.passes.size());
@@ -78,7 +81,8 @@ private:
             step_weight_ = weight_of(pass) / static_cast<double>(pass.tiles() * std::ssize(sweeps));
             for (const Sweep& sweep : sweeps) {
                 runner.begin(sweep, &sweep == &sweeps.back());
-                run_sweep(pass, sweep, tile, runner, reads_last && index + 1 == pass.tiles() && &sweep == &sweeps.back());
+                run_sweep(pass, sweep, tile, runner,
+                          reads_last && index + 1 == pass.tiles() && &sweep == &sweeps.back());
                 weight_done_ += step_weight_;
             }
         }
@@ -86,13 +90,15 @@ private:
         downloader_.drain();
         for (const int index : pass.table_nodes) take_tables(index);
         std::erase_if(stores_, [&](const auto& store) {
-            return std::ranges::none_of(later, [&](const Pass& other) { return std::ranges::count(other.loads, store.first) > 0; });
+            return std::ranges::none_of(
+                later, [&](const Pass& other) { return std::ranges::count(other.loads, store.first) > 0; });
         });
     }
 
     void run_sweep(const Pass& pass, const Sweep& sweep, const Tile& tile, PassRunner& runner, bool reads_last) {
         const Box box = sweep_box(graph_, pass, sweep, tile);
-        if (!feed_ && !box[time_axis].empty()) feed_ = std::make_unique<Feed>(device_, reader_, box, raw_block_rows(graph_, pass));
+        if (!feed_ && !box[time_axis].empty())
+            feed_ = std::make_unique<Feed>(device_, reader_, box, raw_block_rows(graph_, pass));
         while (const Feed::Block* block = feed_ ? feed_->next() : nullptr) {
             const Range rows = block->box[time_axis];
             arrival_ = block->arrival;
@@ -105,7 +111,8 @@ private:
             }
             if (reads_last && feed_->all_requested()) reading_done();
             bytes_read_ += reader_.info().samples.bytes(box_size(block->box));
-            show_progress(static_cast<double>(rows.end() - box[time_axis].first) / static_cast<double>(box[time_axis].count));
+            show_progress(static_cast<double>(rows.end() - box[time_axis].first) /
+                          static_cast<double>(box[time_axis].count));
             const auto left_behind = [&](StreamId id) { return !lacking_in(*block, runner, id).empty(); };
             if (std::ranges::any_of(pass.sources, left_behind)) stalled();
         }
@@ -176,9 +183,11 @@ private:
         for (int i = 0; i < std::ssize(node.tables); ++i) {
             const Table& table = tables_[node.tables[i]] = node.op->table(i);
             const auto warning = table.attributes.find("warning");
-            if (warning != table.attributes.end()) warn(fmt::format("stage '{}': {}", node.stage, to_text(warning->second)));
+            if (warning != table.attributes.end())
+                warn(fmt::format("stage '{}': {}", node.stage, to_text(warning->second)));
         }
-        if (Timeline* timeline = device_.timeline()) timeline->add_host(Timeline::Lane::write, "table " + node.stage, start, 0);
+        if (Timeline* timeline = device_.timeline())
+            timeline->add_host(Timeline::Lane::write, "table " + node.stage, start, 0);
     }
 
     void read_counters() {
@@ -189,8 +198,10 @@ private:
         if (tally.overflowed) warn("some samples are too large for single precision and became infinite");
         for (std::size_t i = 0; i < flags.size(); ++i) {
             if (flags[i] == 0) continue;
-            warn(fmt::format("stage '{}' overflowed: some of its values, and those made from them, are not finite "
-                             "although the samples were; scale the samples down first", graph_.nodes()[i].stage));
+            warn(
+                fmt::format("stage '{}' overflowed: some of its values, and those made from them, are not finite "
+                            "although the samples were; scale the samples down first",
+                            graph_.nodes()[i].stage));
         }
     }
 
@@ -250,7 +261,8 @@ public:
     std::unique_ptr<Feed> first_feed;
 };
 
-RecordingRun::RecordingRun(Device& device, Reader& reader, const Plan& plan) : state_(new State{device, reader, plan}) {}
+RecordingRun::RecordingRun(Device& device, Reader& reader, const Plan& plan)
+    : state_(new State{device, reader, plan}) {}
 
 RecordingRun::~RecordingRun() = default;
 

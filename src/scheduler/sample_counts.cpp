@@ -9,9 +9,12 @@ namespace {
 Range span_used(const Graph& graph, const PerGraph<Count>& totals, const Product& product) {
     PerGraph<Range> wanted(graph);
     const auto* stream = std::get_if<StreamId>(&product.id);
-    const int last = stream != nullptr ? graph.stream(*stream).producer : graph.producer_index(std::get<TableId>(product.id));
-    if (stream != nullptr) wanted[*stream] = {0, totals[*stream]};
-    else wanted.nodes[last] = {0, totals.nodes[last]};
+    const int last =
+        stream != nullptr ? graph.stream(*stream).producer : graph.producer_index(std::get<TableId>(product.id));
+    if (stream != nullptr)
+        wanted[*stream] = {0, totals[*stream]};
+    else
+        wanted.nodes[last] = {0, totals.nodes[last]};
     for (int index = last; index >= 0; --index) {
         propagate_demand(graph, totals, {index}, wanted);
         if (wanted.nodes[index].empty()) continue;

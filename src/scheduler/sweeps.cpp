@@ -16,11 +16,13 @@ Sweep whole_sweep(const Plan& plan, const Pass& pass, const PerGraph<Count>& tot
 
 bool lies_before(const Sweep& first, const Sweep& second) {
     const auto before = [](Range a, Range b) { return a.empty() || b.empty() || a.end() <= b.first; };
-    return std::ranges::equal(first.nodes, second.nodes, before) && std::ranges::equal(first.streams, second.streams, before);
+    return std::ranges::equal(first.nodes, second.nodes, before) &&
+           std::ranges::equal(first.streams, second.streams, before);
 }
 
 /// Joins sweeps until no node gets a row twice or out of order.
-std::vector<Sweep> in_order(const Graph& graph, const Pass& pass, const PerGraph<Count>& totals, std::vector<Sweep> sweeps) {
+std::vector<Sweep> in_order(const Graph& graph, const Pass& pass, const PerGraph<Count>& totals,
+                            std::vector<Sweep> sweeps) {
     std::ranges::stable_sort(sweeps, {}, [&](const Sweep& sweep) { return recording_span(graph, sweep).first; });
     std::vector<Sweep> ordered;
     for (Sweep& sweep : sweeps) {

@@ -28,7 +28,8 @@ public:
         box[time_axis] = overlap(box[time_axis], {0, samples_.info.rows()});
         const Count size = info_.samples.bytes(1);
         for_each_run(lengths_of(samples_.info.axes), box, [&](Count offset, Count count) {
-            std::ranges::copy(std::as_bytes(std::span(samples_.values)).subspan(offset * size, count * size), into.begin());
+            std::ranges::copy(std::as_bytes(std::span(samples_.values)).subspan(offset * size, count * size),
+                              into.begin());
             into = into.subspan(count * size);
         });
         return {.rows = box[time_axis].count};
@@ -58,9 +59,12 @@ public:
             for (Count i = offset * parts(); i < (offset + count) * parts(); ++i, ++next) {
                 double& value = output_.values.at(i);
                 if (value != unwritten) fail("a value was written twice");
-                if (element == Element::int32) value = reinterpret_cast<const int*>(values.data())[next];
-                else if (is_double(element)) value = reinterpret_cast<const double*>(values.data())[next];
-                else value = reinterpret_cast<const float*>(values.data())[next];
+                if (element == Element::int32)
+                    value = reinterpret_cast<const int*>(values.data())[next];
+                else if (is_double(element))
+                    value = reinterpret_cast<const double*>(values.data())[next];
+                else
+                    value = reinterpret_cast<const float*>(values.data())[next];
             }
         });
     }
@@ -96,7 +100,8 @@ private:
 
 DeviceInfo device_under_test() {
     const char* choice = std::getenv("SKYMILL_DEVICE");
-    return choose_devices(list_devices(), choice != nullptr ? std::vector<std::string>{choice} : std::vector<std::string>{})[0];
+    return choose_devices(list_devices(),
+                          choice != nullptr ? std::vector<std::string>{choice} : std::vector<std::string>{})[0];
 }
 
 /// A CPU that is given the kernels that a GPU gets.
@@ -150,7 +155,8 @@ Samples& Samples::noise(unsigned seed, float mean, float sigma) {
 
 float& Samples::at(Count time, Count beam, Count pol, Count channel) {
     const auto& axes = info.axes;
-    const Count index = ((time * axes[beam_axis].length + beam) * axes[pol_axis].length + pol) * axes[channel_axis].length + channel;
+    const Count index =
+        ((time * axes[beam_axis].length + beam) * axes[pol_axis].length + pol) * axes[channel_axis].length + channel;
     return values.at(index * (info.samples.complex ? 2 : 1));
 }
 
@@ -166,7 +172,8 @@ std::complex<double> Output::complex_at(const std::vector<Count>& index) const {
     if (index.size() != info.axes.size()) fail("{} indices for {}", index.size(), describe_shape(info.axes));
     Count offset = 0;
     for (std::size_t i = 0; i < index.size(); ++i) {
-        if (index[i] < 0 || index[i] >= info.axes[i].length) fail("index {} is outside {}", index[i], describe_shape(info.axes));
+        if (index[i] < 0 || index[i] >= info.axes[i].length)
+            fail("index {} is outside {}", index[i], describe_shape(info.axes));
         offset = offset * info.axes[i].length + index[i];
     }
     if (is_complex(info.element)) return {values[2 * offset], values[2 * offset + 1]};
