@@ -1,6 +1,7 @@
 #include "stages/basic/axis_range.h"
 
 #include <cmath>
+#include <optional>
 
 #include "core/quantity.h"
 
