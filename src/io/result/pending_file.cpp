@@ -6,6 +6,8 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -64,6 +66,32 @@ void remove_if_abandoned(const std::string& path) {
     close(descriptor);
 }
 
+/// The hidden names that this process holds.
+struct HeldNames {
+    std::mutex mutex;
+    std::set<std::string> paths;
+};
+
+HeldNames& held_names() {
+    static HeldNames names;
+    return names;
+}
+
+void note_held(const std::string& path, bool held) {
+    const std::scoped_lock guard(held_names().mutex);
+    held ? void(held_names().paths.insert(path)) : void(held_names().paths.erase(path));
+}
+
+std::set<std::string> hidden_files_in(const std::string& folder) {
+    std::set<std::string> found;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; entry != end;
+         entry.increment(error)) {
+        if (entry->path().native().ends_with(".partial")) found.insert(entry->path().filename());
+    }
+    return found;
+}
+
 void give_final_name(const std::string& temporary, const std::string& path) {
     if (std::rename(temporary.c_str(), path.c_str()) != 0)
         fail("{}: cannot write it: {}", path, last_error().message());
@@ -95,7 +123,10 @@ PendingFile::Claim::Claim(const std::string& final_path) {
             if (errno == EEXIST) continue;
             fail("{}: cannot create it: {}; write elsewhere", final_path, last_error().message());
         }
-        if (lock(descriptor, path) != Lock::lost) return;
+        if (lock(descriptor, path) != Lock::lost) {
+            note_held(path, true);
+            return;
+        }
         close(descriptor);
     }
     fail("{}: {} other runs are writing it; if none is, remove {} and the files named like it", final_path,
@@ -103,6 +134,7 @@ PendingFile::Claim::Claim(const std::string& final_path) {
 }
 
 PendingFile::Claim::~Claim() {
+    note_held(path, false);
     if (!path.empty()) remove_hidden(path);
     close(descriptor);
 }
@@ -115,6 +147,7 @@ PendingFile::~PendingFile() = default;
 
 void PendingFile::publish() {
     file_->close();
+    note_held(claim_.path, false);
     give_final_name(claim_.path, path_);
     claim_.path.clear();
 }
@@ -151,6 +184,23 @@ File PendingFiles::reopen(const std::string& name) const {
 void PendingFiles::publish() {
     for (const std::string& name : names_) give_final_name(staged_path(name), final_path(name));
     names_.clear();
+}
+
+void remove_abandoned_files(const std::vector<std::string>& paths) {
+    std::map<std::string, std::set<std::string>> hidden_by_folder;
+    for (const std::string& path : paths) {
+        const auto [folder, is_new] = hidden_by_folder.try_emplace(path.substr(0, path.rfind('/') + 1));
+        if (is_new) folder->second = hidden_files_in(folder->first);
+        for (int index = 0; index < hidden_names && !folder->second.empty(); ++index) {
+            const std::string name = hidden_name(path.substr(folder->first.size()), index);
+            if (folder->second.erase(name) > 0) remove_if_abandoned(folder->first + name);
+        }
+    }
+}
+
+void discard_pending_files() {
+    const std::scoped_lock guard(held_names().mutex);
+    for (const std::string& path : held_names().paths) remove_hidden(path);
 }
 
 void publish_text_file(const std::string& path, std::string_view text) {

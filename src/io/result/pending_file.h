@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "core/file.h"
 
@@ -65,6 +66,12 @@ private:
     PendingFile lock_;
     std::set<std::string> names_;
 };
+
+/// Removes what killed processes left of the files `paths`, listing each folder once.
+void remove_abandoned_files(const std::vector<std::string>& paths);
+
+/// Removes every file that this process has not yet published, for when it must end without unwinding.
+void discard_pending_files();
 
 /// Writes `text` as the file `path`, all or nothing.
 void publish_text_file(const std::string& path, std::string_view text);

@@ -9,6 +9,7 @@
 #include "io/result/layout.h"
 #include "io/result/pending_file.h"
 #include "io/result/result_group.h"
+#include "io/result/stamp.h"
 
 namespace skymill {
 namespace {
@@ -59,6 +60,7 @@ public:
         streams_.clear();
         groups_.clear();
         output_.close();
+        if (root.contains(stamp_attribute)) append_stamp(pending_.file(), to_text(root.at(stamp_attribute)));
     }
 
     void publish() override { pending_.publish(); }

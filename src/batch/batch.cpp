@@ -1,0 +1,129 @@
+#include "batch/batch.h"
+
+#include <list>
+
+#include "batch/ledger.h"
+#include "batch/worker.h"
+#include "core/stop_signal.h"
+#include "io/result/pending_file.h"
+
+namespace skymill {
+namespace {
+
+constexpr auto progress_interval = std::chrono::milliseconds(100);
+
+/// A scheduler hides the GPUs that are not a task's; tasks that see the same ones share them out by their seats.
+std::vector<DeviceInfo> devices_for(const BatchOptions& options) {
+    if (!options.devices.empty() || !options.shard.seat) return choose_devices(list_devices(), options.devices);
+    const std::vector<DeviceInfo> visible = choose_devices(list_devices(), {"all"});
+    return {visible[*options.shard.seat % visible.size()]};
+}
+
+}  // namespace
+
+class Batch::State {
+public:
+    State(Pipeline pipeline, BatchOptions options)
+        : pipeline_(std::move(pipeline)),
+          options_(std::move(options)),
+          provenance_(pipeline_),
+          listing_(list_jobs(pipeline_, options_, provenance_)) {}
+
+    const Listing& listing() const { return listing_; }
+
+    Tally run(BatchObserver& observer) {
+        std::vector<std::string> results;
+        for (const Job& job : listing_.jobs) {
+            results.push_back(job.result_path);
+            if (!job.finished) queue_.add(job);
+        }
+        const std::vector<DeviceInfo> devices = queue_.empty() ? std::vector<DeviceInfo>{} : devices_for(options_);
+        if (!devices.empty()) observer.on_devices(devices);
+        ledger_.emplace(listing_.jobs, options_, pipeline_.name, observer);
+        remove_abandoned_files(results);
+
+        for (const DeviceInfo& device : devices) add_worker(device, devices.size() - 1);
+        // A device that is lost hands back its jobs, perhaps after the others found none left.
+        while (!queue_.empty() && !usable_.empty() && stop_signal() == 0) run_workers();
+        if (stop_signal() == 0) fail_the_rest();
+        return ledger_->tally();
+    }
+
+private:
+    void add_worker(const DeviceInfo& device, std::size_t others) {
+        Worker::Reports reports{
+            [this](const Job& job, double share, Count bytes) { ledger_->note_progress(job, share, bytes); },
+            [this](const Outcome& outcome) { ledger_->note_outcome(outcome); },
+            [this] { return ++retired_ < workers_.size(); }};
+        usable_.push_back(&workers_.emplace_back(device, BatchSettings{pipeline_, options_, provenance_}, queue_,
+                                                 others, std::move(reports)));
+    }
+
+    void run_workers() {
+        std::vector<Worker*> busy;
+        for (Worker* worker : usable_) {
+            if (worker->begin()) busy.push_back(worker);
+        }
+        std::list<std::pair<Worker*, std::future<void>>> working;
+        for (Worker* worker : busy) working.emplace_back(worker, std::async(std::launch::async, &Worker::work, worker));
+        while (!working.empty()) {
+            if (working.front().second.wait_for(progress_interval) == std::future_status::timeout)
+                ledger_->show_progress();
+            std::erase_if(working, [this](auto& each) { return has_ended(*each.first, each.second); });
+        }
+    }
+
+    bool has_ended(Worker& worker, std::future<void>& work) {
+        if (work.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+        try {
+            work.get();
+        } catch (const DeviceError& error) {
+            std::erase(usable_, &worker);
+            last_loss_ = fmt::format("device {} ({}) cannot be used: {}", worker.device().index, worker.device().name,
+                                     error.what());
+            if (!usable_.empty()) ledger_->warn(last_loss_);
+        }
+        return true;
+    }
+
+    void fail_the_rest() {
+        const Tally so_far = ledger_->tally();
+        if (!queue_.empty() && so_far.done + so_far.failed == 0) throw NoDeviceError(last_loss_);
+        while (const Job* job = queue_.take()) {
+            ledger_->note_outcome(
+                {.job = job, .kind = Outcome::Kind::failed, .reason = job->name() + ": " + last_loss_});
+        }
+    }
+
+    Pipeline pipeline_;
+    BatchOptions options_;
+    Provenance provenance_;
+    Listing listing_;
+    JobQueue queue_;
+    std::optional<Ledger> ledger_;
+    std::list<Worker> workers_;
+    std::vector<Worker*> usable_;
+    /// Workers that asked to retire; the last one may not.
+    std::atomic<std::size_t> retired_ = 0;
+    std::string last_loss_;
+};
+
+Batch::Batch(Pipeline pipeline, BatchOptions options)
+    : state_(std::make_unique<State>(std::move(pipeline), std::move(options))) {}
+
+Batch::~Batch() = default;
+
+const Listing& Batch::listing() const {
+    return state_->listing();
+}
+
+Tally Batch::run(BatchObserver& observer) {
+    return state_->run(observer);
+}
+
+Tally Batch::run() {
+    BatchObserver nobody;
+    return run(nobody);
+}
+
+}  // namespace skymill

@@ -1,0 +1,130 @@
+#include "batch/findings.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "batch/text_table.h"
+#include "core/error.h"
+#include "core/quantity.h"
+#include "core/text.h"
+
+namespace skymill {
+namespace {
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+constexpr Count rows_shown = 5;
+constexpr std::size_t columns_shown = 8;
+/// A summary is not worth reading more for.
+constexpr Count most_peak_values = 1 << 22;
+
+std::string heading(const std::string& name, const std::string& unit) {
+    return unit.empty() ? name : fmt::format("{} ({})", name, unit);
+}
+
+/// Enough digits to tell neighbouring bins apart, and at least three.
+std::string to_resolution(double value, double resolution) {
+    const int decimals =
+        static_cast<int>(std::ceil(-std::log10(std::min(std::abs(resolution), std::abs(value) / 100))));
+    return fmt::format("{:.{}f}", value, std::clamp(decimals, 0, 12));
+}
+
+/// The positions of the largest values, but for the mean level at 0 Hz.
+std::vector<Count> strongest(const std::vector<double>& values, const std::vector<double>& frequencies) {
+    std::vector<Count> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::erase_if(order, [&](Count i) { return std::isnan(values[i]) || !std::isnormal(frequencies[i]); });
+    const auto shown = std::min(rows_shown, std::ssize(order));
+    std::ranges::partial_sort(order, order.begin() + shown, {}, [&](Count i) { return std::pair(-values[i], i); });
+    order.resize(shown);
+    return order;
+}
+
+/// A column for each axis that tells the peaks apart.
+void add_places(TextRows& rows, const StreamInfo& info, const std::vector<Count>& peaks) {
+    Count inner = info.rows() * info.row_size();
+    for (const Axis& axis : info.axes) {
+        inner /= axis.length;
+        if (axis.name == "rank" || (axis.length == 1 && axis.name != "beam")) continue;
+        rows[0].push_back(heading(axis.name, axis.unit));
+        for (std::size_t i = 0; i < peaks.size(); ++i) {
+            const Count index = peaks[i] / inner % axis.length;
+            rows[i + 1].push_back(axis.labels.empty() ? fmt::format("{:.8g}", axis.at(index)) : axis.labels[index]);
+        }
+    }
+}
+
+/// Whether the values rise from the first rank to the last, so that they are the weakest that were kept.
+bool is_ascending(const StreamInfo& info, const std::vector<double>& values) {
+    const StreamInfo::Split ranks = info.split("rank");
+    return values[0] < values[(ranks.length - 1) * ranks.inner];
+}
+
+std::string describe_peaks(const ResultReader& result, const std::string& group) {
+    const StreamInfo info = result.stream_info(group, "index");
+    const Count size = info.rows() * info.row_size();
+    if (!info.indexes || info.indexes->name != "bin" || size == 0 || size > most_peak_values) return "";
+    const Axis& bins = *info.indexes;
+    const Quantity unit = unit_quantity(bins.unit);
+    const std::vector<double> values = result.values(group);
+    if (unit.dimension != Dimension::frequency || is_ascending(info, values)) return "";
+    const std::vector<double> frequencies = result.values(group, "coordinate");
+    const std::vector<Count> peaks = strongest(values, frequencies);
+
+    TextRows rows(peaks.size() + 1);
+    add_places(rows, info, peaks);
+    rows[0].insert(rows[0].end(), {"frequency", "period", "power"});
+    for (std::size_t i = 0; i < peaks.size(); ++i) {
+        const double frequency = frequencies[peaks[i]];
+        rows[i + 1].insert(rows[i + 1].end(), {to_resolution(frequency, bins.step) + " " + bins.unit,
+                                               format_seconds(1 / std::abs(frequency * unit.value)),
+                                               fmt::format("{:.4g}", values[peaks[i]])});
+    }
+    return peaks.empty() ? "" : fmt::format("The strongest of /{}:\n{}", group, text_table(rows));
+}
+
+std::string describe_candidates(const NamedTable& named) {
+    const Table& table = named.table;
+    if (table.rows() == 0) return fmt::format("No candidate in /{}.\n", named.group);
+    const Count shown = std::min(table.rows(), rows_shown);
+    TextRows rows(shown + 1);
+    for (const Column& column : std::span(table.columns).first(std::min(table.columns.size(), columns_shown))) {
+        rows[0].push_back(heading(column.name, column.unit));
+        const int digits = column.integer ? 15 : column.name == "mjd" ? 13 : column.unit.empty() ? 4 : 7;
+        for (Count row = 0; row < shown; ++row)
+            rows[row + 1].push_back(fmt::format("{:.{}g}", column.values[row], digits));
+    }
+    const std::string part = shown < table.rows() ? fmt::format("; the first {}", shown) : "";
+    return fmt::format("{} candidate{} in /{}{}:\n{}", table.rows(), table.rows() == 1 ? "" : "s", named.group, part,
+                       text_table(rows));
+}
+
+}  // namespace
+
+std::vector<NamedTable> candidate_tables(const ResultReader& result) {
+    std::map<std::string, NamedTable> by_score;
+    const auto length = [](const Table& table) { return std::pair(table.rows(), -std::ssize(table.columns)); };
+    for (const ResultReader::Output& output : result.outputs()) {
+        if (!output.is_table) continue;
+        Table table = result.columns(output.group);
+        const std::string score = table.has("sigma") ? "sigma" : "snr";
+        if (!table.has(score) || (by_score.contains(score) && length(by_score[score].table) <= length(table))) continue;
+        by_score[score] = {output.group, std::move(table)};
+    }
+    std::vector<NamedTable> tables;
+    tables.reserve(by_score.size());
+    for (auto& [score, table] : by_score) tables.push_back(std::move(table));
+    return tables;
+}
+
+std::string describe_findings(const ResultReader& result) {
+    std::string text;
+    for (const ResultReader::Output& output : result.outputs()) {
+        const auto holds = [&](const char* name) { return std::ranges::count(output.datasets, name) > 0; };
+        if (holds("data") && holds("index")) text += describe_peaks(result, output.group);
+    }
+    for (const NamedTable& table : candidate_tables(result)) text += describe_candidates(table);
+    return text;
+}
+
+}  // namespace skymill

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "compute/timeline.h"
+#include "scheduler/recording_run.h"
+
+namespace skymill {
+
+/// A file as the file system describes it.
+struct InputFile {
+    std::string path;       ///< As the user gave it.
+    std::string real_path;  ///< Absolute, so that it is the same from any working folder.
+    /// Both are 0 where the file is missing.
+    Count bytes = 0;
+    Count modified_nanoseconds = 0;
+    bool is_folder = false;
+    bool is_pipe = false;
+};
+
+/// One recording of a batch, and where its result goes.
+struct Job {
+    /// Several where they are joined, the earliest first.
+    std::vector<InputFile> files;
+    /// Relative to the output folder.
+    std::string result_name;
+    std::string result_path;
+    /// Its result was there, and up to date, when it was listed.
+    bool finished = false;
+    /// Why it cannot be done, where the listing already knows.
+    std::string fault;
+
+    std::string name() const { return files[0].path == "-" ? "standard input" : files[0].path; }
+    bool is_pipe() const { return files[0].is_pipe; }
+    Count bytes() const;
+};
+
+/// What became of a job.
+struct Outcome {
+    enum class Kind { done, skipped, failed, interrupted };
+    /// By `now()`; empty for a step that was never reached.
+    struct Interval {
+        double start = 0;
+        double end = 0;
+
+        double seconds() const { return end - start; }
+    };
+
+    const Job* job = nullptr;
+    Kind kind = Kind::done;
+    /// Of a failure, naming the recording. Of a job that is done: why it replaced an earlier result, if it did.
+    std::string reason;
+    /// The pipeline is to blame, not the recording.
+    bool pipeline_fault = false;
+    /// Null where no device had a part in it.
+    const DeviceInfo* device = nullptr;
+    RunReport report;
+    Count bytes_read = 0;
+    /// The time that the samples read span; 0 where the recording does not say.
+    double observed_seconds = 0;
+    /// Opening and closing overlap the running of other jobs.
+    Interval opening;
+    Interval running;
+    Interval closing;
+    /// What the device's timeline gained meanwhile: this job's kernels, but some of the next one's reading too.
+    std::vector<Timeline::Span> spans;
+};
+
+/// "done", "skipped", "failed" or "interrupted"
+std::string_view kind_name(Outcome::Kind kind);
+
+/// `real_path` may be given where it is known.
+InputFile describe_file(const std::string& path, std::string real_path = "");
+
+std::unique_ptr<Reader> open_job(const Job& job, const InputOptions& options);
+
+}  // namespace skymill

@@ -1,0 +1,176 @@
+#include "batch/listing.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "batch/inputs.h"
+#include "batch/shard.h"
+#include "core/text.h"
+#include "core/thread_pool.h"
+#include "io/read/recognise.h"
+
+namespace skymill {
+namespace {
+
+constexpr std::string_view result_extension = ".h5";
+
+bool writes_standard_output(const Pipeline& pipeline) {
+    return std::ranges::count(pipeline.exports, "-", &Export::to) > 0;
+}
+
+class Lister {
+public:
+    Lister(const Pipeline& pipeline, const BatchOptions& options, const Provenance& provenance)
+        : pipeline_(pipeline),
+          options_(options),
+          provenance_(provenance),
+          real_output_(describe_file(options.output_folder).real_path),
+          suffix_("." + pipeline.name + (options.tag.empty() ? "" : "." + options.tag)) {}
+
+    Listing run() {
+        const FoundFiles found = find_files(options_.inputs);
+        listing_.other_files = found.hidden;
+        keep_recordings(found.files);
+        if (listing_.jobs.empty()) {
+            fail<UsageError>(
+                "found no recording in {} (files passed over: {}); for headerless samples, give input.format=raw",
+                options_.inputs.size() == 1 ? options_.inputs[0] : "the inputs",
+                listing_.side_cars + listing_.earlier_results + listing_.other_files);
+        }
+        if (options_.join) join_jobs();
+        refuse_clashes();
+        if (listing_.jobs.size() > 1 && writes_standard_output(pipeline_)) {
+            fail<UsageError>(
+                "standard output takes the export of one recording, not of {}; run them one by one, or remove `to`",
+                listing_.jobs.size());
+        }
+        listing_.in_other_shards = std::ssize(listing_.jobs);
+        keep_shard(listing_.jobs, options_.shard);
+        listing_.in_other_shards -= std::ssize(listing_.jobs);
+        return std::move(listing_);
+    }
+
+private:
+    std::string result_stem(std::string mirrored) const {
+        if (mirrored.ends_with(result_extension)) mirrored.resize(mirrored.size() - result_extension.size());
+        return mirrored + suffix_;
+    }
+
+    Job job_for(const FoundFile& found) const {
+        const std::string name = result_stem(found.mirrored).append(result_extension);
+        return {{found.file}, name, path_in(options_.output_folder, name), false, found.fault};
+    }
+
+    void keep_recordings(const std::vector<FoundFile>& files) {
+        for (const FoundFile& found : files) own_stems_.insert(path_in(real_output_, result_stem(found.mirrored)));
+        std::vector<Job> jobs(files.size());
+        std::vector<FileKind> kinds(files.size());
+        parallel_for(std::ssize(files), [&](Count i) {
+            jobs[i] = job_for(files[i]);
+            kinds[i] = sort_out(files[i], jobs[i]);
+        });
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            if (kinds[i] == FileKind::recording) listing_.jobs.push_back(std::move(jobs[i]));
+        }
+        listing_.side_cars += std::ranges::count(kinds, FileKind::side_car);
+        listing_.earlier_results += std::ranges::count(kinds, FileKind::result);
+        listing_.other_files += std::ranges::count(kinds, FileKind::other);
+    }
+
+    /// A file with a finished result is not even opened, which is what makes a second run over an archive quick.
+    FileKind sort_out(const FoundFile& found, Job& job) const {
+        if (!found.fault.empty()) return FileKind::recording;
+        if (found.file.is_pipe) return found.named ? FileKind::recording : FileKind::other;
+        if (!found.named && is_own_output(found.file.real_path)) return FileKind::result;
+        if (!options_.join && provenance_.earlier_result(job) == Provenance::Earlier::finished) {
+            job.finished = may_skip(pipeline_, options_);
+            return FileKind::recording;
+        }
+        // A pattern such as *.h5 takes in the results of the run before.
+        const bool meant = found.named && (options_.inputs.size() == 1 || pipeline_.input.contains("dataset"));
+        if (!meant && is_stamped_result(found.file.path)) return FileKind::result;
+        return found.named ? FileKind::recording : recognise(found.file.path, pipeline_.input);
+    }
+
+    /// A result of this very batch, or an export beside one, which may well look like a recording.
+    bool is_own_output(const std::string& real_path) const {
+        for (auto at = real_path.find(suffix_ + "."); at != std::string::npos;
+             at = real_path.find(suffix_ + ".", at + 1)) {
+            if (own_stems_.contains(real_path.substr(0, at + suffix_.size()))) return true;
+        }
+        return false;
+    }
+
+    /// The result is named after the earliest file.
+    void join_jobs() {
+        std::vector<Job>& jobs = listing_.jobs;
+        const auto merged = [&] {
+            Job all = jobs[0];
+            for (const Job& job : std::span(jobs).subspan(1)) {
+                all.files.push_back(job.files[0]);
+                if (all.fault.empty()) all.fault = job.fault;
+            }
+            return all;
+        };
+        if (jobs.size() > 1 && std::ranges::any_of(jobs, &Job::is_pipe))
+            fail<UsageError>("--join takes files, not pipes");
+        std::string fault;
+        try {
+            if (jobs.size() > 1) order_as(open_job(merged(), pipeline_.input)->info().files);
+        } catch (const Error& error) {
+            fault = error.what();
+        }
+        jobs = {merged()};
+        if (!fault.empty()) jobs[0].fault = fault;
+        jobs[0].finished = fault.empty() && may_skip(pipeline_, options_) &&
+                           provenance_.earlier_result(jobs[0]) == Provenance::Earlier::finished;
+    }
+
+    void order_as(const std::vector<std::string>& paths) {
+        std::unordered_map<std::string, std::size_t> place;
+        for (const std::string& path : paths) place.emplace(path, place.size());
+        std::ranges::stable_sort(listing_.jobs, {}, [&](const Job& job) { return place.at(job.files[0].path); });
+    }
+
+    /// A file that is given twice is done once.
+    void refuse_clashes() {
+        std::vector<Job> kept;
+        std::unordered_map<std::string, std::size_t> owners;
+        for (Job& job : listing_.jobs) {
+            const auto [owner, is_new] = owners.emplace(job.result_name, kept.size());
+            if (is_new) {
+                kept.push_back(std::move(job));
+            } else if (const Job& other = kept[owner->second]; other.files[0].real_path != job.files[0].real_path) {
+                fail<UsageError>(
+                    "{} and {} would both be written to {}; give a folder that holds both, or run them with different "
+                    "-o or --tag",
+                    other.name(), job.name(), job.result_path);
+            }
+        }
+        listing_.jobs = std::move(kept);
+    }
+
+    const Pipeline& pipeline_;
+    const BatchOptions& options_;
+    const Provenance& provenance_;
+    std::string real_output_;
+    std::string suffix_;
+    /// The real paths of the results, less their extension.
+    std::unordered_set<std::string> own_stems_;
+    Listing listing_;
+};
+
+}  // namespace
+
+Listing list_jobs(const Pipeline& pipeline, const BatchOptions& options, const Provenance& provenance) {
+    if (options.tag.find('/') != std::string::npos || printable(options.tag) != options.tag) {
+        fail<UsageError>("the tag '{}' cannot be part of a file name; use letters, digits, '-' and '_'", options.tag);
+    }
+    return Lister(pipeline, options, provenance).run();
+}
+
+bool may_skip(const Pipeline& pipeline, const BatchOptions& options) {
+    return !options.force && !writes_standard_output(pipeline);
+}
+
+}  // namespace skymill

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "batch/job.h"
+#include "batch/options.h"
+
+namespace skymill {
+
+/// The log in an output folder, to which each run adds one line of JSON for each recording. Every shard has its own
+/// file, since appending from several machines is not safe on a network file system.
+class RunLog {
+public:
+    /// Makes the folder. Throws Error if it cannot be written.
+    RunLog(const BatchOptions& options, std::string pipeline_name);
+    RunLog(const RunLog&) = delete;
+    RunLog& operator=(const RunLog&) = delete;
+    ~RunLog();
+
+    const std::string& path() const { return path_; }
+    void add(const Outcome& outcome);
+    /// Writes the lines that were added, in one piece. Throws Error.
+    void flush();
+
+private:
+    std::string path_;
+    std::string pipeline_name_;
+    std::string host_;
+    int descriptor_ = -1;
+    std::string unwritten_;
+};
+
+/// One line of a log.
+struct LogEntry {
+    std::string time;  ///< UTC, in a form that sorts.
+    std::string recording;
+    std::string result;  ///< Relative to the log's folder.
+    std::string outcome;
+    std::string reason;
+    std::string device;
+    double seconds = 0;
+};
+
+/// `text` as a JSON string; bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const std::string& text);
+
+bool is_log_name(std::string_view file_name);
+
+/// Calls `take` for each entry, and returns the number of damaged lines, which a full disk leaves.
+Count read_log(const std::string& path, const std::function<void(LogEntry)>& take);
+
+}  // namespace skymill

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "batch/job.h"
+#include "batch/options.h"
+
+namespace skymill {
+
+/// The value of an environment variable, or null.
+using Environment = std::function<const char*(const char* name)>;
+
+/// "I/N", or "auto" for the part that a Slurm job array, srun or mpirun gave this task. Throws UsageError.
+Shard parse_shard(const std::string& text, const Environment& environment);
+
+/// Keeps the jobs of `shard`, in their order. The division depends only on the jobs' result names and sizes.
+void keep_shard(std::vector<Job>& jobs, const Shard& shard);
+
+}  // namespace skymill

@@ -1,0 +1,138 @@
+#include "batch/task.h"
+
+#include "batch/listing.h"
+#include "core/stop_signal.h"
+#include "core/text.h"
+#include "io/result/result_file.h"
+
+namespace skymill {
+namespace {
+
+using Earlier = Provenance::Earlier;
+
+bool is_recording(const std::string& path) {
+    try {
+        return !describe_file(path).is_pipe && open_recording(path) != nullptr;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+std::string why_replaced(Earlier earlier) {
+    if (earlier == Earlier::other_input) return "was made from another input, or before the input changed";
+    if (earlier == Earlier::other_settings) return "was made with other settings or another version";
+    return earlier == Earlier::unreadable ? "could not be read as a result" : "";
+}
+
+/// Whether the group `id` belongs to an output that is more than exported.
+bool is_kept(const Pipeline& pipeline, const std::string& id) {
+    return std::ranges::any_of(pipeline.outputs, [&](const Pipeline::Output& output) {
+        return output.kept && (output.name.empty() ? output.from.stage : output.name) == id;
+    });
+}
+
+std::string folder_of(const std::string& path) {
+    const std::size_t slash = path.rfind('/');
+    return slash == std::string::npos ? "." : path.substr(0, slash + 1);
+}
+
+}  // namespace
+
+Task::Task(const Job& job, const BatchSettings& settings, const DeviceInfo& device)
+    : outcome_{.job = &job, .device = &device} {
+    attempt(outcome_.opening, [&] { open(settings); });
+    if (outcome_.kind != Outcome::Kind::done) plan_.reset();
+    if (outcome_.kind == Outcome::Kind::skipped) outcome_.device = nullptr;
+}
+
+void Task::open(const BatchSettings& settings) {
+    const auto& [pipeline, options, provenance] = settings;
+    const std::string& path = job().result_path;
+    // Another run may have finished it since it was listed.
+    const Earlier earlier = provenance.earlier_result(job());
+    if (earlier == Earlier::finished && job().fault.empty() && may_skip(pipeline, options)) {
+        outcome_.kind = Outcome::Kind::skipped;
+        return;
+    }
+    if (earlier == Earlier::unreadable && is_recording(path)) {
+        fail("its result would replace {}, which is a recording; use another -o or --tag", path);
+    }
+    outcome_.reason = why_replaced(earlier);
+
+    reader_ = open_job(job(), pipeline.input);
+    const RecordingInfo& recording = reader_->info();
+    attributes_ = provenance.attributes(job(), recording, *outcome_.device);
+    plan_ = std::make_unique<Plan>(
+        make_plan(pipeline, recording, limits_for(*outcome_.device, options.memory, options.block)));
+    sink_ = with_exports(create_result(path), pipeline.exports, path, recording,
+                         [&kept_by = settings.pipeline](const std::string& id) { return is_kept(kept_by, id); });
+}
+
+void Task::read_ahead(Device& device, Count spare) {
+    // What is taken from a pipe cannot be read again if this run is cancelled.
+    if (!can_run() || run_ || job().is_pipe()) return;
+    try {
+        run_ = std::make_unique<RecordingRun>(device, *reader_, *plan_);
+        run_->read_ahead(spare);
+    } catch (const std::exception&) {
+        run_.reset();  // It is tried again in its turn, with the device to itself.
+    }
+}
+
+bool Task::run(Device& device, const RunHooks& hooks) {
+    RunHooks counting = hooks;
+    counting.on_progress = [&](double share, Count bytes_read) {
+        outcome_.bytes_read = bytes_read;
+        hooks.on_progress(share, bytes_read);
+    };
+    attempt(outcome_.running, [&] {
+        if (!run_) run_ = std::make_unique<RecordingRun>(device, *reader_, *plan_);
+        outcome_.report = run_->run(*sink_, folder_of(job().result_path), counting);
+        if (device.timeline() != nullptr) outcome_.spans = device.timeline()->take();
+    });
+    run_.reset();
+    plan_.reset();
+    return !device_failed_;
+}
+
+Outcome Task::close() {
+    attempt(outcome_.closing, [&] {
+        if (outcome_.kind != Outcome::Kind::done) return;
+        const Axis& time = reader_->info().axes[time_axis];
+        if (time.unit == "s") outcome_.observed_seconds = time.step * static_cast<double>(outcome_.report.samples_read);
+        attributes_.merge(outcome_.report.attributes());
+        attributes_["warnings"] = joined(outcome_.report.warnings, "\n");
+        sink_->commit(attributes_);
+    });
+    sink_.reset();
+    reader_.reset();
+    return std::move(outcome_);
+}
+
+void Task::attempt(Outcome::Interval& interval, const std::function<void()>& step) {
+    interval.start = now();
+    try {
+        step();
+    } catch (const std::exception& error) {
+        note_failure(error);
+    }
+    interval.end = now();
+}
+
+void Task::note_failure(const std::exception& error) {
+    // To the reader, a pipe that is stopped within its header looks damaged.
+    if (dynamic_cast<const Interrupted*>(&error) != nullptr || (job().is_pipe() && !reader_ && stop_signal() != 0)) {
+        outcome_.kind = Outcome::Kind::interrupted;
+        outcome_.reason.clear();
+        return;
+    }
+    outcome_.kind = Outcome::Kind::failed;
+    device_failed_ = dynamic_cast<const DeviceError*>(&error) != nullptr;
+    outcome_.pipeline_fault =
+        dynamic_cast<const UsageError*>(&error) != nullptr || dynamic_cast<const CompileError*>(&error) != nullptr;
+    const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    const std::string cause = out_of_memory ? "the host is out of memory; try a smaller --memory" : error.what();
+    outcome_.reason = cause.starts_with(job().name() + ":") ? cause : job().name() + ": " + cause;
+}
+
+}  // namespace skymill

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "batch/options.h"
+#include "batch/provenance.h"
+
+namespace skymill {
+
+/// What all the jobs of a batch have in common.
+struct BatchSettings {
+    const Pipeline& pipeline;
+    const BatchOptions& options;
+    const Provenance& provenance;
+};
+
+/// One job on its way through a device: opened, run and closed, each perhaps on another thread. No step throws; one
+/// that fails ends the task, and the outcome says why.
+class Task {
+public:
+    /// Opens the recording, plans for `device` and creates the result, all without touching the device.
+    Task(const Job& job, const BatchSettings& settings, const DeviceInfo& device);
+
+    const Job& job() const { return *outcome_.job; }
+    bool can_run() const { return plan_ != nullptr; }
+    /// The device memory that its plan leaves free.
+    Count spare_memory() const { return plan_->limits.memory - plan_->memory; }
+
+    // These are for the device's thread.
+    void read_ahead(Device& device, Count spare);
+    void cancel_read_ahead() { run_.reset(); }
+    /// Afterwards it holds nothing of the device. False if the device failed.
+    bool run(Device& device, const RunHooks& hooks);
+
+    /// Gives the result its name, or removes it.
+    Outcome close();
+
+private:
+    void open(const BatchSettings& settings);
+    void attempt(Outcome::Interval& interval, const std::function<void()>& step);
+    void note_failure(const std::exception& error);
+
+    Outcome outcome_;
+    bool device_failed_ = false;
+    Attributes attributes_;
+    std::unique_ptr<Reader> reader_;
+    std::unique_ptr<Plan> plan_;
+    std::unique_ptr<OutputSink> sink_;
+    std::unique_ptr<RecordingRun> run_;
+};
+
+}  // namespace skymill

@@ -1,0 +1,138 @@
+#include "batch/worker.h"
+
+#include <thread>
+
+#include "core/stop_signal.h"
+
+namespace skymill {
+namespace {
+
+/// A small recording is read whole before its run starts, so the one after it must be open by then too.
+constexpr std::size_t jobs_opened_ahead = 2;
+constexpr int failures_that_retire = 3;
+/// A driver needs a moment to recover from a fault.
+constexpr int reopening_attempts = 5;
+constexpr auto reopening_pause = std::chrono::milliseconds(400);
+
+}  // namespace
+
+void JobQueue::add(const Job& job) {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(&job);
+}
+
+const Job* JobQueue::take(std::size_t leaving) {
+    const std::scoped_lock lock(mutex_);
+    if (jobs_.size() <= leaving) return nullptr;
+    const Job* job = jobs_.front();
+    jobs_.pop_front();
+    return job;
+}
+
+bool JobQueue::empty() const {
+    const std::scoped_lock lock(mutex_);
+    return jobs_.empty();
+}
+
+bool Worker::Upcoming::is_open() const {
+    return task || opening.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+Task& Worker::Upcoming::get() {
+    if (!task) task = opening.get();
+    return *task;
+}
+
+Worker::Worker(DeviceInfo device, const BatchSettings& settings, JobQueue& queue, std::size_t others, Reports reports)
+    : info_(std::move(device)), settings_(settings), queue_(queue), others_(others), reports_(std::move(reports)) {}
+
+bool Worker::begin() {
+    return take_job(0);
+}
+
+bool Worker::take_job(std::size_t leaving) {
+    const Job* job = queue_.take(leaving);
+    if (job == nullptr) return false;
+    // A pipe is opened only in its turn: that waits for its writer, and takes its header for good.
+    const auto when = job->is_pipe() ? std::launch::deferred : std::launch::async;
+    upcoming_.push_back(
+        {job, std::async(when, [this, job] { return std::make_unique<Task>(*job, settings_, info_); })});
+    return true;
+}
+
+void Worker::work() {
+    try {
+        while (stop_signal() == 0 && (!upcoming_.empty() || take_job(0))) run_next();
+    } catch (...) {
+        wind_up();
+        throw;
+    }
+    wind_up();
+}
+
+void Worker::open_device() {
+    for (int attempt = 1; !device_; ++attempt) {
+        try {
+            device_ = std::make_unique<Device>(info_, settings_.options.timed);
+        } catch (const DeviceError&) {
+            if (failures_in_a_row_ == 0 || attempt == reopening_attempts || stop_signal() != 0) throw;
+            std::this_thread::sleep_for(reopening_pause);
+        }
+    }
+}
+
+void Worker::run_next() {
+    // The last jobs are left to whichever device is free first.
+    while (upcoming_.size() <= jobs_opened_ahead && take_job(others_ == 0 ? 0 : upcoming_.size() * (others_ + 1))) {
+    }
+    open_device();
+    upcoming_.front().get();
+    std::unique_ptr<Task> task = std::move(upcoming_.front().task);
+    upcoming_.pop_front();
+    const bool runs = task->can_run();
+    const bool device_works = !runs || run(*task);
+    close(std::move(task));
+    if (device_works) {
+        if (runs) failures_in_a_row_ = 0;
+        return;
+    }
+    for (Upcoming& next : upcoming_) {
+        if (next.task) next.task->cancel_read_ahead();
+    }
+    device_.reset();
+    if (++failures_in_a_row_ >= failures_that_retire && reports_.may_retire()) {
+        fail<DeviceError>("it failed {} recordings in a row", failures_in_a_row_);
+    }
+}
+
+bool Worker::run(Task& task) {
+    const Count spare = task.spare_memory();
+    bool reading_done = false;
+    const auto read_ahead = [&] {
+        if (reading_done && !upcoming_.empty() && upcoming_.front().is_open())
+            upcoming_.front().get().read_ahead(*device_, spare);
+    };
+    RunHooks hooks;
+    hooks.on_progress = [&](double share, Count bytes_read) {
+        read_ahead();
+        reports_.on_progress(task.job(), share, bytes_read);
+    };
+    hooks.on_reading_done = [&] {
+        reading_done = true;
+        read_ahead();
+    };
+    return task.run(*device_, hooks);
+}
+
+void Worker::close(std::unique_ptr<Task> task) {
+    if (closing_.valid()) closing_.get();
+    closing_ = std::async(std::launch::async, [this, last = std::move(task)] { reports_.on_outcome(last->close()); });
+}
+
+void Worker::wind_up() {
+    for (const Upcoming& next : upcoming_) queue_.add(*next.job);
+    upcoming_.clear();
+    if (closing_.valid()) closing_.get();
+}
+
+}  // namespace skymill
