@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "io/read/recognise.h"
 
 namespace skymill {
 namespace {
@@ -104,6 +105,11 @@ std::vector<std::string> read_file_list(const std::string& path) {
         start = end + 1;
     }
     return paths;
+}
+
+void refuse_to_replace_data(const std::string& path, std::string_view option) {
+    if (describe_file(path).bytes == 0 || recognise(path) == FileKind::other) return;
+    fail<UsageError>("{} {} would replace a recording or a result; give it another name", option, path);
 }
 
 std::string path_in(const std::string& folder, const std::string& name) {

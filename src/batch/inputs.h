@@ -28,6 +28,9 @@ FoundFiles find_files(const std::vector<std::string>& inputs);
 /// are passed over. Throws UsageError.
 std::vector<std::string> read_file_list(const std::string& path);
 
+/// Throws UsageError if `path`, which `option` names for writing, is a recording or a result.
+void refuse_to_replace_data(const std::string& path, std::string_view option);
+
 /// "folder/name", with no doubled slash and no "./".
 std::string path_in(const std::string& folder, const std::string& name);
 

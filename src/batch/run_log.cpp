@@ -117,8 +117,8 @@ Count read_log(const std::string& path, const std::function<void(LogEntry)>& tak
         if (text.empty()) continue;
         try {
             const Json line = Json::parse(text);
-            take({line.at("time"), line.at("recording"), line.at("result"), line.at("outcome"), line.at("reason"),
-                  line.at("device"), line.at("seconds")});
+            take({line.at("time"), line.at("recording"), line.at("result"), line.at("pipeline"), line.at("outcome"),
+                  line.at("reason"), line.at("device"), line.at("seconds")});
         } catch (const Json::exception&) {
             ++damaged;
         }

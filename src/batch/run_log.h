@@ -33,6 +33,7 @@ struct LogEntry {
     std::string time;  ///< UTC, in a form that sorts.
     std::string recording;
     std::string result;  ///< Relative to the log's folder.
+    std::string pipeline;
     std::string outcome;
     std::string reason;
     std::string device;

@@ -107,6 +107,7 @@ private:
 int run_pipeline(const Arguments& arguments) {
     Pipeline pipeline = load_pipeline(arguments.text("PIPELINE"), arguments.list("--set"));
     const BatchOptions options = batch_options(arguments);
+    refuse_to_replace_data(arguments.text("--trace"), "--trace");
     Batch batch(std::move(pipeline), options);
     catch_stop_signals();
     RunWatcher watcher(batch.listing(), options, arguments);
