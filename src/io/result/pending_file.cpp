@@ -39,7 +39,7 @@ std::string staging_folder(const std::string& hidden) {
 enum class Lock { held, lost, unsupported };
 
 /// The lock belongs to the open file, so it also keeps threads apart; unlike flock, it does not shut out HDF5 readers.
-Lock lock(int descriptor, const std::string& path) {
+Lock take_lock(int descriptor, const std::string& path) {
     struct flock whole {};
     whole.l_type = F_WRLCK;
     if (fcntl(descriptor, F_OFD_SETLK, &whole) != 0) {
@@ -62,7 +62,7 @@ void remove_hidden(const std::string& path) {
 void remove_if_abandoned(const std::string& path) {
     const int descriptor = open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0) return;
-    if (lock(descriptor, path) == Lock::held) remove_hidden(path);
+    if (take_lock(descriptor, path) == Lock::held) remove_hidden(path);
     close(descriptor);
 }
 
@@ -123,7 +123,7 @@ PendingFile::Claim::Claim(const std::string& final_path) {
             if (errno == EEXIST) continue;
             fail("{}: cannot create it: {}; write elsewhere", final_path, last_error().message());
         }
-        if (lock(descriptor, path) != Lock::lost) {
+        if (take_lock(descriptor, path) != Lock::lost) {
             note_held(path, true);
             return;
         }
