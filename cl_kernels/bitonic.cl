@@ -5,6 +5,9 @@
 // 2 for ulong2 (x first). Every work-item of the group must make each call, with `lane` below BITONIC_LANES and a
 // `slots` of BITONIC_SLOTS keys that its lanes share. Key i of the result is `slots[bitonic_slot(i)]`.
 
+#ifndef KEY_TYPE
+#define KEY_TYPE 0
+#endif
 #if KEY_TYPE == 1
 typedef ulong Key;
 #define LAST_KEY ULONG_MAX
@@ -16,7 +19,13 @@ typedef real Key;
 #define LAST_KEY INFINITY
 #endif
 
-#define BITONIC_MOST_BITS (KEY_TYPE == 2 ? 3 : KEY_TYPE == 1 || DOUBLE ? 4 : 5)
+#if KEY_TYPE == 2
+#define BITONIC_MOST_BITS 3
+#elif KEY_TYPE == 1 || DOUBLE
+#define BITONIC_MOST_BITS 4
+#else
+#define BITONIC_MOST_BITS 5
+#endif
 #define BITONIC_BITS (LOG_SIZE < BITONIC_MOST_BITS ? LOG_SIZE : BITONIC_MOST_BITS)
 #define BITONIC_EACH (1 << BITONIC_BITS)
 #define BITONIC_LANES (1 << (LOG_SIZE - BITONIC_BITS))
@@ -72,7 +81,8 @@ BITONIC_INLINE void merge_own_keys(Key* keys, int bits) {
     }
 }
 
-// In the deal at `shift`, a work-item holds the keys whose indices differ only in the BITONIC_BITS bits from `shift` up.
+// In the deal at `shift`, a work-item holds the keys whose indices differ only in the BITONIC_BITS bits from `shift`
+// up.
 BITONIC_INLINE local Key* first_dealt(local Key* slots, int lane, int shift) {
     return slots + bitonic_slot((lane >> shift << (shift + BITONIC_BITS)) | (lane & ((1 << shift) - 1)));
 }
