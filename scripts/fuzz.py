@@ -109,11 +109,12 @@ def hdf5(folder: Path) -> list[bytes]:
     return [whole[start:]]
 
 
-def bitshuffle(_: Path) -> list[bytes]:
+def chunk(_: Path) -> list[bytes]:
     literals = bytes([0xF0, 64 - 15]) + SAMPLES[:64]
     blocks = (struct.pack(">I", len(literals)) + literals) * 2
     compressed = struct.pack(">3BHQI", 4, 0, 0, 131, 132, 64) + blocks + b"tail"
-    return [compressed, struct.pack(">3BH", 3, 8, 6, 254) + SAMPLES]
+    lzf = struct.pack(">3BH", 1, 0, 16, 11) + b"\1ab\xe0\1\1"
+    return [compressed, struct.pack(">3BH", 3, 8, 6, 254) + SAMPLES, lzf]
 
 
 def quantity(_: Path) -> list[bytes]:
@@ -129,7 +130,7 @@ def yaml(_: Path) -> list[bytes]:
 # Each parser's program, and the maker of its first inputs.
 PARSERS: dict[str, tuple[str, Callable[[Path], list[bytes]]]] = {
     **{maker.__name__: ("recording_fuzz", maker) for maker in (sigproc, psrfits, guppi, vdif, dada, bsa, presto, hdf5)},
-    "bitshuffle": ("chunk_fuzz", bitshuffle),
+    "chunk": ("chunk_fuzz", chunk),
     "quantity": ("quantity_fuzz", quantity),
     "yaml": ("yaml_fuzz", yaml),
 }

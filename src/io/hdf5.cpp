@@ -70,6 +70,9 @@ void fail_with_reason(std::string_view attempt) {
         reason.erase(0, start + marker.size());
         reason = reason.substr(0, reason.find('\''));
     }
+    if (reason.starts_with("bad version number")) {
+        reason += "; it is damaged, or from a newer HDF5, whose h5repack --high=2 makes it readable here";
+    }
     fail("{}: {}", attempt, reason);
 }
 

@@ -1,5 +1,5 @@
-// Decodes a bitshuffled chunk. The input is the element size, the block length, a byte of options, the decoded size in
-// two bytes, and then the chunk.
+// Decodes a bitshuffle or LZF chunk. The input is the element size, the block length, a byte of options, the decoded
+// size in two bytes, and then the chunk.
 
 #include "fuzz/fuzz.h"
 #include "io/read/hdf5/filters.h"
@@ -14,7 +14,8 @@ void exercise(std::string_view input) {
     std::vector<ChunkFilter> filters;
     if (option(0)) filters.push_back({ChunkFilter::fletcher32});
     if (option(1)) filters.push_back({ChunkFilter::shuffle, {byte(0)}});
-    filters.push_back({ChunkFilter::bitshuffle, {0, 0, byte(0), byte(1), option(2) ? 0U : 2U}});
+    filters.push_back(
+        {option(4) ? ChunkFilter::lzf : ChunkFilter::bitshuffle, {0, 0, byte(0), byte(1), option(2) ? 0U : 2U}});
     require(can_decode(filters));
 
     std::vector<std::byte> decoded(1 + (byte(3) << 8 | byte(4)));

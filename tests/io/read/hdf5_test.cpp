@@ -149,7 +149,7 @@ TEST_CASE("any dataset is read with its axes in any order") {
         CHECK(reader->info().axes[channel_axis].at(2) == 1399);
         CHECK(reader->info().observation.start_mjd == 59000.5);
     }
-    CHECK_CONTAINS(refusal(folder / "a.h5"), "input.axes=time,beam,pol,channel");
+    CHECK_CONTAINS(refusal(folder / "a.h5"), "6 x 17 x 2 x 3; name its dimensions");
     CHECK_CONTAINS(refusal(folder / "a.h5", {{"axes", "time,channel"}}), "4 dimensions, not 2");
 }
 
@@ -178,6 +178,22 @@ TEST_CASE("bitshuffle is undone for any element size, block and length") {
             }
         }
     }
+}
+
+TEST_CASE("LZF is undone, and damage to it is an error") {
+    const auto expanded = [](const std::string& stored, std::size_t size) {
+        std::string decoded(size, '\0');
+        const std::string error = error_of([&] {
+            decode_chunk({{ChunkFilter::lzf}}, 0, std::as_bytes(std::span(stored)),
+                         std::as_writable_bytes(std::span(decoded)), {});
+        });
+        return error.empty() ? decoded : error;
+    };
+    CHECK(expanded("\2xyz\x20\2\xE0\1\1", 16) == "xyzxyzyzyzyzyzyz");
+    CHECK_CONTAINS(expanded("\2xy", 3), "end early");
+    CHECK_CONTAINS(expanded("\2xyz\x20\3", 6), "do not decompress");
+    CHECK_CONTAINS(expanded("\2xyz\x20\2", 5), "do not decompress");
+    CHECK_CONTAINS(expanded("\2xyz\x20\2", 3), "too long");
 }
 
 TEST_CASE("the bitshuffle project's own vectors decode" * doctest::skip(no_recordings())) {

@@ -32,12 +32,13 @@ Opened open_dataset(const Hdf5Input& input, const std::string& path, const Input
     const Header header(fields, name);
     const std::vector<Count> shape = dataset->shape();
     if (settings.axes.empty() && !filterbank && shape.size() > 1) {
-        fail("{}: say what the {} dimensions of {} are with input.axes, as in --set input.axes=time,{}channel", name,
-             shape.size(), path,
-             std::string("beam,pol,")
-                 .substr(0, shape.size() == 2   ? 0
-                            : shape.size() == 3 ? 5
-                                                : 9));
+        std::vector<std::string> lengths;
+        lengths.reserve(shape.size());
+        for (const Count length : shape) lengths.push_back(std::to_string(length));
+        fail(
+            "{}: {} has the shape {}; name its dimensions in that order, from time, beam, pol and channel, as in --set "
+            "input.axes=time,channel or input.axes=channel,time",
+            name, path, joined(lengths, " x "));
     }
     auto reader = std::make_unique<DatasetReader>(
         std::move(dataset), settings.axes.empty() ? filterbank_axes(shape, header) : settings.axes, name);

@@ -64,12 +64,34 @@ void inflate(Bytes stored, std::span<std::byte> into) {
     }
 }
 
+/// h5py's filter. A control byte under 32 is followed by that many literal bytes and one more; any other starts a
+/// reference to earlier output, with the length in its top three bits and the distance in the rest and a further byte.
+void expand_lzf(Bytes stored, std::span<std::byte> into) {
+    std::size_t read = 0;
+    const auto next = [&] {
+        if (read == stored.size()) fail("its LZF data end early");
+        return static_cast<std::size_t>(stored[read++]);
+    };
+    for (std::size_t done = 0; done < into.size();) {
+        const std::size_t control = next();
+        const bool literal = control < 32;
+        const std::size_t length = literal ? control + 1 : (control >> 5) + 2 + (control >> 5 == 7 ? next() : 0);
+        const std::size_t distance = literal ? 0 : ((control & 31) << 8) + next() + 1;
+        if (length > into.size() - done || distance > done) fail("its LZF data do not decompress");
+        for (const std::size_t end = done + length; done < end; ++done) {
+            into[done] = literal ? static_cast<std::byte>(next()) : into[done - distance];
+        }
+    }
+    if (read != stored.size()) fail("its LZF data are too long");
+}
+
 void check_size(Bytes stored, std::span<std::byte> into) {
     if (stored.size() != into.size()) fail("it holds {} bytes, not {}", stored.size(), into.size());
 }
 
 void undo(const ChunkFilter& filter, Bytes stored, std::span<std::byte> into, Range wanted) {
     if (filter.id == ChunkFilter::gzip) return inflate(stored, into);
+    if (filter.id == ChunkFilter::lzf) return expand_lzf(stored, into);
     if (filter.id == ChunkFilter::bitshuffle) {
         const Bitshuffle settings{parameter(filter, 2), parameter(filter, 3), bitshuffle_codec(filter) == lz4_codec};
         return decode_bitshuffle(settings, stored, into, wanted);
@@ -87,7 +109,8 @@ bool can_decode(const std::vector<ChunkFilter>& filters) {
         if (filter.id == ChunkFilter::fletcher32) continue;
         const bool bitshuffle = filter.id == ChunkFilter::bitshuffle;
         if (compressed) return false;
-        compressed = filter.id == ChunkFilter::gzip || (bitshuffle && bitshuffle_codec(filter) == lz4_codec);
+        compressed = filter.id == ChunkFilter::gzip || filter.id == ChunkFilter::lzf ||
+                     (bitshuffle && bitshuffle_codec(filter) == lz4_codec);
         const bool reorders = filter.id == ChunkFilter::shuffle || (bitshuffle && bitshuffle_codec(filter) == no_codec);
         if (!compressed && !reorders) return false;
     }

@@ -9,7 +9,7 @@ namespace skymill {
 
 /// One of the filters that a dataset's chunks went through when they were written.
 struct ChunkFilter {
-    enum Id { gzip = 1, shuffle = 2, fletcher32 = 3, bitshuffle = 32008 };
+    enum Id { gzip = 1, shuffle = 2, fletcher32 = 3, lzf = 32000, bitshuffle = 32008 };
 
     int id = 0;
     std::vector<unsigned> parameters;
