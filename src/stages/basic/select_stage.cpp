@@ -47,13 +47,14 @@ void plan_select(StageContext& context) {
         else
             listed_indices(parameters.setting(name));
     }
-    StreamId stream = add_sidereal_selection(context.graph, context.stream(), parameters);
+    StreamId stream = context.stream();
     // Ranges go first: they narrow what is read from the disk.
     for (const bool ranges : {true, false}) {
         for (const char* name : selectable_axes) {
             if (!parameters.has(name) || parameters.setting(name).is_map() != ranges) continue;
             stream = select_along(context, stream, context.graph.info(stream).axis(name), parameters.setting(name));
         }
+        if (ranges) stream = add_sidereal_selection(context.graph, stream, parameters);
     }
     context.publish(stream);
 }

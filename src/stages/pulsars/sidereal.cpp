@@ -31,11 +31,6 @@ double wrapped(double hours) {
     return hours - 24 * std::floor(hours / 24);
 }
 
-std::string clock_text(double hours) {
-    const Count seconds = std::llround(wrapped(hours) * 3600) % 86400;
-    return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-}
-
 /// "05:30", "05:30:12.5", "5.5 h", or a bare number of hours.
 double parse_hours(const std::string& text) {
     const std::vector<std::string> parts = fields(text, ':');
@@ -107,6 +102,11 @@ public:
 };
 
 }  // namespace
+
+std::string clock_text(double hours) {
+    const Count seconds = std::llround(wrapped(hours) * 3600) % 86400;
+    return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
 
 double local_sidereal_hours(double mjd, double longitude) {
     // Terrestrial time only places precession and nutation, for which a minute more or less is nothing.

@@ -9,6 +9,9 @@ namespace skymill {
 /// within 0.9 s.
 double local_sidereal_hours(double mjd, double longitude);
 
+/// "05:30:12"
+std::string clock_text(double hours);
+
 /// `others`, followed by the parameters `lst` and `site`.
 std::vector<Parameter> with_sidereal_parameters(std::vector<Parameter> others);
 

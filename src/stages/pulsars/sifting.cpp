@@ -36,13 +36,6 @@ struct Split {
     double own = 0;
 };
 
-bool is_echo(const Peak& peak) {
-    for (const Count factor : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
-        if (factor <= std::ssize(peak.powers) && Split(peak, factor).own_is_below(echo_share)) return true;
-    }
-    return false;
-}
-
 /// How far in Hz a trial at another acceleration spreads the fundamental of `source`.
 double spread(const Peak& source, const Peak& other) {
     return source.frequency * std::abs(source.acceleration - other.acceleration) / (2 * light_speed * other.resolution);
@@ -172,6 +165,13 @@ std::vector<Source> merged_across_beams(std::vector<Source> sources, double swee
 }
 
 }  // namespace
+
+bool is_echo(const Peak& peak) {
+    for (const Count factor : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
+        if (factor <= std::ssize(peak.powers) && Split(peak, factor).own_is_below(echo_share)) return true;
+    }
+    return false;
+}
 
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     std::vector<const Peak*> ordered;

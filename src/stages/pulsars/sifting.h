@@ -11,6 +11,7 @@ inline constexpr double default_longest_period = 20;
 /// A sum echoes a higher frequency if, beside the harmonics that the two share, its own have less than this share of
 /// their mean power above the noise.
 inline constexpr double echo_share = 0.1;
+bool is_echo(const Peak& peak);
 
 struct SiftRules {
     double threshold = default_pulsar_threshold;

@@ -1,0 +1,2 @@
+skymill_layer(stack)
+target_link_libraries(skymill_stack PUBLIC skymill_io skymill_stages)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace skymill {
+
+/// The mean of n noise powers has a variance of 1 / n about a level of 1, and its cube root is very nearly Gaussian
+/// (Wilson and Hilferty 1931). Powers that are alike in all channels vary more, as a mean of fewer would.
+struct PowerNoise {
+    /// In units of the squared level.
+    double variance = 1;
+
+    /// The power, over the level, that is as rare as `sigma` in a Gaussian; and back.
+    double power_at(double sigma) const;
+    double sigma_of(double power) const;
+};
+
+/// The noise of a stretch of spectrum, from its quartiles, which lines do not move.
+struct Scatter {
+    /// Both are NaN where too few of `powers` are present.
+    explicit Scatter(std::span<const float> powers);
+
+    double level;
+    double variance;
+};
+
+/// The lower median of the values that are not NaN; NaN if there are none.
+double median_of_present(std::vector<float> values);
+
+}  // namespace skymill

@@ -1,0 +1,75 @@
+#include "stack/stack.h"
+
+#include "core/error.h"
+#include "core/version.h"
+#include "io/export/exports.h"
+#include "io/result/result_file.h"
+#include "io/result/result_reader.h"
+
+namespace skymill {
+namespace {
+
+void write_array(OutputSink& sink, const std::string& group, const StreamInfo& info,
+                 const std::vector<double>& values) {
+    sink.add_stream(group, "data", info)
+        .write({{0, info.axes[0].length}, {0, info.axes[1].length}}, std::as_bytes(std::span(values)));
+}
+
+StreamInfo variance_info(const SpectraSetup& setup) {
+    StreamInfo info = setup.info();
+    info.axes[1] = {"block", 0, "Hz"};
+    for (const Range block : setup.blocks()) info.axes[1].values.push_back(setup.frequencies.at(block.first));
+    info.axes[1].length = std::ssize(info.axes[1].values);
+    return info;
+}
+
+}  // namespace
+
+Stack::Totals Stack::totals(Count beam) const {
+    Totals sums;
+    for (const Day& day : days) {
+        if (day.beams[beam].verdict != Verdict::used) continue;
+        ++sums.days;
+        sums.weight += day.beams[beam].weight();
+    }
+    for (const Day& day : days) {
+        if (day.beams[beam].verdict != Verdict::used) continue;
+        const double share = day.beams[beam].weight() / sums.weight;
+        sums.variance += share * share * day.beams[beam].variance();
+    }
+    return sums;
+}
+
+Stack read_stack(const std::string& path) {
+    const ResultReader reader(path);
+    if (!reader.has("days") || !reader.has("variance")) fail("{}: this is a result, but not a stack", path);
+    const StreamInfo info = reader.stream_info("spectrum");
+    const Table days = reader.table("days");
+    Stack stack{.spectra = reader.values("spectrum"), .variances = reader.values("variance")};
+    try {
+        stack.setup = SpectraSetup(info);
+        stack.days = days_of(days, stack.setup.beams.length);
+        if (stack.days.empty() || stack.variances.size() != stack.setup.blocks().size() * stack.setup.beams.length) {
+            fail("its /days or /variance does not go with its /spectrum");
+        }
+    } catch (const Error& error) {
+        fail("{}: the stack is damaged: {}", path, error.what());
+    }
+    return stack;
+}
+
+void write_stack(const std::string& path, const Stack& stack, const Table& pulsars) {
+    const auto sink =
+        with_exports(create_result(path), {{"pulsars", "csv"}}, path, {}, [](const std::string&) { return true; });
+    sink->add_table("pulsars", pulsars);
+    write_array(*sink, "spectrum", stack.setup.info(), stack.spectra);
+    write_array(*sink, "variance", variance_info(stack.setup), stack.variances);
+    sink->add_table("days", day_table(stack.days, stack.setup.beams));
+    const Count dropped = std::ranges::count(stack.days, 0, &Day::beams_used);
+    sink->commit({{"program_version", program_version()},
+                  {"pipeline_name", "stack"},
+                  {"days_used", std::ssize(stack.days) - dropped},
+                  {"days_dropped", dropped}});
+}
+
+}  // namespace skymill

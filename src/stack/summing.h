@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+
+#include "stack/stack.h"
+
+namespace skymill {
+
+/// The plain mean of each entry over all days, against which one day's lines stand out.
+class MeanSpectra {
+public:
+    /// Starts with the days that `stack` holds.
+    explicit MeanSpectra(const Stack& stack);
+
+    void add(const Day& day, const std::vector<float>& spectra);
+    /// Never less than the noise's 1.
+    double at(Count beam, Count entry) const {
+        return 1 + std::max(excess_[beam * entries_ + entry], 0.0F) / days_[beam];
+    }
+
+private:
+    Count entries_;
+    std::vector<float> excess_;
+    std::vector<double> days_;
+};
+
+/// Adds days to the arrays of a stack, one at a time.
+class Summer {
+public:
+    /// `stack` has its setup, and only the days that its arrays hold already.
+    explicit Summer(Stack& stack);
+
+    /// Adds the beams of `day` that are used. With `usual`, a power far above that of other days counts as noise
+    /// instead, and `day` records it: one day's interference would otherwise outweigh any pulsar.
+    void add(Day& day, const std::vector<float>& spectra, const MeanSpectra* usual);
+
+private:
+    struct Lines {
+        Count entries = 0;
+        float strongest = 0;
+        Count strongest_entry = 0;
+    };
+
+    Lines add_beam(Count beam, const BeamDay& day, std::span<const float> spectrum, const MeanSpectra* usual);
+
+    Stack& stack_;
+    std::vector<Range> blocks_;
+    std::vector<double> weights_;
+};
+
+}  // namespace skymill
