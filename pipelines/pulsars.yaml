@@ -1,0 +1,25 @@
+# Finds pulsars: a Fourier search of every trial DM, then a fold of the best candidates. Periods are topocentric.
+name: pulsars
+params:
+  dm_min: 0
+  dm_max: 1000
+  acceleration_max: 0  # m/s^2; raise it for binary pulsars, at the cost of a search for each trial
+  threshold: 4         # sigma, after counting every trial; lower finds more, and noise
+  mask: []             # channels to leave out, as in [17, {from: 1520 MHz, to: 1560 MHz}]
+  zap: []              # interference to remove, such as [{frequency: 50 Hz, harmonics: 10}]
+stages:
+  - {id: total, use: intensity, from: input}
+  - {id: level, use: normalize}
+  - {id: clean, use: flag, channels: $mask}
+  - {id: series, use: dedisperse, dm_min: $dm_min, dm_max: $dm_max, edge: pad}
+  - {id: resampled, use: accelerate, acceleration_max: $acceleration_max}
+  - {id: fourier, use: fft, length: all, resize: pad}
+  - {id: white, use: whiten, zap: $zap}
+  # Peaks below the threshold still show that a source is there at neighbouring DMs.
+  - {id: peaks, use: harmonics, threshold: 0}
+  - {id: sources, use: sift, threshold: $threshold}
+  - {id: pulsars, use: fold, from: [sources, clean]}
+outputs: [pulsars, {folds: pulsars.folds}, {undispersed: sources.undispersed}, {flagging: clean.summary}]
+exports:
+  - {from: pulsars, format: csv}
+  - {from: folds, format: bestprof}

@@ -1,0 +1,131 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "stages/bursts/dispersion.h"
+#include "stages/pulsars/peaks.h"
+#include "support/pipeline.h"
+#include "support/program.h"
+
+namespace skymill::test {
+namespace {
+
+constexpr Count folded_rows = 10007;
+constexpr Count folded_channels = 13;
+
+struct Train {
+    double period = 0.1234567;
+    double dm = 1500;
+    double acceleration = 0;
+
+    /// Of a sample's centre, in turns from the start of the recording.
+    double phase(const Samples& samples, Count row, Count channel) const {
+        const Axis& band = samples.info.axes[3];
+        const double highest = std::max(band.at(0), band.at(band.length - 1));
+        const double time = (static_cast<double>(row) + 0.5) * 1e-3 -
+                            dispersion_delay(dm, band.at(channel), highest, default_dispersion_constant);
+        const double turns = time * (1 - acceleration / (2 * light_speed) * (time - folded_rows * 1e-3)) / period;
+        return turns - std::floor(turns);
+    }
+
+    /// In beam 1, from phase 0.25 for a sixteenth of a turn.
+    Samples in_noise(double snr, bool rising = false) const {
+        Samples samples(folded_rows, 2, 1, folded_channels);
+        samples.info.axes[3].step = rising ? 8 : -8;
+        samples.noise(21);
+        const auto height = static_cast<float>(snr / std::sqrt(folded_rows * folded_channels / 16.0 * 15 / 16));
+        for (Count row = 0; row < folded_rows; ++row) {
+            for (Count channel = 0; channel < folded_channels; ++channel) {
+                if (std::floor(16 * phase(samples, row, channel)) == 4) samples.at(row, 1, 0, channel) += height;
+            }
+        }
+        return samples;
+    }
+};
+
+Results folded(const Samples& samples, const std::string& options, const RunSettings& settings = {}) {
+    return run_pipeline("stages: [{use: fold, " + options + "}]\noutputs: [fold, {folds: fold.folds}]", samples,
+                        settings);
+}
+
+/// With a mean of 0 and a norm of 1.
+std::vector<double> standardised(std::vector<double> values) {
+    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    for (double& value : values) value -= mean;
+    const double norm = std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+    for (double& value : values) value /= norm;
+    return values;
+}
+
+}  // namespace
+
+TEST_CASE("fold agrees with its twin, with missing samples and an acceleration") {
+    const Train train{.acceleration = 2000};
+    Samples samples = train.in_noise(30);
+    for (Count row = 100; row < 3000; ++row) samples.at(row, 1, 0, 4) = NAN;
+    std::vector<double> sums(64);
+    std::vector<double> counts(64);
+    for (Count row = 0; row < folded_rows; ++row) {
+        for (Count channel = 0; channel < folded_channels; ++channel) {
+            if (std::isnan(samples.at(row, 1, 0, channel))) continue;
+            const auto bin = static_cast<Count>(64 * train.phase(samples, row, channel));
+            sums[bin] += samples.at(row, 1, 0, channel);
+            ++counts[bin];
+        }
+    }
+    for (Count bin = 0; bin < 64; ++bin) sums[bin] /= std::sqrt(counts[bin]);
+
+    const Results results = folded(
+        samples,
+        "period: 0.1234567, dm: 1500, acceleration: 2000, beam: 1, bins: 64, subints: 4, subbands: 3, refine: false");
+    const std::vector<float>& profile = results.tables.at("folds").array("profile")->values;
+    // Delays are rounded to 1/256 of a sample, which moves one sample in several hundred to the next bin.
+    CHECK(relative_rms(standardised({profile.begin(), profile.end()}), standardised(sums)) < 0.03);
+    CHECK(results.tables.at("fold").column("period")[0] == doctest::Approx(0.1234567).epsilon(1e-12));
+}
+
+TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/N is the injected one") {
+    for (const bool rising : {false, true}) {
+        const Results results = folded(Train{}.in_noise(50, rising), "period: 124.1 ms, dm: 1400");
+        const Table& folds = results.tables.at("folds");
+        REQUIRE(folds.rows() == 2);
+        CHECK(folds.column("beam")[0] == 1);
+        CHECK(std::abs(folds.column("period")[0] - 0.1234567) < 3e-5);
+        CHECK(std::abs(folds.column("dm")[0] - 1500) < 10);
+        CHECK(folds.column("fold_snr")[0] == doctest::Approx(50).epsilon(0.15));
+        CHECK(folds.column("width")[0] == doctest::Approx(0.1234567 / 16).epsilon(0.2).scale(0));
+        CHECK(folds.column("fold_snr")[1] < 6);
+
+        const std::span curve =
+            std::span(folds.array("dm_curve")->values).first(folds.array("dm_curve")->axes[1].length);
+        CHECK(std::abs(folds.array("dm_trials")->values[std::ranges::max_element(curve) - curve.begin()] - 1500) < 15);
+        for (const char* name : {"phase_time", "phase_frequency"}) {
+            const Array& strips = *folds.array(name);
+            for (const Count strip : {Count{0}, strips.axes[1].length - 1}) {
+                const float* pulse = &strips.values[strip * 256 + 64];
+                CHECK(std::accumulate(pulse, pulse + 16, 0.0) / 4 > 4);
+            }
+        }
+    }
+}
+
+TEST_CASE("a fold does not depend on the block size") {
+    const Samples samples = Train{}.in_noise(20);
+    const auto profile = [&](Count block) {
+        const Results results = folded(samples, "period: 0.1234567, dm: 1500, subints: 2", {.block = block});
+        const std::vector<float>& values = results.tables.at("folds").array("profile")->values;
+        return std::vector<double>(values.begin(), values.end());
+    };
+    CHECK(relative_rms(profile(777), profile(0)) < 1e-5);
+}
+
+TEST_CASE("fold names what is wrong with its parameters") {
+    const Samples samples(folded_rows, 2, 1, folded_channels);
+    CHECK_CONTAINS(error_of([&] { folded(samples, "period: 89.3, dm: 1"); }), "a bare number is in seconds");
+    CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1"); }), "'dm' is needed");
+    CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1, dm: 1, beam: 2"); }), "there is no beam 2");
+    CHECK_CONTAINS(error_of([&] { folded(samples, "dm: 1"); }), "give a 'period'");
+}
+
+}  // namespace skymill::test

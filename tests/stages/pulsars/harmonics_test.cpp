@@ -1,0 +1,103 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "stages/pulsars/sifting.h"
+#include "stages/pulsars/signals.h"
+#include "support/program.h"
+
+namespace skymill::test {
+namespace {
+
+Results summed(const Samples& samples, const std::string& options = "", const RunSettings& settings = {}) {
+    return run_pipeline("stages: [{use: fft, length: all}, {use: whiten}, {use: harmonics, " + options +
+                            "}]\noutputs: [whiten, harmonics]",
+                        samples, settings);
+}
+
+/// The most significant sum in each cell of 16 entries, strongest first.
+std::vector<Peak> twin_peaks(const Output& white, Count beam, Count most_harmonics, double threshold) {
+    const Axis& frequencies = white.info.axis("bin");
+    const HarmonicSearch search(frequencies, 2, most_harmonics, default_shortest_period, default_longest_period);
+    const Significance noise{1, search.sums() * static_cast<double>(white.info.axis("beam").length)};
+    std::map<Count, Peak> cells;
+    for (Count level = 0, harmonics = 1; harmonics <= most_harmonics; ++level, harmonics *= 2) {
+        for (Count entry = search.levels[level].first; entry < search.levels[level].end(); ++entry) {
+            std::vector<float> powers;
+            for (Count harmonic = 1; harmonic <= harmonics; ++harmonic) {
+                const Count nearest =
+                    std::llround(static_cast<double>(entry * harmonic) / static_cast<double>(harmonics));
+                const double power = white.values[beam * frequencies.length + nearest];
+                powers.push_back(std::isnan(power) ? 1 : static_cast<float>(power));
+            }
+            const Peak peak = search.peak(entry, powers, noise);
+            if (peak.sigma <= threshold || is_echo(peak)) continue;
+            if (peak.sigma > cells[entry / 16].sigma) cells[entry / 16] = peak;
+        }
+    }
+    std::vector<Peak> peaks;
+    peaks.reserve(cells.size());
+    for (const auto& [cell, peak] : cells) peaks.push_back(peak);
+    std::ranges::sort(peaks, is_stronger);
+    return peaks;
+}
+
+Samples two_pulsars() {
+    Samples samples(series_length, 3, 1, 1);
+    add_pulses(samples.noise(11), 1, 0.2173, 0.02, 60);
+    add_pulses(samples, 1, 0.03119, 0.3, 25);
+    return samples;
+}
+
+}  // namespace
+
+TEST_CASE("harmonics lists the peaks that its twin finds") {
+    for (const Count most : {16, 32}) {
+        const Results results = summed(two_pulsars(), fmt::format("harmonics: {}", most));
+        const std::vector<Peak> found = peaks_of(results.tables.at("harmonics"));
+        const std::vector<Peak> twin = twin_peaks(results["whiten"], 1, most, default_pulsar_threshold);
+        REQUIRE(twin.size() > 20);
+        REQUIRE(found.size() == twin.size());
+        for (std::size_t i = 0; i < twin.size(); ++i) {
+            CHECK(found[i].beam == 1);
+            CHECK(found[i].frequency == twin[i].frequency);
+            CHECK(found[i].powers == twin[i].powers);
+            CHECK(found[i].sigma == doctest::Approx(twin[i].sigma));
+        }
+        CHECK(found[0].harmonics() == most);
+        CHECK(1 / found[0].frequency == doctest::Approx(0.2173).epsilon(2e-4).scale(0));
+    }
+}
+
+TEST_CASE("where there are too many peaks, the strongest are kept and the rest are counted") {
+    const Table all = summed(two_pulsars()).tables.at("harmonics");
+    const Results few = summed(two_pulsars(), "keep: 5");
+    const Table& kept = few.tables.at("harmonics");
+    CHECK(kept.column("sigma") == std::vector(all.column("sigma").begin(), all.column("sigma").begin() + 5));
+    CHECK(kept.attributes.at("peaks_dropped") == Value(all.rows() - 5));
+    REQUIRE(few.warnings.size() == 1);
+    CHECK_CONTAINS(few.warnings[0], "raise 'keep'");
+}
+
+TEST_CASE("only the periods asked for are searched") {
+    const Table peaks = summed(two_pulsars(), "period_min: 20 ms, period_max: 40 ms").tables.at("harmonics");
+    REQUIRE(peaks.rows() > 0);
+    CHECK(std::ranges::min(peaks.column("period")) >= 0.02);
+    CHECK(std::ranges::max(peaks.column("period")) <= 0.04);
+    CHECK_CONTAINS(error_of([] { summed(two_pulsars(), "period_min: 2, period_max: 1"); }), "less than period_max");
+}
+
+TEST_CASE("white and red noise give no peak") {
+    Samples samples(series_length, 48, 1, 1);
+    CHECK(summed(samples.noise(12)).tables.at("harmonics").rows() == 0);
+    add_red_noise(samples, 13, 1);
+    CHECK(summed(samples).tables.at("harmonics").rows() == 0);
+}
+
+TEST_CASE("harmonics refuses spectra that are not whitened") {
+    const std::string pipeline =
+        "stages: [{use: fft, length: all}, {use: power}, {use: harmonics}]\noutputs: [harmonics]";
+    CHECK_CONTAINS(error_of([&] { run_pipeline(pipeline, Samples(series_length, 1, 1, 1)); }), "put a `whiten` stage");
+}
+
+}  // namespace skymill::test

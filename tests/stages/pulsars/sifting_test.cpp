@@ -1,0 +1,64 @@
+#include "stages/pulsars/sifting.h"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+namespace skymill {
+namespace {
+
+/// A peak in 100 s of data, with the same power in each harmonic.
+Peak even_peak(double frequency, Count harmonics, float power, double dm = 50, double beam = 0) {
+    Peak peak{.frequency = frequency, .dm = dm, .dm_step = 0.1, .beam = beam, .resolution = 0.01, .noise = {1, 1e7}};
+    peak.powers.assign(harmonics, power);
+    peak.sigma = peak.noise.sigma(peak.power(), peak.harmonics());
+    return peak;
+}
+
+std::vector<double> frequencies_of(const std::vector<Source>& sources) {
+    std::vector<double> frequencies;
+    frequencies.reserve(sources.size());
+    for (const Source& source : sources) frequencies.push_back(source.peak.frequency);
+    return frequencies;
+}
+
+}  // namespace
+
+TEST_CASE("one source is left of its DMs, harmonics and accelerations, and an unrelated one survives") {
+    Peak accelerated = even_peak(7.0004, 8, 40);
+    accelerated.acceleration = 300;
+    const Sifted sifted =
+        sift_peaks({even_peak(14, 8, 100), even_peak(7, 16, 90, 50.1), even_peak(7, 16, 100), accelerated,
+                    even_peak(21, 4, 100), even_peak(161, 1, 90), even_peak(11.313, 2, 40)},
+                   {});
+    REQUIRE(frequencies_of(sifted.sources) == std::vector{7, 11.313});
+    CHECK(sifted.sources[0].peak.dm == 50);
+    CHECK(sifted.sources[0].dm_hits == 2);
+}
+
+TEST_CASE("the fundamental is taken where a harmonic is stronger by chance, but not an empty subharmonic") {
+    CHECK(frequencies_of(sift_peaks({even_peak(6, 16, 31), even_peak(3, 16, 30)}, {}).sources) == std::vector{3.0});
+    Peak half = even_peak(3, 16, 60);
+    for (Count i = 0; i < 16; i += 2) half.powers[i] = 1;
+    CHECK(frequencies_of(sift_peaks({even_peak(6, 8, 60), half}, {}).sources) == std::vector{6.0});
+}
+
+TEST_CASE("undispersed sources, and those of a single DM trial, are set aside") {
+    const Sifted sifted = sift_peaks({even_peak(50, 4, 100, 0), even_peak(50, 4, 60, 3), even_peak(3.217, 4, 30),
+                                      even_peak(7.71, 4, 30), even_peak(7.71, 4, 12, 50.1)},
+                                     {.least_dm = 2, .least_hits = 2, .sweep = 1e-3});
+    CHECK(frequencies_of(sifted.sources) == std::vector{7.71});
+    CHECK(frequencies_of(sifted.undispersed) == std::vector{50.0});
+    CHECK(frequencies_of(sifted.in_too_few_trials) == std::vector{3.217});
+}
+
+TEST_CASE("a source in several beams is one row, in its best beam") {
+    const Sifted sifted =
+        sift_peaks({even_peak(7, 4, 30, 50, 1), even_peak(7, 4, 90, 50, 2), even_peak(14, 4, 20, 50, 5)}, {});
+    REQUIRE(sifted.sources.size() == 2);
+    CHECK(sifted.sources[0].peak.beam == 2);
+    CHECK(sifted.sources[0].beams == 2);
+    CHECK(sifted.sources[1].peak.beam == 5);
+}
+
+}  // namespace skymill
