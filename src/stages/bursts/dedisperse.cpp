@@ -182,7 +182,7 @@ void plan_series(StageContext& context) {
     context.outputs.push_back({"data", {{"x1", add_part(context, context.stream(), band, dms, 1, 0)}}});
 }
 
-void plan(StageContext& context) {
+void plan_dedisperse(StageContext& context) {
     const Parameters& parameters = context.parameters;
     if (parameters.number("dm_min") > parameters.number("dm_max") && !parameters.has("dms")) {
         fail<UsageError>("dm_min, {}, is above dm_max, {}", parameters.text("dm_min"), parameters.text("dm_max"));
@@ -266,7 +266,7 @@ StageType dedisperse_stage() {
           .unit = "s MHz^2 cm^3/pc",
           .least = 4000,
           .most = 4300}},
-        plan};
+        plan_dedisperse};
 }
 
 }  // namespace skymill

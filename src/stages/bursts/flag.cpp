@@ -79,7 +79,7 @@ private:
     int log_chunk_;
 };
 
-void plan(StageContext& context) {
+void plan_flag(StageContext& context) {
     const StreamInfo& info = context.info();
     const Parameters& parameters = context.parameters;
     Graph& graph = context.graph;
@@ -103,7 +103,9 @@ void plan(StageContext& context) {
     const StreamId impulses = spectra.add_impulses(band, threshold_of(parameters, "impulses", dispersed));
     context.publish(spectra.add_masking(band, impulses, dispersed && parameters.boolean("zero_dm")));
     context.publish(flags.mask, "mask", true);
-    context.publish(add_flag_summary(graph, flags, impulses, input.raw.window.chunk), "summary", true);
+    const TableId summary = add_flag_summary(graph, flags, impulses, input.raw.window.chunk);
+    context.publish(summary, "summary", true);
+    context.outputs.push_back({"record", {{"", summary}, {"mask", flags.mask}}, true});
 }
 
 Parameter test_parameter(const char* name, const char* threshold, const std::string& what) {
@@ -119,7 +121,8 @@ StageType flag_stage() {
     Parameter baseline = baseline_parameter();
     baseline.help = "As for normalize, which is done here unless the input comes straight from that stage.";
     return {"flag",
-            "Masks interference in normalised data. The port 'mask' gives the reasons, and 'summary' the shares.",
+            "Masks interference in normalised data. The port 'mask' gives the reasons, 'summary' the shares, and "
+            "'record' both.",
             {{.name = "channels",
               .kind = Parameter::Kind::structure,
               .help = "Channels to mask: a list of indices, frequencies and ranges {from, to}; 'to' is not included."},
@@ -136,7 +139,7 @@ StageType flag_stage() {
               .default_text = "false",
               .help = "Subtracts each spectrum's mean. It weakens wide pulses of low DM."},
              baseline},
-            plan};
+            plan_flag};
 }
 
 }  // namespace skymill

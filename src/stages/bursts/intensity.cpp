@@ -36,7 +36,7 @@ bool sums_two_hands(StageContext& context, Count pols) {
     return pols == 2;
 }
 
-void plan(StageContext& context) {
+void plan_intensity(StageContext& context) {
     const StreamInfo& info = context.info();
     require_power_series(info);
     const Count pols = info.split("pol").length;
@@ -57,7 +57,7 @@ StageType intensity_stage() {
               .help = "What makes the total: the first entry (I), the sum of the first two (AA and BB), or as the "
                       "header says.",
               .choices = {"auto", "first", "two_hands"}}},
-            plan};
+            plan_intensity};
 }
 
 }  // namespace skymill

@@ -27,7 +27,7 @@ private:
     RunningLevel raw_;
 };
 
-void plan(StageContext& context) {
+void plan_normalize(StageContext& context) {
     require_power_series(context.info());
     context.publish(add_normalize(context.graph, context.stream(), context.parameters).data);
 }
@@ -86,7 +86,7 @@ StageType normalize_stage() {
             "Removes the bandpass and the baseline: every channel gets zero mean and unit variance. Constant channels "
             "and padding become missing.",
             {baseline_parameter()},
-            plan};
+            plan_normalize};
 }
 
 }  // namespace skymill

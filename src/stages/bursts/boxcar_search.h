@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+#include "stages/graph.h"
+
+namespace skymill {
+
+/// Wide boxcars are searched in tiers, each on the means of 16 rows of the last, with a noise level of its own.
+struct Tier {
+    static constexpr Count coarsening = 16;
+    static constexpr std::array<Count, 12> widths = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64};
+    /// A series needs this many rows, and four times a boxcar's width, for its noise to be known.
+    static constexpr Count least_rows = 32;
+
+    /// Rows of the searched series in one of the tier's.
+    Count factor = 1;
+    /// In the tier's rows.
+    Count least_width = 1;
+    Count most_width = 1;
+
+    /// The tiers that reach up to `most_width` rows of the series.
+    static std::vector<Tier> up_to(Count most_width);
+    /// Those of its widths that it searches in a series of `rows`, in rows of that series.
+    std::vector<Count> widths_in(Count rows) const;
+};
+
+struct BoxcarRequest {
+    Count most_width = 1;
+    float threshold = 7;
+    /// The most detections that each tier keeps.
+    Count capacity = 1;
+    /// As in LevelRequest.
+    bool zero_is_missing = false;
+    std::vector<int> spoilt_rows = {0};
+};
+
+/// Searches each line of `series`, which has at most `beam` and one other axis longer than 1. There is a table for each
+/// tier, with the columns `snr`, `line`, and `start` and `width` in rows of the series. Its attributes are `rows` (of
+/// the tier), `dropped`, and `complete_above`: no detection of this S/N or more was dropped.
+std::vector<TableId> add_boxcar_search(Graph& graph, StreamId series, BoxcarRequest request);
+
+}  // namespace skymill

@@ -1,0 +1,223 @@
+#include "stages/bursts/burst_tables.h"
+
+#include <cmath>
+
+#include "core/text.h"
+#include "stages/bursts/clustering.h"
+#include "stages/bursts/dispersion.h"
+
+namespace skymill {
+namespace {
+
+/// With fewer, a pulse from the sky may well be in all of them.
+constexpr Count least_coincident_beams = 3;
+
+/// What the search covered, gathered trial by trial.
+struct Coverage {
+    Count trials = 0;
+    double boxcars = 0;
+    double dm_min = NAN;
+    double dm_max = NAN;
+    double time_from = NAN;
+    double time_to = NAN;
+    double time_to_at_dm_max = NAN;
+    double width_min = NAN;
+    double width_max = NAN;
+    /// The widest boxcar that the parameters ask for, and the first DM with too few samples.
+    double width_asked = 0;
+    std::optional<double> first_dm_left;
+
+    void add(const SearchedPart& part, Count rows) {
+        const std::vector<Tier> tiers = Tier::up_to(part.request.most_width);
+        const auto seconds = [&](Count count) { return static_cast<double>(count) * part.time.step; };
+        width_asked = std::max(width_asked, seconds(tiers.back().widths_in(unknown_length).back()));
+        for (std::size_t trial = 0; trial < part.dms.size(); ++trial) {
+            const Count valid = rows - part.request.spoilt_rows[trial % part.request.spoilt_rows.size()];
+            if (valid < Tier::least_rows) {
+                first_dm_left = first_dm_left.value_or(part.dms[trial]);
+                continue;
+            }
+            ++trials;
+            dm_min = std::fmin(dm_min, part.dms[trial]);
+            dm_max = std::fmax(dm_max, part.dms[trial]);
+            time_from = std::fmin(time_from, part.time.origin);
+            time_to_at_dm_max = part.time.at(valid);
+            time_to = std::fmax(time_to, time_to_at_dm_max);
+            for (const Tier& tier : tiers) {
+                for (const Count width : tier.widths_in(valid)) {
+                    boxcars += static_cast<double>(ceil_div(valid, tier.factor));
+                    width_min = std::fmin(width_min, seconds(width));
+                    width_max = std::fmax(width_max, seconds(width));
+                }
+            }
+        }
+    }
+};
+
+class BurstTables : public Operator {
+public:
+    explicit BurstTables(BurstSearch search) : search_(std::move(search)) {}
+
+    void take_tables(const std::vector<const Table*>& tables) override {
+        auto next = tables.begin();
+        for (const SearchedPart& part : search_.parts) {
+            coverage_.add(part, std::get<Count>((*next)->attributes.at("rows")));
+            for (std::size_t tier = 0; tier < part.tiers.size(); ++tier) take_detections(part, **next++);
+        }
+        keep_strongest();
+        found_ = cluster_events(events_, request().threshold);
+    }
+
+    Table table(int index) override {
+        Table table = index == 0 ? bursts() : events();
+        table.observation = search_.observation;
+        table.attributes.insert(search_.attributes.begin(), search_.attributes.end());
+        table.attributes["tsamp"] = search_.tsamp;
+        table.attributes["threshold"] = double{request().threshold};
+        table.attributes["events_dropped"] = dropped_;
+        return table;
+    }
+
+private:
+    const BoxcarRequest& request() const { return search_.parts[0].request; }
+
+    void take_detections(const SearchedPart& part, const Table& found) {
+        dropped_ += std::get<Count>(found.attributes.at("dropped"));
+        complete_above_ = std::max(complete_above_, std::get<double>(found.attributes.at("complete_above")));
+        const auto& snrs = found.column("snr");
+        const auto& lines = found.column("line");
+        const auto& starts = found.column("start");
+        const auto& widths = found.column("width");
+        const Count trials = std::ssize(part.dms);
+        for (Count row = 0; row < found.rows(); ++row) {
+            const auto [beam, trial] = std::div(static_cast<Count>(lines[row]), trials);
+            const Count beside = trial > 0 ? trial - 1 : std::min<Count>(1, trials - 1);
+            events_.push_back(
+                {.snr = snrs[row],
+                 .time = part.time.origin + (starts[row] + widths[row] / 2) * part.time.step,
+                 .width = widths[row] * part.time.step,
+                 .dm = part.dms[trial],
+                 .sweep = part.sweeps[trial],
+                 .sweep_step = std::max(std::abs(part.sweeps[trial] - part.sweeps[beside]), part.time.step),
+                 .dm_index = part.first_dm_index + trial,
+                 .beam = beam});
+        }
+    }
+
+    /// Leaves every event above some S/N and none below, however the tiers and tiles shared them.
+    void keep_strongest() {
+        std::ranges::sort(events_, is_stronger);
+        const auto incomplete =
+            std::ranges::partition_point(events_, [&](auto& e) { return e.snr >= complete_above_; });
+        const Count kept = std::min(incomplete - events_.begin(), request().capacity);
+        dropped_ += std::ssize(events_) - kept;
+        events_.resize(kept);
+    }
+
+    /// The sample that holds `time`, which is often just at a sample's start.
+    double sample_at(double time) const { return std::floor(time / search_.tsamp + 0.25); }
+
+    static Column whole(const char* name) { return {.name = name, .integer = true}; }
+
+    static Table shared_columns() {
+        return {.columns = {{"snr"},
+                            {"dm", dm_unit},
+                            {"time", "s"},
+                            {"mjd", "d"},
+                            whole("sample"),
+                            {"width", "s"},
+                            whole("beam"),
+                            whole("dm_index")}};
+    }
+
+    std::vector<double> row_of(const Detection& event, std::initializer_list<double> rest) const {
+        std::vector row{event.snr,
+                        event.dm,
+                        event.time,
+                        search_.observation.start_mjd.value_or(NAN) + event.time / 86400,
+                        sample_at(event.time),
+                        event.width,
+                        search_.beams.at(event.beam),
+                        static_cast<double>(event.dm_index)};
+        row.insert(row.end(), rest);
+        return row;
+    }
+
+    Table events() const {
+        Table table = shared_columns();
+        table.columns.push_back(whole("burst"));
+        for (std::size_t i = 0; i < events_.size(); ++i) {
+            table.add_row(row_of(events_[i], {static_cast<double>(found_.cluster_of[i])}));
+        }
+        return table;
+    }
+
+    Table bursts() const {
+        Table table = shared_columns();
+        for (const char* name : {"members", "first_sample", "last_sample", "beams", "interference"}) {
+            table.columns.push_back(whole(name));
+        }
+        const auto all_beams = static_cast<double>(search_.beams.length);
+        for (const Cluster& cluster : found_.clusters) {
+            const auto beams = static_cast<double>(cluster.beams);
+            const bool interference =
+                cluster.beams >= least_coincident_beams && beams > search_.coincidence * all_beams;
+            const double first = sample_at(std::max(cluster.first_time, coverage_.time_from));
+            table.add_row(row_of(cluster.peak, {static_cast<double>(cluster.members), first,
+                                                sample_at(cluster.last_time) - 1, beams, interference ? 1.0 : 0.0}));
+        }
+        const double tail = std::erfc(request().threshold / std::sqrt(2.0)) / 2;
+        table.attributes = {{"searched_trials", coverage_.trials},
+                            {"searched_dm_min", coverage_.dm_min},
+                            {"searched_dm_max", coverage_.dm_max},
+                            {"searched_time_from", coverage_.time_from},
+                            {"searched_time_to", coverage_.time_to},
+                            {"searched_time_to_at_dm_max", coverage_.time_to_at_dm_max},
+                            {"searched_width_min", coverage_.width_min},
+                            {"searched_width_max", coverage_.width_max},
+                            {"expected_from_noise", coverage_.boxcars * all_beams * tail}};
+        if (const auto texts = warnings(); !texts.empty()) table.attributes["warning"] = joined(texts, "; ");
+        return table;
+    }
+
+    std::vector<std::string> warnings() const {
+        std::vector<std::string> texts;
+        if (coverage_.trials == 0) {
+            texts.push_back(
+                fmt::format("nothing was searched: it takes {} samples beyond the sweep", Tier::least_rows));
+        } else if (coverage_.first_dm_left) {
+            texts.push_back(fmt::format("DMs from {:g} up were not searched: their sweep leaves too few samples",
+                                        *coverage_.first_dm_left));
+        }
+        if (coverage_.width_max < 0.99 * coverage_.width_asked) {
+            texts.push_back(
+                fmt::format("widths above {} were not searched: the recording is too short to show their noise",
+                            format_seconds(coverage_.width_max)));
+        }
+        if (dropped_ > 0) {
+            texts.push_back(fmt::format(
+                "{} detections below S/N {:.2f} were dropped; raise 'threshold' or 'max_events', or flag more",
+                dropped_, events_.empty() ? complete_above_ : events_.back().snr));
+        }
+        return texts;
+    }
+
+    BurstSearch search_;
+    Coverage coverage_;
+    std::vector<Detection> events_;
+    Count dropped_ = 0;
+    double complete_above_ = 0;
+    Clusters found_;
+};
+
+}  // namespace
+
+std::vector<TableId> add_burst_tables(Graph& graph, BurstSearch search) {
+    Contract contract{.table_outputs = 2};
+    for (const SearchedPart& part : search.parts) {
+        contract.table_inputs.insert(contract.table_inputs.end(), part.tiers.begin(), part.tiers.end());
+    }
+    return graph.add(contract, std::make_unique<BurstTables>(std::move(search))).tables;
+}
+
+}  // namespace skymill

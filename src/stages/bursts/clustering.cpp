@@ -1,0 +1,186 @@
+#include "stages/bursts/clustering.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace skymill {
+namespace {
+
+/// Neighbours differ by no more than these factors of the wider one's width: in width, and in sweep.
+constexpr double neighbour_widths = 3.01;
+constexpr double neighbour_sweep = 4;
+/// A boxcar's S/N tells a pulse's shape only roughly, so what the pulse can explain is taken this much larger.
+constexpr double shape_margin = 1.3;
+/// A pulse in this share of the band, or more, is still one cluster.
+constexpr double narrowest_band = 1.0 / 16;
+
+/// Numbered items, each of which matters within a distance of its own from its time.
+class TimeIndex {
+public:
+    void add(double time, double reach, Count item) { octaves_[std::ilogb(reach)].emplace(time, item); }
+
+    /// Offers `take` the items that may come within `margin` of `time` and have about the given reach, until it
+    /// returns true.
+    template <typename Take>
+    void search(double time, double margin, Take take, double least_reach = 1e-300, double most_reach = 1e300) const {
+        const auto last = octaves_.upper_bound(std::ilogb(most_reach));
+        for (auto octave = octaves_.lower_bound(std::ilogb(least_reach)); octave != last; ++octave) {
+            const double distance = std::ldexp(2.0, octave->first) + margin;
+            const auto end = octave->second.upper_bound(time + distance);
+            for (auto item = octave->second.lower_bound(time - distance); item != end; ++item) {
+                if (take(item->second)) return;
+            }
+        }
+    }
+
+private:
+    std::map<int, std::multimap<double, Count>> octaves_;
+};
+
+double smear_between(const Detection& a, const Detection& b) {
+    return std::abs(a.sweep - b.sweep);
+}
+
+/// Whether `event` lies on the track over which `pulse` is smeared at the event's DM, give or take both their widths.
+bool on_track(const Detection& pulse, const Detection& event) {
+    const double smear = pulse.sweep - event.sweep;
+    const double slack = pulse.width + event.width;
+    const double lag = event.time - pulse.time;
+    return lag >= std::min(smear, 0.0) - slack && lag <= std::max(smear, 0.0) + slack;
+}
+
+bool are_neighbours(const Detection& a, const Detection& b) {
+    const auto [narrow, wide] = std::minmax(a.width, b.width);
+    return wide <= neighbour_widths * narrow &&
+           smear_between(a, b) <= neighbour_sweep * wide + std::max(a.sweep_step, b.sweep_step) && on_track(a, b);
+}
+
+/// The S/N that `pulse` gives in the boxcar of `event`, if it fills `band_share` of the band.
+double smeared_snr(const Detection& pulse, double band_share, const Detection& event) {
+    const double extent = std::max(pulse.width, smear_between(pulse, event) * band_share);
+    return pulse.snr * std::sqrt(pulse.width / event.width) * std::min(1.0, event.width / extent);
+}
+
+/// Clusters the events of one beam as they come, strongest first.
+class BeamClusterer {
+public:
+    BeamClusterer(const std::vector<Detection>& events, double threshold, double widest_smear, Clusters& result)
+        : events_(events), threshold_(threshold), widest_smear_(widest_smear), result_(result) {}
+
+    void add(Count index) {
+        const Detection& event = events_[index];
+        Count own = neighbours_cluster(event);
+        if (own >= 0) {
+            learn_band_share(own, event);
+        } else {
+            own = explaining_cluster(event);
+        }
+        if (own < 0) own = open_cluster(event);
+        Cluster& cluster = result_.clusters[own];
+        ++cluster.members;
+        cluster.first_time = std::min(cluster.first_time, event.time - event.width / 2);
+        cluster.last_time = std::max(cluster.last_time, event.time + event.width / 2);
+        result_.cluster_of[index] = own;
+        members_.add(event.time, event.width, index);
+    }
+
+private:
+    Count neighbours_cluster(const Detection& event) const {
+        const double widest = neighbour_widths * event.width;
+        Count found = -1;
+        const auto take = [&](Count other) {
+            if (are_neighbours(events_[other], event)) found = result_.cluster_of[other];
+            return found >= 0;
+        };
+        members_.search(event.time, neighbour_sweep * widest + event.width + 2 * event.sweep_step, take,
+                        event.width / neighbour_widths, widest);
+        return found;
+    }
+
+    /// A pulse in part of the band fades more slowly away from its DM, which its members show.
+    void learn_band_share(Count cluster, const Detection& member) {
+        constexpr double noise_allowance = 3;
+        const Detection& peak = result_.clusters[cluster].peak;
+        const double smear = smear_between(peak, member);
+        if (member.snr <= noise_allowance || smear <= peak.width) return;
+        const double most = peak.snr * std::sqrt(peak.width * member.width) / (member.snr - noise_allowance) / smear;
+        double& share = band_shares_.at(cluster);
+        share = std::clamp(most, narrowest_band, share);
+    }
+
+    Count explaining_cluster(const Detection& event) const {
+        Count found = -1;
+        double most = (event.snr - threshold_) / shape_margin;
+        peaks_.search(event.time, event.width, [&](Count cluster) {
+            const Detection& peak = result_.clusters[cluster].peak;
+            if (!on_track(peak, event)) return false;
+            const double snr = smeared_snr(peak, band_shares_.at(cluster), event);
+            if (snr > std::max(most, 0.5)) std::tie(found, most) = std::pair(cluster, snr);
+            return false;
+        });
+        return found;
+    }
+
+    Count open_cluster(const Detection& event) {
+        const Count cluster = std::ssize(result_.clusters);
+        result_.clusters.push_back({event, 0, event.time, event.time});
+        band_shares_[cluster] = 1;
+        // Smeared further than this, it is below the noise in any boxcar.
+        const double reach = std::min(event.snr * event.snr * event.width / narrowest_band, widest_smear_);
+        peaks_.add(event.time, reach + event.width, cluster);
+        return cluster;
+    }
+
+    const std::vector<Detection>& events_;
+    double threshold_;
+    double widest_smear_;
+    Clusters& result_;
+    TimeIndex members_;
+    TimeIndex peaks_;
+    std::map<Count, double> band_shares_;
+};
+
+void count_beams(std::vector<Cluster>& clusters) {
+    // A weak pulse's DM is uncertain by a few of its widths.
+    const auto leeway = [](const Detection& peak) { return 2 * neighbour_sweep * peak.width + peak.sweep_step; };
+    TimeIndex peaks;
+    for (Count i = 0; i < std::ssize(clusters); ++i) {
+        peaks.add(clusters[i].peak.time, leeway(clusters[i].peak) + clusters[i].peak.width, i);
+    }
+    for (Cluster& cluster : clusters) {
+        const Detection& own = cluster.peak;
+        std::set<Count> beams;
+        peaks.search(own.time, leeway(own) + own.width, [&](Count index) {
+            const Detection& other = clusters[index].peak;
+            const bool same_dm = smear_between(own, other) <= std::max(leeway(own), leeway(other));
+            if (same_dm && on_track(own, other)) beams.insert(other.beam);
+            return false;
+        });
+        cluster.beams = std::ssize(beams);
+    }
+}
+
+}  // namespace
+
+bool is_stronger(const Detection& a, const Detection& b) {
+    const auto key = [](const Detection& event) {
+        return std::tuple(-event.snr, event.time, event.dm_index, event.width, event.beam);
+    };
+    return key(a) < key(b);
+}
+
+Clusters cluster_events(const std::vector<Detection>& events, double threshold) {
+    Clusters result{.cluster_of = std::vector<Count>(events.size())};
+    if (events.empty()) return result;
+    const auto [least, most] = std::ranges::minmax(events, {}, &Detection::sweep);
+    std::map<Count, BeamClusterer> beams;
+    for (Count i = 0; i < std::ssize(events); ++i) {
+        beams.try_emplace(events[i].beam, events, threshold, most.sweep - least.sweep, result).first->second.add(i);
+    }
+    if (beams.size() > 1) count_beams(result.clusters);
+    return result;
+}
+
+}  // namespace skymill
