@@ -27,8 +27,8 @@ public:
 
     void start(Work& work) override {
         for (const DelaySums& sums : plan_.steps()) {
-            steps_.push_back({work.device.constant(sums.jobs), work.device.constant(sums.sources),
-                              work.device.constant(sums.delays), std::ssize(sums.jobs), sums.outputs});
+            steps_.push_back({work.device.constant(sums.jobs), work.device.constant(sums.terms), std::ssize(sums.jobs),
+                              sums.outputs, sums.longest_shift});
         }
     }
 
@@ -53,10 +53,10 @@ public:
 private:
     struct Tables {
         Buffer jobs;
-        Buffer sources;
-        Buffer delays;
+        Buffer terms;
         Count job_count = 0;
         Count outputs = 0;
+        Count longest_shift = 0;
     };
 
     Count partial_pitch(Count rows) const { return round_up(rows + spread_, 32); }
@@ -75,11 +75,11 @@ private:
         std::vector<Argument> arguments;
         append_view(arguments, in);
         append_view(arguments, out);
-        arguments.insert(arguments.end(), {step.jobs, step.job_count, step.sources, step.delays, in_series,
-                                           step.outputs, gain, work.overflow});
-        const Count groups = lines * ceil_div(out.rows.count, tile_rows) * step.job_count;
+        const Count tiles = ceil_div(out.rows.count + step.longest_shift, tile_rows);
+        arguments.insert(arguments.end(),
+                         {step.jobs, step.job_count, step.terms, tiles, in_series, step.outputs, gain, work.overflow});
         work.launch({"dedisperse.cl"}, "sum_delayed",
-                    Grid::of_groups(groups, tile_rows / (work.device.is_cpu() ? 8 : 4)), arguments);
+                    Grid::of_groups(lines * tiles * step.job_count, work.device.is_cpu() ? 1 : 128), arguments);
     }
 
     DelayPlan plan_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace skymill {
@@ -12,25 +13,49 @@ namespace {
 constexpr double sub_band_error = 1.5;
 /// Storing a partial sum and fetching it again costs as much as this many reads from the cache.
 constexpr Count storing_cost = 8;
+/// The kernel takes as long for fewer outputs of a job.
+constexpr Count half_batch = DelaySums::batch / 2;
 
 }  // namespace
 
-void DelaySums::add(const std::vector<int>& from, Count first_output, Count output_step, Count count,
-                    const std::function<Count(Count, Count)>& delay) {
-    for (Count first = 0; first < count; first += batch) {
-        Job job{static_cast<int>(sources.size()), static_cast<int>(from.size()),
-                static_cast<int>(first_output + first * output_step), static_cast<int>(output_step),
-                static_cast<int>(std::min<Count>(batch, count - first))};
-        sources.insert(sources.end(), from.begin(), from.end());
-        for (Count term = 0; term < job.terms; ++term) {
-            for (int i = 0; i < batch; ++i) {
-                delays.push_back(i < job.outputs ? static_cast<int>(delay(first + i, term)) : delays.back());
-                job.longest_delay = std::max(job.longest_delay, delays.back());
-            }
-        }
-        jobs.push_back(job);
+void DelaySums::add(const Outputs& wanted) {
+    for (Range chosen; chosen.end() < wanted.count;) {
+        chosen = {chosen.end(), std::min<Count>(batch, wanted.count - chosen.end())};
+        while (!add_job(wanted, chosen)) chosen.count /= 2;
     }
-    outputs += count;
+    outputs += wanted.count;
+}
+
+bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
+    Job job{static_cast<int>(terms.size()), static_cast<int>(wanted.sources.size()),
+            static_cast<int>(wanted.first_output + chosen.first * wanted.output_step),
+            static_cast<int>(wanted.output_step), static_cast<int>(chosen.count)};
+    // What all of an output's terms share is taken out as its shift, which leaves the outputs reading the same rows.
+    std::vector<std::vector<int>> delays(chosen.count, std::vector<int>(job.terms));
+    for (int i = 0; i < job.outputs; ++i) {
+        for (int term = 0; term < job.terms; ++term)
+            delays[i][term] = static_cast<int>(wanted.delay(chosen.first + i, term));
+        job.shifts[i] = std::ranges::min(delays[i]);
+    }
+    const int least_shift = std::ranges::min(std::span(job.shifts).first(job.outputs));
+    for (int i = 0; i < job.outputs; ++i) job.shifts[i] -= least_shift;
+    job.longest_shift = std::ranges::max(job.shifts);
+
+    for (int index = 0; index < job.terms; ++index) {
+        std::array<int, batch> own{};
+        for (int i = 0; i < batch; ++i) own[i] = i < job.outputs ? delays[i][index] - job.shifts[i] : own[0];
+        const auto [least, most] = std::ranges::minmax(own);
+        if (most - least > UINT8_MAX) {
+            terms.resize(job.first_term);
+            return false;
+        }
+        Term& term = terms.emplace_back(Term{wanted.sources[index], least, most - least});
+        for (int i = 0; i < batch; ++i) term.offsets[i] = own[i] - least;
+        job.longest_delay = std::max(job.longest_delay, most);
+    }
+    jobs.push_back(job);
+    longest_shift = std::max<Count>(longest_shift, job.longest_shift);
+    return true;
 }
 
 DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact)
@@ -65,7 +90,7 @@ DelayPlan::Split DelayPlan::split_into(Count sub_bands) const {
     for (auto first = dms_.begin(); first != dms_.end();) {
         const auto end = std::upper_bound(first, dms_.end(), *first + dm_span);
         Count count = end - first;
-        if (count > DelaySums::batch && end != dms_.end()) count -= count % DelaySums::batch;
+        if (count > half_batch && end != dms_.end()) count -= count % half_batch;
         split.groups.push_back({first - dms_.begin(), count});
         first += count;
     }
@@ -74,10 +99,10 @@ DelayPlan::Split DelayPlan::split_into(Count sub_bands) const {
 
 Count DelayPlan::cost(const Split& split) const {
     const Count channels = std::ssize(falling_channels_);
-    if (split.groups.empty()) return round_up(std::ssize(dms_), DelaySums::batch) * channels;
-    Count reads = round_up(std::ssize(split.groups), DelaySums::batch) * channels;
+    if (split.groups.empty()) return round_up(std::ssize(dms_), half_batch) * channels;
+    Count reads = round_up(std::ssize(split.groups), half_batch) * channels;
     for (const Range group : split.groups) {
-        reads += (round_up(group.count, DelaySums::batch) + storing_cost) * std::ssize(split.sub_bands);
+        reads += (round_up(group.count, half_batch) + storing_cost) * std::ssize(split.sub_bands);
     }
     return reads;
 }
@@ -91,15 +116,19 @@ Count DelayPlan::spread() const {
 }
 
 Count DelayPlan::table_bytes() const {
-    return cost(split_) * 5;
+    // Trials of a list may be so far apart that each is a job.
+    const Count channels = std::ssize(falling_channels_);
+    const bool close = delay(dms_.back() - dms_.front(), band_.lowest) < 8 * std::ssize(dms_);
+    const Count terms = close ? cost(split_) / half_batch : std::min(cost(split_), std::ssize(dms_) * channels);
+    return terms * static_cast<Count>(sizeof(DelaySums::Term));
 }
 
 std::vector<DelaySums> DelayPlan::steps() const {
     const auto& frequencies = band_.frequencies;
     if (split_.groups.empty()) {
         DelaySums direct;
-        direct.add(falling_channels_, 0, 1, std::ssize(dms_),
-                   [&](Count trial, Count term) { return delay(dms_[trial], frequencies[falling_channels_[term]]); });
+        direct.add({falling_channels_, 0, 1, std::ssize(dms_),
+                    [&](Count trial, Count term) { return delay(dms_[trial], frequencies[falling_channels_[term]]); }});
         return {direct};
     }
 
@@ -125,17 +154,17 @@ std::vector<DelaySums> DelayPlan::steps() const {
         std::vector<Count> starts;
         starts.reserve(split_.groups.size());
         for (const Range group : split_.groups) starts.push_back(start(group, sub_band));
-        within.add(channels, sub_band, sub_bands, std::ssize(split_.groups), [&](Count group, Count term) {
-            return delay(middle_dm(split_.groups[group]), frequencies[channels[term]]) + starts[group];
-        });
+        within.add({channels, sub_band, sub_bands, std::ssize(split_.groups), [&](Count group, Count term) {
+                        return delay(middle_dm(split_.groups[group]), frequencies[channels[term]]) + starts[group];
+                    }});
     }
     DelaySums across;
     std::vector<int> partials(sub_bands);
     std::iota(partials.begin(), partials.end(), 0);
     for (const Range group : split_.groups) {
-        across.add(partials, group.first, 1, group.count, [&](Count trial, Count sub_band) {
-            return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
-        });
+        across.add({partials, group.first, 1, group.count, [&](Count trial, Count sub_band) {
+                        return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
+                    }});
         for (int& partial : partials) partial += static_cast<int>(sub_bands);
     }
     return {within, across};

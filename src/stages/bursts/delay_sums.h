@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "stages/bursts/dm_grid.h"
@@ -8,27 +9,47 @@ namespace skymill {
 
 /// The tables for one launch of `sum_delayed` in dedisperse.cl, which makes series that are sums of delayed series.
 struct DelaySums {
-    /// The sums that one work-item makes from the same sources.
-    static constexpr int batch = 8;
+    /// The most sums that one work-group makes from the same sources.
+    static constexpr int batch = 16;
 
+    /// Row r of its output i is the sum over its terms of the source's row `r + shifts[i] + delay + offsets[i]`.
     struct Job {
         int first_term = 0;
         int terms = 0;
         int first_output = 0;
         int output_step = 1;
         int outputs = 0;
-        int longest_delay = 0;
+        int longest_delay = 0;  ///< With its offset.
+        int longest_shift = 0;
+        std::array<int, batch> shifts{};
+    };
+    struct Term {
+        int source = 0;
+        int delay = 0;
+        int spread = 0;  ///< The largest offset.
+        int unused = 0;
+        std::array<std::uint8_t, batch> offsets{};
+    };
+
+    /// The outputs `first_output + i * output_step`, in which `sources[term]` has `delay(i, term)`.
+    struct Outputs {
+        std::vector<int> sources;
+        Count first_output = 0;
+        Count output_step = 1;
+        Count count = 0;
+        std::function<Count(Count, Count)> delay;
     };
 
     std::vector<Job> jobs;
-    /// For each term: the series that it reads, and `batch` delays.
-    std::vector<int> sources;
-    std::vector<int> delays;
+    std::vector<Term> terms;
     Count outputs = 0;
+    Count longest_shift = 0;
 
-    /// Adds the `count` outputs `first_output + i * output_step`, in which `from[term]` has `delay(i, term)`.
-    void add(const std::vector<int>& from, Count first_output, Count output_step, Count count,
-             const std::function<Count(Count, Count)>& delay);
+    void add(const Outputs& wanted);
+
+private:
+    /// For the outputs `chosen`. Adds nothing, and returns false, if their offsets would not fit.
+    bool add_job(const Outputs& wanted, Range chosen);
 };
 
 /// How the trials of one time resolution are summed: directly, or in sub-bands at a few DMs and then across those.

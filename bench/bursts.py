@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Time the burst search from DM 0 to 1000, with cleaning and cut-outs.
+
+    whole   one recording, start-up included, and the S/N recovered of each of its 12 bursts
+    batch   many recordings in one process, as a multiple of real time
+    memory  within --memory, which must give the same candidates
+    length  the peak memory of the host, on a tenth of the recording and on all of it
+
+The recording is 134 s of 1024 channels at 64 us (2.1 GB). It is simulated unless --recording names one with the same
+bursts.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from injections import TSAMP, Burst, Table, device_of, search, simulate, skymill
+
+SAMPLES = 1 << 21
+BURSTS = [
+    Burst((int(SAMPLES * (i + 0.5) / 13) + (2 << i % 6)) * TSAMP, 50 + 80 * i, 4 << i % 6, (10, 14, 30)[i % 3])
+    for i in range(12)
+]
+
+
+def spread(values: list[float], digits: int) -> str:
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def print_bursts(table: Table) -> None:
+    print("     DM  width  injected  found  rows")
+    for burst in BURSTS:
+        found = f"{burst.recovered(table):5.1f}  {burst.rows(table).size:4}"
+        print(f"  {burst.dm:5.0f}  {burst.samples:5.0f}  {burst.snr:8.0f}  {found}")
+    share = statistics.mean(burst.recovered(table) / burst.snr for burst in BURSTS)
+    others = table["snr"].size - sum(burst.rows(table).size for burst in BURSTS)
+    print(f"  a mean of {share:.3f} of the injected S/N; {others} other rows; {table['searched_trials']:.0f} trials")
+
+
+def whole(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+    runs = [search(options.skymill, recording, folder) for _ in range(options.repeats)]
+    print(f"whole process: {spread([run.seconds for run, _ in runs], 2)} s")
+    print_bursts(runs[0][1])
+
+
+def batch(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+    """A run of one file is subtracted, which takes out the start-up."""
+    links = [folder / f"copy{i}.fil" for i in range(options.files)]
+    for link in links:
+        link.symlink_to(recording)
+
+    def seconds(files: list[Path]) -> float:
+        return skymill(options.skymill, "run", "bursts", *files, "-o", folder, "--force").seconds
+
+    each = [(seconds(links) - seconds(links[:1])) / (len(links) - 1) for _ in range(options.repeats)]
+    speeds = [SAMPLES * TSAMP / own for own in each]
+    print(f"batch of {len(links)}: {spread(each, 3)} s for each further file, {spread(speeds, 0)} times real time")
+
+
+def memory(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+    _, ample = search(options.skymill, recording, folder)
+    run, tight = search(options.skymill, recording, folder, "--memory", options.memory)
+    same_places = all(np.array_equal(ample[name], tight[name]) for name in ("dm", "sample", "width"))
+    if not same_places or not np.allclose(ample["snr"], tight["snr"], rtol=1e-4):
+        raise SystemExit(f"--memory {options.memory} changes the candidates")
+    print(f"--memory {options.memory}: {run.seconds:.2f} s, the same {tight['snr'].size} candidates")
+
+
+def length(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+    tenth = folder / "tenth.fil"
+    with recording.open("rb") as source, tenth.open("wb") as target:
+        for _ in range(recording.stat().st_size // 10 >> 20):
+            target.write(source.read(1 << 20))
+    for path in (tenth, recording):
+        run, table = search(options.skymill, path, folder)
+        print(f"{table['searched_time_to']:.0f} s of sky: {run.seconds:.2f} s, {run.peak_bytes >> 20} MiB on the host")
+
+
+def main() -> None:
+    measures = {measure.__name__: measure for measure in (whole, batch, memory, length)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all")
+    parser.add_argument("--skymill", default=shutil.which("skymill") or "build/skymill")
+    parser.add_argument("--recording", type=Path)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--files", type=int, default=11, help="in a batch")
+    parser.add_argument("--memory", default="1G")
+    options = parser.parse_args()
+    if unknown := set(options.measures) - set(measures):
+        parser.error(f"there is no measure {unknown.pop()}")
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        recording = options.recording.resolve() if options.recording else folder / "sky.fil"
+        if not options.recording:
+            simulate(options.skymill, recording, SAMPLES, BURSTS)
+        # This also warms the kernel cache and the page cache.
+        search(options.skymill, recording, folder)
+        print(device_of(folder))
+        for measure in options.measures or measures:
+            measures[measure](options, recording, folder)
+
+
+if __name__ == "__main__":
+    main()
