@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::array selectable_axes{"time", "beam", "pol", "channel", "bin", "dm"};
 
+bool narrows(const Parameters& parameters, const char* axis) {
+    return parameters.has(axis) && parameters.setting(axis).text != "all";
+}
+
 std::vector<Count> listed_indices(const Setting& list) {
     std::vector<Count> indices;
     for (const Setting& item : list.list()) {
@@ -41,7 +45,7 @@ StreamId select_along(StageContext& context, StreamId input, const Axis& axis, c
 void plan_select(StageContext& context) {
     const Parameters& parameters = context.parameters;
     for (const char* name : selectable_axes) {
-        if (!parameters.has(name)) continue;
+        if (!narrows(parameters, name)) continue;
         if (parameters.setting(name).is_map())
             check_axis_range(parameters.setting(name));
         else
@@ -51,7 +55,7 @@ void plan_select(StageContext& context) {
     // Ranges go first: they narrow what is read from the disk.
     for (const bool ranges : {true, false}) {
         for (const char* name : selectable_axes) {
-            if (!parameters.has(name) || parameters.setting(name).is_map() != ranges) continue;
+            if (!narrows(parameters, name) || parameters.setting(name).is_map() != ranges) continue;
             stream = select_along(context, stream, context.graph.info(stream).axis(name), parameters.setting(name));
         }
         if (ranges) stream = add_sidereal_selection(context.graph, stream, parameters);
@@ -65,7 +69,8 @@ StageType select_stage() {
     std::vector<Parameter> parameters;
     parameters.reserve(selectable_axes.size());
     for (const char* name : selectable_axes) {
-        parameters.push_back({name, Parameter::Kind::structure, "", "A list of indices, or a range `{from, to}`."});
+        parameters.push_back(
+            {name, Parameter::Kind::structure, "", "A list of indices, a range `{from, to}`, or `all`."});
     }
     return {"select",
             "Keeps part of each axis; what is not needed stays on disk. In a range, bare numbers are indices, numbers "
