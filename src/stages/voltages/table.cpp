@@ -2,8 +2,13 @@
 
 namespace skymill {
 
+StageType pfb_stage();
+StageType stokes_stage();
+StageType beamform_stage();
+StageType fine_channels_stage();
+
 std::vector<StageType> voltage_stages() {
-    return {};
+    return {pfb_stage(), stokes_stage(), beamform_stage(), fine_channels_stage()};
 }
 
 }  // namespace skymill
