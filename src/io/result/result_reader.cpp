@@ -17,6 +17,8 @@ namespace {
 constexpr int deepest_output = 4;
 constexpr std::size_t most_groups = 100'000;
 
+enum class Arrays { none, axes_only, whole };
+
 void list_outputs(const StoredGroup& group, int depth, std::size_t& visited, std::vector<ResultReader::Output>& found) {
     if (depth > 0 && !group.kind().empty()) {
         ResultReader::Output output{group.name(), group.kind() == "table"};
@@ -93,7 +95,7 @@ struct ResultReader::State {
              names.empty() ? "it has none at all" : suggestion(name, names));
     }
 
-    Table table(const std::string& name, bool with_arrays) const {
+    Table table(const std::string& name, Arrays arrays) const {
         const StoredGroup group = output(name, "table");
         Table table;
         table.attributes = group.attributes();
@@ -106,9 +108,9 @@ struct ResultReader::State {
                 if (std::ssize(table.columns.back().values) != table.rows()) {
                     fail("{}: its columns differ in length", group.attempt());
                 }
-            } else if (with_arrays) {
-                table.arrays.push_back(
-                    {member, group.axes_of(dataset), dataset.numbers<float>(dataset.all()), dataset.unit()});
+            } else if (arrays != Arrays::none) {
+                table.arrays.push_back({member, group.axes_of(dataset), {}, dataset.unit()});
+                if (arrays == Arrays::whole) table.arrays.back().values = dataset.numbers<float>(dataset.all());
             }
         }
         return table;
@@ -169,11 +171,20 @@ std::vector<double> ResultReader::values(const std::string& group, const std::st
 }
 
 Table ResultReader::table(const std::string& group) const {
-    return state_->table(group, true);
+    return state_->table(group, Arrays::whole);
 }
 
 Table ResultReader::columns(const std::string& group) const {
-    return state_->table(group, false);
+    return state_->table(group, Arrays::none);
+}
+
+Table ResultReader::outline(const std::string& group) const {
+    return state_->table(group, Arrays::axes_only);
+}
+
+std::vector<double> ResultReader::array_values(const std::string& group, const std::string& name,
+                                               const Box& box) const {
+    return state_->output(group, "table").dataset(name).numbers<double>(box);
 }
 
 }  // namespace skymill

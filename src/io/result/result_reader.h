@@ -43,6 +43,9 @@ public:
     Table table(const std::string& group) const;
     /// The table without its arrays, which can be large.
     Table columns(const std::string& group) const;
+    /// The table with the axes of its arrays, but not their values; `array_values` reads `box` of one.
+    Table outline(const std::string& group) const;
+    std::vector<double> array_values(const std::string& group, const std::string& name, const Box& box) const;
 
 private:
     struct State;
