@@ -1,0 +1,72 @@
+#pragma once
+
+#include "report/report.h"
+#include "report/sheets/spectrum.h"
+
+namespace skymill::report {
+
+/// Names a candidate within its result.
+using CandidateKey = std::pair<Candidate::Kind, Count>;
+
+struct DrawnFigure {
+    std::string topic;
+    std::string choice;
+    Count precedence = 0;
+    std::string anchor;
+    std::string svg;
+};
+
+/// What the page says of one input.
+struct Entry {
+    /// Its `outcome` becomes "unreadable" if the result cannot be read.
+    Input input;
+    /// Of the recording and of the result, less the folders that all share.
+    std::string name;
+    std::string result_name;
+    std::string anchor;
+
+    std::string pipeline;
+    Observation observation;
+    std::vector<plot::Fact> run_facts;
+    std::vector<std::string> warnings;
+    double share_flagged = plot::missing;
+    /// Absent if no search was run.
+    std::optional<Count> candidate_count;
+    std::optional<Candidate> best;
+    SpectralPeak peak;
+
+    /// The rest is there only for entries that get a section of the page.
+    bool has_section = false;
+    /// By their place in the result's contents.
+    std::map<Count, DrawnFigure> figures;
+    std::map<CandidateKey, std::string> candidate_anchors;
+    std::string details_html;
+    Count figures_left_out = 0;
+    std::vector<std::string> faults;
+
+    bool is_read() const { return input.outcome == "done"; }
+};
+
+struct RankedCandidate {
+    Count entry = 0;
+    Candidate candidate;
+};
+
+/// All inputs, ranked, before any figure is drawn.
+struct Digest {
+    /// Those with candidates by their best, then those with spectra by their highest peak, then the rest as given.
+    std::vector<Entry> entries;
+    /// The strongest of all results, strongest first.
+    std::vector<RankedCandidate> candidates;
+    Count candidate_count = 0;
+    /// Spectra with more values than this were not searched for peaks.
+    Count most_spectrum_values = 0;
+};
+
+/// Reads the tables and spectra of every result, but no other arrays.
+Digest digest_inputs(const std::vector<Input>& inputs, Count most_candidates);
+
+/// `error`'s message, made to name `path`.
+std::string fault_text(const std::string& path, const std::exception& error);
+
+}  // namespace skymill::report

@@ -1,0 +1,106 @@
+#include "report/page/indexes.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "report/page/html.h"
+#include "report/plot/words.h"
+#include "report/sheets/observation_text.h"
+
+namespace skymill::report {
+namespace {
+
+using plot::fixed;
+
+Cell number_cell(double value, const std::string& text) {
+    return {std::isnan(value) ? "" : text, value};
+}
+
+std::string section_anchor(const Entry& entry) {
+    return entry.has_section ? entry.anchor : "";
+}
+
+std::string figure_anchor(const Entry& entry, const Candidate& candidate) {
+    const auto found = entry.candidate_anchors.find({candidate.kind, candidate.row});
+    return found == entry.candidate_anchors.end() ? "" : found->second;
+}
+
+Cell best_cell(const Entry& entry) {
+    if (entry.best) {
+        const std::string own = figure_anchor(entry, *entry.best);
+        return {entry.best->description(), entry.best->interference ? 0 : entry.best->strength(),
+                own.empty() ? section_anchor(entry) : own};
+    }
+    if (entry.peak.height == 0) return {entry.candidate_count ? "none" : ""};
+    return {fmt::format("peak at {}, {} σ high", entry.peak.description, fixed(entry.peak.height, 0)),
+            entry.peak.height, section_anchor(entry)};
+}
+
+std::vector<Cell> recording_row(const Entry& entry) {
+    const double mjd = entry.observation.start_mjd.value_or(plot::missing);
+    const double candidates = entry.candidate_count ? static_cast<double>(*entry.candidate_count) : plot::missing;
+    std::string remark = entry.faults.empty() ? entry.input.reason : entry.faults[0];
+    if (remark.empty() && !entry.warnings.empty()) remark = plot::counted(std::ssize(entry.warnings), "warning");
+    const bool sound = entry.is_read() && entry.faults.empty();
+    return {{.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
+            {.text = entry.faults.empty() ? entry.input.outcome : "damaged", .style = sound ? "good" : "bad"},
+            {entry.pipeline},
+            {.text = entry.observation.source_name, .style = "name"},
+            {date_text(mjd), mjd},
+            number_cell(entry.share_flagged, plot::percent(entry.share_flagged)),
+            number_cell(candidates, fixed(candidates, 0)),
+            best_cell(entry),
+            {.text = remark, .style = "prose"}};
+}
+
+}  // namespace
+
+std::string recordings_html(const Digest& digest, Count most_rows) {
+    const Count read = std::ranges::count_if(digest.entries, &Entry::is_read);
+    const Count failures = std::min(std::ssize(digest.entries) - read, std::max(most_rows / 2, most_rows - read));
+    std::vector<std::vector<Cell>> rows;
+    for (const Entry& entry : std::span(digest.entries).subspan(read, failures)) rows.push_back(recording_row(entry));
+    for (const Entry& entry : std::span(digest.entries).first(std::min(read, most_rows - failures)))
+        rows.push_back(recording_row(entry));
+    return table_html("recordings-table",
+                      {{"Recording"},
+                       {"Outcome"},
+                       {"Pipeline"},
+                       {"Source"},
+                       {"Start (UTC)", Heading::ranked_text},
+                       {"Flagged", Heading::number},
+                       {"Candidates", Heading::number},
+                       {"Best candidate", Heading::ranked_text},
+                       {"Remark"}},
+                      rows);
+}
+
+std::string candidates_html(const Digest& digest) {
+    std::vector<std::vector<Cell>> rows;
+    for (const auto& [index, found] : digest.candidates) {
+        const Entry& entry = digest.entries[index];
+        const std::string name =
+            fmt::format("{} {}", found.kind == Candidate::Kind::burst ? "burst" : "pulsar", found.row + 1);
+        rows.push_back({{.text = name, .anchor = figure_anchor(entry, found)},
+                        {.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
+                        number_cell(found.snr, fixed(found.snr, 1)),
+                        number_cell(found.sigma, fixed(found.sigma, 1)),
+                        number_cell(found.dm, fixed(found.dm, 2)),
+                        number_cell(found.time, fixed(found.time, 4)),
+                        number_cell(found.period, fixed(found.period * 1e3, 5)),
+                        number_cell(found.width, plot::rounded(found.width * 1e3, 3)),
+                        number_cell(found.harmonics, fixed(found.harmonics, 0)),
+                        number_cell(found.beam, fixed(found.beam, 0)),
+                        {found.interference ? "interference" : ""}});
+    }
+    std::vector<Heading> headings{{"Candidate"}, {"Recording"}};
+    for (const char* name :
+         {"S/N", "Sigma", "DM (pc/cm³)", "Time (s)", "Period (ms)", "Width (ms)", "Harmonics", "Beam"}) {
+        headings.push_back({name, Heading::number});
+    }
+    headings.push_back({"Remark"});
+    return table_html("candidates-table", headings, rows);
+}
+
+}  // namespace skymill::report

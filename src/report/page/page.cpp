@@ -1,0 +1,217 @@
+#include "report/page/page.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "core/embedded.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "report/page/html.h"
+#include "report/page/indexes.h"
+#include "report/plot/words.h"
+#include "report/sheets/observation_text.h"
+
+namespace skymill {
+std::span<const EmbeddedFile> page_assets();
+}
+
+namespace skymill::report {
+namespace {
+
+using plot::counted;
+using plot::escaped;
+
+/// Of the page for each row, which leaves most of it to figures.
+constexpr Count bytes_per_candidate = 8192;
+constexpr Count bytes_per_recording = 4096;
+/// What a row gains when its links are filled in, and the page when it says what was left out.
+constexpr Count link_bytes = 80;
+constexpr Count notice_bytes = 2000;
+constexpr std::size_t most_passed_over = 200;
+
+Count recording_rows(const Options& options) {
+    return options.most_bytes / bytes_per_recording;
+}
+
+std::string_view asset(std::string_view name) {
+    return std::ranges::find(page_assets(), name, &EmbeddedFile::name)->text;
+}
+
+std::string listing_html(const Listing& listing) {
+    std::vector<Heading> headings;
+    std::vector<std::vector<Cell>> rows(listing.table.rows());
+    for (const Column& column : listing.table.columns) {
+        headings.push_back(
+            {column.name + (column.unit.empty() ? "" : " (" + plot::unit_text(column.unit) + ")"), Heading::number});
+        const auto is_whole = [](double value) {
+            return std::isnan(value) || (value == std::round(value) && std::abs(value) < 1e6);
+        };
+        const bool whole = column.integer || std::ranges::all_of(column.values, is_whole);
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            const double value = column.values[row];
+            rows[row].push_back(
+                {whole ? plot::fixed(value, 0) : plot::rounded(value, column.name == "mjd" ? 11 : 6), value});
+        }
+    }
+    const std::string extent = listing.all_rows > listing.table.rows()
+                                   ? fmt::format("the first {} of {} rows", listing.table.rows(), listing.all_rows)
+                                   : counted(listing.all_rows, "row");
+    return "<details>" + element("summary", fmt::format("Table /{}: {}", listing.title, extent)) +
+           table_html("", headings, rows) + "</details>\n";
+}
+
+/// The figures of one topic, with a menu if there is a choice.
+std::string topic_html(const std::vector<const DrawnFigure*>& figures) {
+    const DrawnFigure* first = std::ranges::min(figures, {}, &DrawnFigure::precedence);
+    std::string html = R"(<div class="topic">)";
+    if (figures.size() > 1) {
+        html +=
+            R"(<div class="choice"><button data-step="-1" aria-label="Previous">‹</button><select aria-label="Show" autocomplete="off">)";
+        for (const DrawnFigure* figure : figures)
+            html += fmt::format("<option{}>{}", figure == first ? " selected" : "", escaped(figure->choice));
+        html += R"(</select><button data-step="1" aria-label="Next">›</button></div>)";
+    }
+    for (const DrawnFigure* figure : figures) {
+        html += fmt::format("<figure id=\"{}\"{}>{}</figure>\n", figure->anchor, figure == first ? "" : " hidden",
+                            figure->svg);
+    }
+    return html + "</div>\n";
+}
+
+std::vector<plot::Fact> facts_of(const Entry& entry) {
+    std::vector<plot::Fact> facts = observation_facts(entry.observation);
+    facts.push_back({"Start (UTC)", date_text(entry.observation.start_mjd.value_or(0))});
+    facts.push_back({"Pipeline", entry.pipeline});
+    if (!std::isnan(entry.share_flagged)) facts.push_back({"Flagged", plot::percent(entry.share_flagged)});
+    if (entry.candidate_count) facts.push_back({"Candidates", std::to_string(*entry.candidate_count)});
+    facts.insert(facts.end(), entry.run_facts.begin(), entry.run_facts.end());
+    facts.push_back({"Result", entry.result_name});
+    std::erase_if(facts, [](const plot::Fact& fact) { return fact.value.empty(); });
+    return facts;
+}
+
+std::string section_html(const Entry& entry) {
+    std::string html = fmt::format(R"(<section class="result" id="{}">)", entry.anchor) + element("h2", entry.name) +
+                       facts_html(facts_of(entry)) + list_html("faults", entry.faults) +
+                       list_html("warnings", entry.warnings);
+    std::vector<const DrawnFigure*> topic;
+    for (const auto& [place, figure] : entry.figures) {
+        if (!topic.empty() && topic[0]->topic != figure.topic) html += topic_html(std::exchange(topic, {}));
+        topic.push_back(&figure);
+    }
+    if (!topic.empty()) html += topic_html(topic);
+    html += entry.details_html;
+    if (entry.figures_left_out > 0) {
+        html +=
+            list_html("left-out", {counted(entry.figures_left_out, "more figure") + " of this result had no room."});
+    }
+    return html + "</section>\n";
+}
+
+std::string tally_text(const Digest& digest) {
+    std::map<std::string, Count> outcomes;
+    bool searched = false;
+    for (const Entry& entry : digest.entries) {
+        ++outcomes[entry.input.outcome];
+        searched = searched || entry.candidate_count.has_value();
+    }
+    std::vector<std::string> parts{counted(outcomes["done"], "result")};
+    outcomes.erase("done");
+    for (const auto& [outcome, count] : outcomes) parts.push_back(fmt::format("{} {}", count, outcome));
+    if (searched) parts.push_back(counted(digest.candidate_count, "candidate"));
+    return joined(parts, " · ");
+}
+
+std::string passed_over_html(const std::vector<std::string>& paths) {
+    if (paths.empty()) return "";
+    std::vector<std::string> listed(paths.begin(),
+                                    paths.begin() + std::min<Count>(std::ssize(paths), most_passed_over));
+    if (listed.size() < paths.size()) listed.push_back(fmt::format("and {} more", paths.size() - listed.size()));
+    return "<details>" + element("summary", "Passed over, as not results: " + counted(std::ssize(paths), "file")) +
+           list_html("files", listed) + "</details>";
+}
+
+}  // namespace
+
+Count candidate_rows(const Options& options) {
+    return options.most_bytes / bytes_per_candidate;
+}
+
+std::string details_html(const Contents& contents) {
+    std::string html = facts_html(contents.numbers);
+    for (const Listing& listing : contents.listings) html += listing_html(listing);
+    return html;
+}
+
+std::vector<std::string> left_out(const Digest& digest, const Options& options) {
+    Count results = 0;
+    Count without_figures = 0;
+    Count figures = 0;
+    for (const Entry& entry : digest.entries) {
+        results += entry.is_read() ? 1 : 0;
+        without_figures += entry.is_read() && !entry.has_section ? 1 : 0;
+        figures += entry.has_section ? entry.figures_left_out : 0;
+    }
+    std::vector<std::string> sentences;
+    if (without_figures > 0)
+        sentences.push_back(fmt::format("the figures of {} of the {} results", without_figures, results));
+    if (figures > 0) sentences.push_back(counted(figures, "figure") + " of further beams and weaker candidates");
+    if (const Count weak = digest.candidate_count - std::ssize(digest.candidates); weak > 0) {
+        sentences.push_back(fmt::format("the rows of the {} weakest candidates, which `skymill collect` lists", weak));
+    }
+    if (const Count unlisted = std::ssize(digest.entries) - recording_rows(options); unlisted > 0) {
+        sentences.push_back(
+            fmt::format("the rows of {}, which `skymill collect` lists", counted(unlisted, "recording")));
+    }
+    return sentences;
+}
+
+std::string page_html(const Digest& digest, const Options& options) {
+    const bool is_batch = digest.entries.size() != 1 || !digest.entries[0].is_read();
+    std::string html = fmt::format(
+        "<!DOCTYPE html>\n"
+        R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=1100">)"
+        R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; )"
+        R"(style-src 'unsafe-inline'; script-src 'unsafe-inline'"><link rel="icon" href="data:,">)"
+        "{}<style>\n{}</style><noscript><style>figure[hidden] {{ display: block }} .choice, input {{ display: none "
+        "}}</style></noscript></head>\n"
+        R"(<body><nav><h1>skymill report</h1>{})",
+        element("title", (is_batch ? tally_text(digest) : digest.entries[0].name) + " – skymill report"),
+        asset("page.css"), element("span", tally_text(digest)));
+    if (is_batch) html += link_html("recordings", "Recordings");
+    if (!digest.candidates.empty()) html += link_html("candidates", "Candidates");
+    html += "</nav><main>\n";
+    if (const std::vector<std::string> omitted = left_out(digest, options); !omitted.empty()) {
+        html += R"(<aside id="left-out">)" + element("p", "This page shows the strongest. It leaves out:") +
+                list_html("left-out", omitted) +
+                element("p", "To see more, report on fewer results or raise --max-size.") + "</aside>\n";
+    }
+    if (is_batch)
+        html += R"(<section id="recordings"><h2>Recordings</h2>)" + recordings_html(digest, recording_rows(options)) +
+                "</section>\n";
+    if (!digest.candidates.empty())
+        html += R"(<section id="candidates"><h2>Candidates</h2>)" + candidates_html(digest) + "</section>\n";
+    for (const Entry& entry : digest.entries) {
+        if (entry.has_section) html += section_html(entry);
+    }
+    return html += fmt::format("<footer>{}<p>skymill {}</p></footer></main><script>\n{}</script></body></html>\n",
+                               passed_over_html(options.passed_over), program_version(), asset("page.js"));
+}
+
+Count room_for_sections(const Digest& digest, const Options& options) {
+    const Count rows = std::min(std::ssize(digest.entries), recording_rows(options)) + std::ssize(digest.candidates);
+    return options.most_bytes - std::ssize(page_html(digest, options)) - rows * link_bytes - notice_bytes;
+}
+
+Count section_bytes(const Entry& entry) {
+    return std::ssize(section_html(entry));
+}
+
+Count figure_bytes(const DrawnFigure& figure) {
+    const DrawnFigure bare{.choice = figure.choice, .anchor = figure.anchor};
+    return std::ssize(topic_html({&bare, &bare})) + std::ssize(figure.svg);
+}
+
+}  // namespace skymill::report

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "report/sheets/sheet.h"
+
+namespace skymill::report {
+
+/// Lines or maps, as the axes allow, with a panel for each of `fields`, which have the same shape. Beams,
+/// polarisations and any axes beyond two become choices.
+void add_arrays(Contents& contents, const std::string& topic, const std::vector<Field>& fields);
+
+/// A panel that maps `field` over its axes `x` and `y`. Sets `shrunk` if a cell stands for several values.
+plot::Panel map_panel(const ResultReader& reader, const Field& field, const Position& at, int x, int y,
+                      const plot::Rect& frame, bool& shrunk);
+
+/// The note for a figure with such a panel.
+std::string shrinking_note(bool shrunk);
+
+}  // namespace skymill::report

@@ -1,0 +1,45 @@
+#include "report/sheets/observation_text.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "report/plot/words.h"
+
+namespace skymill::report {
+namespace {
+
+/// "18:07:38.0", to a tenth of a second.
+std::string sexagesimal(double value) {
+    const long tenths = std::lround(std::abs(value) * 36000);
+    return fmt::format("{:02}:{:02}:{:02}.{}", tenths / 36000, tenths / 600 % 60, tenths / 10 % 60, tenths % 10);
+}
+
+}  // namespace
+
+std::string date_text(double mjd) {
+    if (!(mjd > 0 && mjd < 200'000)) return "";
+    constexpr long mjd_of_1970 = 40587;
+    const long seconds = std::lround(mjd * 86400);
+    const std::chrono::year_month_day day{std::chrono::sys_days{std::chrono::days{seconds / 86400 - mjd_of_1970}}};
+    return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", static_cast<int>(day.year()),
+                       static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), seconds / 3600 % 24,
+                       seconds / 60 % 60, seconds % 60);
+}
+
+std::vector<plot::Fact> observation_facts(const Observation& observation) {
+    const double mjd = observation.start_mjd.value_or(plot::missing);
+    const double hours = observation.right_ascension_hours.value_or(plot::missing);
+    const double degrees = observation.declination_degrees.value_or(plot::missing);
+    std::vector<plot::Fact> facts{
+        {"Source", observation.source_name},
+        {"Telescope", observation.telescope},
+        {"Start MJD", std::isnan(mjd) ? "" : plot::fixed(mjd, 8)},
+        {"RA", hours >= 0 && hours <= 24 ? sexagesimal(hours) : ""},
+        {"Dec", std::abs(degrees) <= 90 ? (degrees < 0 ? "−" : "+") + sexagesimal(degrees) : ""}};
+    std::erase_if(facts, [](const plot::Fact& fact) { return fact.value.empty(); });
+    return facts;
+}
+
+}  // namespace skymill::report

@@ -1,0 +1,200 @@
+#include "report/sheets/pulsars.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <memory>
+
+#include "report/plot/levels.h"
+#include "report/plot/words.h"
+#include "report/sheets/observation_text.h"
+
+namespace skymill::report {
+namespace {
+
+using namespace plot;
+
+constexpr double light_speed = 299'792'458;
+
+struct Folds {
+    std::string group;
+    Table table;
+
+    Field field(const std::string& name) const { return Field::of_table(group, table, name); }
+};
+
+Scale two_turns() {
+    return {"Phase", "turns", {0, 2}};
+}
+
+Grid twice(const Grid& turn) {
+    Grid grid{2 * turn.columns, turn.rows, {turn.x.low, turn.x.high + turn.x.width()}, turn.y};
+    for (Count i = 0; i < 2 * turn.rows; ++i) std::ranges::copy(turn.row(i / 2), std::back_inserter(grid.values));
+    return grid;
+}
+
+/// The most phase bins for a map: about three across the pulse, so that a faint one shows, and a divisor of `bins`.
+Count map_bins(Count bins, double duty_cycle) {
+    while (bins % 2 == 0 && (bins > 128 || (bins > 32 && static_cast<double>(bins) * duty_cycle > 5))) bins /= 2;
+    return std::min<Count>(bins, 160);
+}
+
+Panel profile_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
+    const Field profile = folds.field("profile");
+    Curve curve = profile.curve(reader, profile.row(row), 1, frame.width);
+    for (std::size_t i = 0, points = curve.x.size(); i < points; ++i) {
+        curve.x.push_back(curve.x[i] + 1);
+        curve.y.push_back(curve.y[i]);
+    }
+    Panel panel{frame, two_turns().unlabelled(), Scale{"Intensity", "σ", extent(curve.y)}.padded(0.06, 0.08),
+                "Profile"};
+    panel.mark_y(0, colours::muted);
+    panel.lines.push_back({curve, {colours::ink, 1.1}});
+    return panel;
+}
+
+Panel phase_panel(const ResultReader& reader, const Field& field, Count row, double duty_cycle, const Rect& frame) {
+    const GridBuilder builder = field.grid(reader, field.row(row), 2, 1, map_bins(field.axis(2).length, duty_cycle),
+                                           static_cast<Count>(frame.height));
+    Panel panel{frame, two_turns(), scale_of(field.axis(1), builder.y())};
+    Grid grid = twice(builder.means());
+    const std::vector<double> limits = quantiles(grid.values, {0.02, 0.998});
+    panel.map = Map{std::move(grid), Scale{.range = {limits[0], limits[1]}}.usable()};
+    return panel;
+}
+
+/// The S/N of the pulse's bins in the sub-integrations up to each time, as a share of that in all. It follows a square
+/// root for a steady source, and jumps for interference.
+Panel growth_panel(const Panel& phase_time, double duty_cycle, double snr, const Rect& frame) {
+    const Grid grid = phase_time.map.value_or(Map{}).grid;
+    const Count bins = grid.columns / 2;
+    const Count width = std::clamp<Count>(std::llround(std::fmax(duty_cycle, 0) * static_cast<double>(bins)), 1, bins);
+    const auto sum_of = [](std::span<const double> values) {
+        double sum = 0;
+        for (const double value : values) sum += std::isnan(value) ? 0 : value;
+        return sum;
+    };
+    const std::vector<double> profile = grid.column_means().y;
+    const auto on_pulse = [&](Count first) { return sum_of(std::span(profile).subspan(first, width)); };
+    Count best = 0;
+    for (Count first = 1; first < bins; ++first) best = on_pulse(first) > on_pulse(best) ? first : best;
+
+    Curve growth{{0}, {grid.y.low}};
+    double sum = 0;
+    for (Count row = 1; row <= grid.rows; ++row) {
+        sum += sum_of(grid.row(row - 1).subspan(best, width));
+        growth.x.push_back(sum / std::sqrt(static_cast<double>(row)));
+        growth.y.push_back(grid.y.low + grid.y.width() * static_cast<double>(row) / static_cast<double>(grid.rows));
+    }
+    const double to_snr = snr / growth.x.back();
+    for (double& value : growth.x) value *= to_snr;
+    Panel panel{frame, Scale{"S/N so far", "", extent(growth.x)}.padded(0, 0.08), phase_time.y.unlabelled()};
+    panel.lines = {{growth, {colours::ink, 1.1}, "", false}};
+    return panel;
+}
+
+Panel dm_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
+    const Field snr = folds.field("dm_curve");
+    const Field trials = folds.field("dm_trials");
+    const Curve curve{trials.line(reader, trials.row(row), 1), snr.line(reader, snr.row(row), 1)};
+    Panel panel{frame, {"DM", "pc/cm^3", extent(curve.x)}, Scale{"S/N", "", extent(curve.y)}.padded(0.06, 0.08)};
+    if (curve.x.size() < 2 || curve.x.size() != curve.y.size()) {
+        panel.placeholder = "one channel: no DM can be told";
+        return panel;
+    }
+    panel.mark_x(cell_in(folds.table, "dm", row));
+    panel.lines.push_back({curve, {colours::ink, 1.1}});
+    return panel;
+}
+
+std::vector<FactList> fold_facts(const Table& table, Count row, double left) {
+    const Candidate pulsar = pulsar_in(table, row);
+    const double acceleration = cell_in(table, "acceleration", row);
+    const double duration = number_in(table.attributes, "tsamp") * number_in(table.attributes, "samples");
+    const int digits = static_cast<int>(std::fmin(std::fmax(std::log10(duration / pulsar.period), 0) + 4.5, 12));
+    std::vector<Fact> numbers{
+        {"Period", period_text(pulsar.period, digits)},
+        {"Frequency", rounded(1 / pulsar.period, digits) + " Hz"},
+        {"DM", std::isnan(pulsar.dm) ? "–" : fixed(pulsar.dm, 2) + " pc/cm³"},
+        {"Accel.", rounded(acceleration, 3) + " m/s²"},
+        {"P-dot", rounded(pulsar.period * acceleration / light_speed, 3) + " s/s"},
+        {"Width", fmt::format("{} ({})", period_text(pulsar.width, 3), percent(pulsar.width / pulsar.period))},
+        {"Folded S/N", fixed(pulsar.snr, 1)},
+        {"Search", std::isnan(pulsar.sigma)
+                       ? "–"
+                       : fmt::format("{} σ, {} harm.", fixed(pulsar.sigma, 1), fixed(pulsar.harmonics, 0))}};
+    std::vector<Fact> setting = observation_facts(table.observation);
+    setting.push_back({"Beam", fixed(pulsar.beam, 0)});
+    setting.push_back({"Folded", fmt::format("{} at {}", period_text(duration, 3),
+                                             period_text(number_in(table.attributes, "tsamp"), 3))});
+    setting.push_back({"Frame", text_in(table.attributes, "period_frame")});
+    return {{{left, figure_top - 14}, 236, numbers},
+            {{left + 236, figure_top - 14}, figure_width - left - 242, setting}};
+}
+
+Figure fold_figure(const ResultReader& reader, const Folds& folds, Count row) {
+    const Candidate pulsar = pulsar_in(folds.table, row);
+    const double duty_cycle = pulsar.width / pulsar.period;
+    constexpr double right = 612;
+    const Panel profile = profile_panel(reader, folds, row, {figure_left, figure_top + 4, 330, 150});
+    const Panel by_time = phase_panel(reader, folds.field("phase_time"), row, duty_cycle, {figure_left, 238, 330, 420});
+    const Panel growth = growth_panel(by_time, duty_cycle, pulsar.snr, {420, 238, 100, 420});
+    const Panel by_band = phase_panel(reader, folds.field("phase_frequency"), row, duty_cycle, {right, 238, 362, 240});
+    const Panel by_dm = dm_panel(reader, folds, row, {right, 532, 362, 126});
+    std::string title = fmt::format("Pulsar candidate {}: {}", row + 1, period_text(pulsar.period, 6));
+    if (!std::isnan(pulsar.dm)) title += ", DM " + fixed(pulsar.dm, 1);
+    Figure figure = figure_of(title, {profile, by_time, growth, by_band, by_dm},
+                              "A pulsar is an upright line in both maps, grows steadily, and peaks at a DM above 0.");
+    figure.fact_lists = fold_facts(folds.table, row, 510);
+    return figure;
+}
+
+Figure overview_figure(const std::vector<Candidate>& pulsars) {
+    constexpr std::size_t most_labels = 6;
+    constexpr std::size_t most_dots = 3000;
+    Panel panel{
+        wide_frame(figure_top, 280), {.name = "Period", .unit = "s", .logarithmic = true}, {"DM", "pc/cm^3", {0, 0}}};
+    for (const Candidate& pulsar : std::span(pulsars).first(std::min(pulsars.size(), most_dots))) {
+        panel.x.range.include(pulsar.period);
+        panel.y.range.include(pulsar.dm);
+        panel.dots.push_back({pulsar.period, pulsar.dm, dot_radius(pulsar.strength()), colours::blue.faded(0.55)});
+        if (panel.callouts.size() == most_labels) continue;
+        panel.callouts.push_back(
+            {pulsar.period, pulsar.dm, {period_text(pulsar.period), fixed(pulsar.strength(), 1) + " σ"}});
+    }
+    panel.x = panel.x.padded(0.08, 0.08);
+    panel.y = panel.y.padded(0.05, 0.2);
+    return figure_of("Pulsar candidates", {panel},
+                     "A larger dot is a stronger candidate. Interference gathers at DM 0.");
+}
+
+}  // namespace
+
+bool holds_folds(const Table& outline) {
+    return has_array(outline, "profile", 2) && has_array(outline, "phase_time", 3) &&
+           has_array(outline, "phase_frequency", 3) && has_array(outline, "dm_curve", 2) &&
+           has_array(outline, "dm_trials", 2);
+}
+
+void add_folds(Contents& contents, const std::string& group, const Table& outline) {
+    const auto folds = std::make_shared<const Folds>(Folds{group, outline});
+    const Field cube = folds->field("phase_time");
+    for (Count row = 0; row < std::min(outline.rows(), cube.axis(0).length); ++row) {
+        contents.sheets.push_back(
+            {.topic = fmt::format("pulsar {}", row + 1),
+             .values = 2 * cube.size() / cube.axis(0).length,
+             .make = [folds, row](const ResultReader& reader) { return fold_figure(reader, *folds, row); },
+             .candidates = {pulsar_in(outline, row)},
+             .of_candidate = true});
+    }
+}
+
+void add_pulsar_overview(Contents& contents, const std::vector<Candidate>& pulsars) {
+    if (std::ranges::all_of(pulsars,
+                            [&](const Candidate& pulsar) { return !(std::abs(pulsar.dm - pulsars[0].dm) > 0); }))
+        return;
+    contents.sheets.push_back(
+        {.topic = "pulsar candidates", .make = [pulsars](const ResultReader&) { return overview_figure(pulsars); }});
+}
+
+}  // namespace skymill::report
