@@ -6,6 +6,7 @@
 #include "batch/shard.h"
 #include "batch/trace.h"
 #include "cli/command.h"
+#include "cli/reporting.h"
 #include "cli/run_display.h"
 #include "core/quantity.h"
 #include "core/stop_signal.h"
@@ -64,6 +65,17 @@ ExitStatus status_of(const Tally& tally) {
                                                                                     : exit_some_failed;
 }
 
+/// The page is named as the results and the log are, so that tagged runs and shards keep their own.
+std::optional<report::Options> wanted_report(const Arguments& arguments, const BatchOptions& options) {
+    const auto is_given = [&](const char* name) { return arguments.has(name); };
+    if (std::ranges::none_of(std::array{"--report", "--plots", "--plot-format", "--max-size"}, is_given))
+        return std::nullopt;
+    const std::string tag = options.tag.empty() ? "" : "." + options.tag;
+    const std::string part =
+        options.shard.count > 1 ? fmt::format(".{}-of-{}", options.shard.index, options.shard.count) : "";
+    return report_options(arguments, path_in(options.output_folder, "report" + tag + part + ".html"));
+}
+
 /// The display, and what the options add to it.
 class RunWatcher final : public RunDisplay {
 public:
@@ -77,6 +89,10 @@ public:
         RunDisplay::on_outcome(outcome);
         if (profile_) profile_->add(outcome);
         if (trace_) trace_->add(outcome);
+        report::Input& input = for_report_.emplace_back(report::Input{outcome.job->result_path, outcome.job->name()});
+        if (outcome.kind == Outcome::Kind::done || outcome.kind == Outcome::Kind::skipped) return;
+        input.outcome = kind_name(outcome.kind);
+        input.reason = outcome.reason;
     }
 
     void on_progress(const Progress& progress) override {
@@ -97,7 +113,16 @@ public:
         if (trace_) trace_->publish();
     }
 
+    ExitStatus write_report(const report::Options& options) {
+        // No result is at stake any more, so a signal need not wait.
+        std::signal(SIGINT, SIG_DFL);
+        std::signal(SIGTERM, SIG_DFL);
+        std::ranges::sort(for_report_, {}, &report::Input::result);
+        return write_and_announce(for_report_, options);
+    }
+
 private:
+    std::vector<report::Input> for_report_;
     bool has_pipe_;
     double last_calm_ = 0;
     std::optional<Profile> profile_;
@@ -108,37 +133,40 @@ int run_pipeline(const Arguments& arguments) {
     Pipeline pipeline = load_pipeline(arguments.text("PIPELINE"), arguments.list("--set"));
     const BatchOptions options = batch_options(arguments);
     refuse_to_replace_data(arguments.text("--trace"), "--trace");
+    const std::optional<report::Options> page = wanted_report(arguments, options);
     Batch batch(std::move(pipeline), options);
     catch_stop_signals();
     RunWatcher watcher(batch.listing(), options, arguments);
     const Tally tally = batch.run(watcher);
     watcher.finish(tally);
     if (tally.left > 0) end_by_signal();
+    const ExitStatus reported = page ? watcher.write_report(*page) : exit_done;
     // Every file is closed, and the system frees a device much sooner than its driver does.
     std::fflush(nullptr);
-    std::_Exit(status_of(tally));
+    std::_Exit(std::max(status_of(tally), reported));
 }
 
 }  // namespace
 
 Command run_command() {
-    return {"run",
-            "Run a pipeline on recordings",
-            {{"PIPELINE", Option::value, "NAME", "A shipped pipeline, such as survey, or a pipeline file", true},
-             {"INPUT", Option::values, "PATH", "Recordings, folders of them, a FIFO, or - for standard input"},
-             {"-o,--output", Option::value, "DIR", "The folder for the results (default: the current one)"},
-             {"--set", Option::values, "NAME=VALUE", "Set a pipeline parameter, STAGE.key or input.key"},
-             {"--files-from", Option::values, "LIST", "Also take the inputs in this file, one on each line"},
-             {"--join", Option::flag, "", "Treat the inputs as one observation"},
-             {"--device", Option::values, "WHICH",
-              "An index, part of a name, gpu, cpu or all; several share the files (also SKYMILL_DEVICE)"},
-             {"--shard", Option::value, "I/N", "Do only part I (from 0) of N; auto asks Slurm or mpirun"},
-             {"--memory", Option::value, "SIZE", "The budget on each device, such as 512M"},
-             {"--block", Option::value, "SAMPLES", "Time samples in a block (default: from the budget)"},
-             {"--tag", Option::value, "WORD", "Add a word to the names of the results"},
-             {"--force", Option::flag, "", "Redo results that are already finished"},
-             {"--profile", Option::flag, "", "Show the time of each stage and kernel, and what sets the pace"},
-             {"--trace", Option::value, "FILE", "Write a Chrome trace"}},
+    return {"run", "Run a pipeline on recordings",
+            with_report_options(
+                {{"PIPELINE", Option::value, "NAME", "A shipped pipeline, such as survey, or a pipeline file", true},
+                 {"INPUT", Option::values, "PATH", "Recordings, folders of them, a FIFO, or - for standard input"},
+                 {"-o,--output", Option::value, "DIR", "The folder for the results (default: the current one)"},
+                 {"--set", Option::values, "NAME=VALUE", "Set a pipeline parameter, STAGE.key or input.key"},
+                 {"--files-from", Option::values, "LIST", "Also take the inputs in this file, one on each line"},
+                 {"--join", Option::flag, "", "Treat the inputs as one observation"},
+                 {"--device", Option::values, "WHICH",
+                  "An index, part of a name, gpu, cpu or all; several share the files (also SKYMILL_DEVICE)"},
+                 {"--shard", Option::value, "I/N", "Do only part I (from 0) of N; auto asks Slurm or mpirun"},
+                 {"--memory", Option::value, "SIZE", "The budget on each device, such as 512M"},
+                 {"--block", Option::value, "SAMPLES", "Time samples in a block (default: from the budget)"},
+                 {"--tag", Option::value, "WORD", "Add a word to the names of the results"},
+                 {"--force", Option::flag, "", "Redo results that are already finished"},
+                 {"--profile", Option::flag, "", "Show the time of each stage and kernel, and what sets the pace"},
+                 {"--trace", Option::value, "FILE", "Write a Chrome trace"},
+                 {"--report", Option::flag, "", "End by writing report.html, with plots, in the output folder"}}),
             run_pipeline};
 }
 

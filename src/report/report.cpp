@@ -8,12 +8,11 @@ namespace skymill::report {
 
 Account write_report(const std::vector<Input>& inputs, const Options& options) {
     // A page that cannot be written is found out before the work, not after.
-    PendingFile file(options.page);
+    static_cast<void>(PendingFile(options.page));
     Digest digest = digest_inputs(inputs, candidate_rows(options));
     draw_figures(digest, room_for_sections(digest, options), options);
     const std::string page = page_html(digest, options);
-    file.file().write(page);
-    file.publish();
+    publish_text_file(options.page, page);
 
     Account account{.bytes = std::ssize(page), .left_out = left_out(digest, options)};
     for (const Entry& entry : digest.entries) {
