@@ -4,6 +4,7 @@
 
 #include "batch/ledger.h"
 #include "batch/worker.h"
+#include "compute/missing_drivers.h"
 #include "core/stop_signal.h"
 #include "io/result/pending_file.h"
 
@@ -13,10 +14,18 @@ namespace {
 constexpr auto progress_interval = std::chrono::milliseconds(100);
 
 /// A scheduler hides the GPUs that are not a task's; tasks that see the same ones share them out by their seats.
-std::vector<DeviceInfo> devices_for(const BatchOptions& options) {
-    if (!options.devices.empty() || !options.shard.seat) return choose_devices(list_devices(), options.devices);
-    const std::vector<DeviceInfo> visible = choose_devices(list_devices(), {"all"});
+std::vector<DeviceInfo> devices_for(const BatchOptions& options, const std::vector<DeviceInfo>& devices) {
+    if (!options.devices.empty() || !options.shard.seat) return choose_devices(devices, options.devices);
+    const std::vector<DeviceInfo> visible = choose_devices(devices, {"all"});
     return {visible[*options.shard.seat % visible.size()]};
+}
+
+std::vector<DeviceInfo> announce_devices(const BatchOptions& options, BatchObserver& observer) {
+    const std::vector<DeviceInfo> devices = list_devices();
+    std::vector<DeviceInfo> chosen = devices_for(options, devices);
+    observer.on_devices(chosen);
+    for (const std::string& warning : driver_warnings(devices, chosen)) observer.on_warning(warning);
+    return chosen;
 }
 
 }  // namespace
@@ -37,8 +46,7 @@ public:
             results.push_back(job.result_path);
             if (!job.finished) queue_.add(job);
         }
-        const std::vector<DeviceInfo> devices = queue_.empty() ? std::vector<DeviceInfo>{} : devices_for(options_);
-        if (!devices.empty()) observer.on_devices(devices);
+        const auto devices = queue_.empty() ? std::vector<DeviceInfo>{} : announce_devices(options_, observer);
         ledger_.emplace(listing_.jobs, options_, pipeline_.name, observer);
         remove_abandoned_files(results);
 

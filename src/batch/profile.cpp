@@ -19,6 +19,9 @@ constexpr std::array lane_words{LaneWords{Timeline::Lane::read, "read", "the dis
                                 LaneWords{Timeline::Lane::download, "download", "the bus (download)"},
                                 LaneWords{Timeline::Lane::write, "write", "the disk (writing)"}};
 
+/// The traffic of a step is known, but not that of each of its kernels, unless one does nearly all of it.
+constexpr double share_that_carries_a_step = 0.8;
+
 std::string milliseconds(double seconds) {
     return fmt::format("{:.2f} ms", seconds * 1e3);
 }
@@ -43,6 +46,17 @@ double busy_seconds(const std::vector<Span>& spans, Timeline::Lane lane) {
     return busy;
 }
 
+/// The commands of each call of an operator. Its traffic is credited to the first.
+std::vector<std::vector<const Span*>> steps_of(const std::vector<Span>& spans) {
+    std::vector<std::vector<const Span*>> steps;
+    for (const Span& span : spans) {
+        if (span.lane != Timeline::Lane::compute) continue;
+        if (steps.empty() || span.bytes > 0 || span.stage != steps.back()[0]->stage) steps.emplace_back();
+        steps.back().push_back(&span);
+    }
+    return steps;
+}
+
 }  // namespace
 
 Profile::Cost& Profile::Cost::part(const std::string& part_name) {
@@ -52,20 +66,24 @@ Profile::Cost& Profile::Cost::part(const std::string& part_name) {
 
 void Profile::OfDevice::add_kernels(const std::vector<Span>& spans) {
     const std::size_t column = files == 0 ? 0 : 1;
-    const Span* before = nullptr;
-    for (const Span& span : spans) {
-        if (span.lane != Timeline::Lane::compute) continue;
-        Cost& stage = kernels.part(span.stage);
-        // The traffic of a call is credited to its first command.
-        if (span.bytes == 0 && before != nullptr && before->stage == span.stage && before->name != span.name) {
-            stage.part(before->name).shares_bytes = true;
+    for (const std::vector<const Span*>& step : steps_of(spans)) {
+        const Count bytes = step[0]->bytes;
+        double step_seconds = 0;
+        for (const Span* span : step) step_seconds += span->end - span->start;
+        Cost& stage = kernels.part(step[0]->stage);
+        stage.bytes[column] += bytes;
+        for (const Span* span : step) {
+            const double seconds = span->end - span->start;
+            Cost& kernel = stage.part(span->name);
+            for (Cost* cost : {&kernels, &stage, &kernel}) {
+                cost->seconds[column] += seconds;
+                ++cost->launches[column];
+            }
+            if (bytes == 0 || seconds < share_that_carries_a_step * step_seconds) continue;
+            kernel.bytes[column] += bytes;
+            kernel.seconds_for_bytes[column] += seconds;
         }
-        for (Cost* cost : {&kernels, &stage, &stage.part(span.name)}) {
-            cost->seconds[column] += span.end - span.start;
-            cost->bytes[column] += span.bytes;
-            ++cost->launches[column];
-        }
-        before = &span;
+        stage.seconds_for_bytes[column] += step_seconds;
     }
 }
 
@@ -84,13 +102,13 @@ void Profile::add(const Outcome& outcome) {
     device.first_end = outcome.closing.end;
 }
 
-std::vector<std::string> Profile::OfDevice::row(const std::string& label, const Cost& cost, bool with_bandwidth) const {
+std::vector<std::string> Profile::OfDevice::row(const std::string& label, const Cost& cost) const {
     const std::size_t steady = files > 1 ? 1 : 0;
     const Count further = std::max<Count>(files - 1, 1);
     std::vector<std::string> cells{label, milliseconds(cost.seconds[0])};
     if (files > 1) cells.push_back(milliseconds(cost.seconds[1] / static_cast<double>(further)));
     cells.push_back(std::to_string(ceil_div(cost.launches[steady], further)));
-    cells.push_back(with_bandwidth ? bandwidth(cost.bytes[steady], cost.seconds[steady]) : "");
+    cells.push_back(bandwidth(cost.bytes[steady], cost.seconds_for_bytes[steady]));
     return cells;
 }
 
@@ -99,10 +117,10 @@ std::string Profile::OfDevice::kernel_table() const {
         {"stage and kernel", "first file", "each further", "launches", "bandwidth"}};
     if (files == 1) rows[0] = {"stage and kernel", "time", "launches", "bandwidth"};
     for (const Cost& stage : kernels.parts) {
-        rows.push_back(row(stage.name.empty() ? "(scheduler)" : stage.name, stage, true));
-        for (const Cost& kernel : stage.parts) rows.push_back(row("  " + kernel.name, kernel, !kernel.shares_bytes));
+        rows.push_back(row(stage.name.empty() ? "(scheduler)" : stage.name, stage));
+        for (const Cost& kernel : stage.parts) rows.push_back(row("  " + kernel.name, kernel));
     }
-    rows.push_back(row("all kernels", kernels, false));
+    rows.push_back(row("all kernels", kernels));
     rows.push_back({"elapsed", milliseconds(first_seconds)});
     if (files > 1) rows.back().push_back(milliseconds((last_end - first_end) / static_cast<double>(files - 1)));
     return text_table(rows, 1);

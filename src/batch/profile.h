@@ -19,10 +19,10 @@ private:
     struct Cost {
         std::string name;
         std::array<double, 2> seconds{};
-        std::array<Count, 2> bytes{};
         std::array<Count, 2> launches{};
-        /// Of a kernel: another shared in the traffic, so that its own is not known.
-        bool shares_bytes = false;
+        /// The traffic that is known to be its own, and the time that this took.
+        std::array<Count, 2> bytes{};
+        std::array<double, 2> seconds_for_bytes{};
         std::vector<Cost> parts;
 
         Cost& part(const std::string& part_name);
@@ -44,7 +44,7 @@ private:
         double last_end = 0;
 
         void add_kernels(const std::vector<Timeline::Span>& spans);
-        std::vector<std::string> row(const std::string& label, const Cost& cost, bool with_bandwidth) const;
+        std::vector<std::string> row(const std::string& label, const Cost& cost) const;
         std::string kernel_table() const;
         std::string lane_table() const;
         std::string pace() const;

@@ -1,0 +1,72 @@
+#include <doctest/doctest.h>
+
+#include "batch/findings.h"
+#include "batch/workplace.h"
+#include "core/file.h"
+#include "io/result/result_file.h"
+
+namespace skymill::test {
+namespace {
+
+void write_result(const std::string& path, const std::string& source, const std::vector<NamedTable>& tables) {
+    const auto result = create_result(path);
+    for (NamedTable named : tables) {
+        named.table.observation.source_name = source;
+        result->add_table(named.group, named.table);
+    }
+    result->commit({{"source_file", "/data/x.fil"}, {"device", "GPU"}, {"pipeline_name", "search"}});
+}
+
+const NamedTable all_events{"events", {{{"snr", "", {9, 8, 7}}, {"dm", "pc/cm3", {1, 2, 3}}}}};
+const NamedTable sifted_bursts{"bursts", {{{"snr", "", {9.5, 7}}, {"dm", "pc/cm3", {475.25, -1}}}}};
+const NamedTable sifted_pulsars{"pulsars", {{{"dm", "", {26.8}}, {"sigma", "", {12}}}}};
+
+}  // namespace
+
+TEST_CASE("the findings of a search are its sifted candidates") {
+    const Workplace place;
+    write_result(place / "a.h5", "", {all_events, sifted_bursts, {"cutouts", {{{"time_step", "s", {1}}}}}});
+    CHECK(describe_findings(ResultReader(place / "a.h5")) ==
+          "2 candidates in /bursts:\n  snr  dm (pc/cm3)\n  9.5       475.25\n    7           -1\n");
+}
+
+TEST_CASE("collect merges the candidates of unlike tables, and text stays text") {
+    const Workplace place;
+    write_result(place / "out/a.h5", "=1+1", {all_events, sifted_bursts});
+    write_result(place / "out/deep/b.h5", "B0329+54, \"bright\"", {sifted_pulsars});
+    write_result(place / "out/deep/c.h5", "", {{"bursts", {{{"snr"}}}}});
+    const ProgramRun run = place.shell("skymill collect out -o all.csv");
+    CHECK_CONTAINS(run.err, "3 done, 3 candidates");
+    CHECK(
+        read_text_file(place / "all.csv") ==
+        "recording,outcome,reason,seconds,device,pipeline,result,source_name,start_mjd,candidates,table,snr,dm,sigma\n"
+        "/data/x.fil,done,,,GPU,search,out/a.h5,'=1+1,,2,bursts,9.5,475.25,\n"
+        "/data/x.fil,done,,,GPU,search,out/a.h5,'=1+1,,2,bursts,7,-1,\n"
+        "/data/x.fil,done,,,GPU,search,out/deep/b.h5,\"B0329+54, \"\"bright\"\"\",,1,pulsars,,26.8,12\n"
+        "/data/x.fil,done,,,GPU,search,out/deep/c.h5,,,0,,,,\n");
+    CHECK_CONTAINS(place.shell("skymill collect out --table events").out, ",3,events,8,2\n");
+    CHECK_CONTAINS(place.shell("skymill collect out --table event").err, "did you mean 'events'");
+    CHECK(place.shell("skymill collect out -o out/a.h5").status == 2);
+    CHECK(place.shell("skymill collect absent").status == 2);
+}
+
+TEST_CASE("collect lists what failed or was lost, by the latest word of any log") {
+    Workplace place;
+    place.add_archive(3);
+    place.write("in/1.fil", "");
+    place.shell("skymill run mean.yaml in -o out; rm out/2.fil.mean.h5; printf '{\"time\":' >>out/skymill-log.jsonl");
+    const ProgramRun run = place.shell("skymill collect out");
+    CHECK(run.status == 0);
+    CHECK_CONTAINS(run.err, "failed: in/1.fil: the file is empty");
+    CHECK_CONTAINS(run.err, "1 damaged line");
+    CHECK_CONTAINS(run.err, "1 done, 1 failed, 1 lost");
+    CHECK_CONTAINS(run.out, "/in/1.fil,failed,in/1.fil: the file is empty");
+
+    place.add_recording("in/1.fil");
+    place.shell("for i in 0 1; do skymill run mean.yaml in -o out --shard $i/2; done");
+    CHECK_CONTAINS(place.shell("skymill collect out").err, "\n3 done, 0 candidates");
+    place.run("in -o out");
+    CHECK(place.logged("out", "skipped") == 3);
+}
+
+}  // namespace skymill::test

@@ -1,0 +1,7 @@
+find_package(OpenCL REQUIRED)
+add_library(opencl_faults MODULE opencl_faults.cpp)
+target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(opencl_faults PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(opencl_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(batch_tests opencl_faults)
