@@ -103,13 +103,16 @@ std::string describe_candidates(const NamedTable& named) {
 
 std::vector<NamedTable> candidate_tables(const ResultReader& result) {
     std::map<std::string, NamedTable> by_score;
-    const auto length = [](const Table& table) { return std::pair(table.rows(), -std::ssize(table.columns)); };
+    const auto rank = [](const NamedTable& named) {
+        return std::tuple(named.group != "pulsars" && named.group != "bursts", named.table.rows(),
+                          -std::ssize(named.table.columns));
+    };
     for (const ResultReader::Output& output : result.outputs()) {
         if (!output.is_table) continue;
-        Table table = result.columns(output.group);
-        const std::string score = table.has("sigma") ? "sigma" : "snr";
-        if (!table.has(score) || (by_score.contains(score) && length(by_score[score].table) <= length(table))) continue;
-        by_score[score] = {output.group, std::move(table)};
+        NamedTable named{output.group, result.columns(output.group)};
+        const std::string score = named.table.has("sigma") ? "sigma" : "snr";
+        if (!named.table.has(score) || (by_score.contains(score) && rank(by_score[score]) <= rank(named))) continue;
+        by_score[score] = std::move(named);
     }
     std::vector<NamedTable> tables;
     tables.reserve(by_score.size());
