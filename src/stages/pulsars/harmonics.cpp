@@ -12,6 +12,9 @@ constexpr Count entries_each = 4;
 constexpr Count group_size = 256;
 /// Bounds the host's memory, however many trials interference shows in.
 constexpr Count most_peaks = 200'000;
+/// By default each spectrum keeps its share of those, within these bounds.
+constexpr Count least_kept = 256;
+constexpr Count most_kept = 8192;
 
 struct HarmonicsPlan {
     /// Of the whole input, not of a tile.
@@ -180,7 +183,7 @@ HarmonicsPlan plan_part(const StageContext& context, StreamId id) {
                                 parameters.number("period_max"));
     const double averaged =
         parameters.has("averaged") ? parameters.number("averaged") : std::get<double>(info.attributes.at("averaged"));
-    return {info, search, {averaged}, parameters.number("threshold"), parameters.integer("keep")};
+    return {info, search, {averaged}, parameters.number("threshold")};
 }
 
 void plan_harmonics(StageContext& context) {
@@ -191,10 +194,12 @@ void plan_harmonics(StageContext& context) {
     const std::vector<StreamId> inputs = context.streams();
     std::vector<HarmonicsPlan> plans;
     double trials = 0;
+    Count all_spectra = 0;
     for (const StreamId id : inputs) {
         const HarmonicsPlan& plan = plans.emplace_back(plan_part(context, id));
         const Count spectra = plan.info.rows() * plan.info.split("bin").outer;
         trials += plan.search.sums() * static_cast<double>(spectra);
+        all_spectra += spectra;
     }
     if (trials == 0) {
         throw LeftOut(fmt::format("no period from {:g} to {:g} s spans two samples and fits six times in the series",
@@ -203,6 +208,8 @@ void plan_harmonics(StageContext& context) {
     Port tables{"data"};
     for (std::size_t part = 0; part < inputs.size(); ++part) {
         plans[part].noise.trials = trials;
+        plans[part].keep = parameters.has("keep") ? parameters.integer("keep")
+                                                  : std::clamp(most_peaks / all_spectra, least_kept, most_kept);
         const Contract contract{.inputs = {{inputs[part]}},
                                 .table_outputs = 1,
                                 .independent_axes = axes_other_than(plans[part].info, {"bin"})};
@@ -218,38 +225,40 @@ StageType harmonics_stage() {
     using Kind = Parameter::Kind;
     return {.name = "harmonics",
             .summary = "Sums the harmonics of whitened spectra, and lists the sums that noise would not give.",
-            .parameters = {{.name = "harmonics",
-                            .kind = Kind::choice,
-                            .default_text = "16",
-                            .help = "The most harmonics in a sum; each lower power of two is tried too.",
-                            .choices = {"1", "2", "4", "8", "16", "32"}},
-                           {.name = "threshold",
-                            .default_text = fmt::format("{}", default_pulsar_threshold),
-                            .help = "The least significance, in Gaussian sigma, after counting every sum of every "
-                                    "spectrum as a trial.",
-                            .least = 0,
-                            .most = 1e6},
-                           {.name = "period_min",
-                            .default_text = fmt::format("{} s", default_shortest_period),
-                            .help = "The shortest period searched.",
-                            .unit = "s",
-                            .least = 1e-9},
-                           {.name = "period_max",
-                            .default_text = fmt::format("{} s", default_longest_period),
-                            .help = "The longest period searched; it is never more than a sixth of the series.",
-                            .unit = "s",
-                            .least = 1e-9},
-                           {.name = "keep",
-                            .kind = Kind::integer,
-                            .default_text = "256",
-                            .help = "The most peaks kept from one spectrum.",
-                            .least = 1,
-                            .most = 65536},
-                           {.name = "averaged",
-                            .help = "How many whitened spectra each input spectrum is the mean of. Needed only where "
-                                    "another stage lies between `whiten` and this one.",
-                            .least = 1,
-                            .most = 1e7}},
+            .parameters =
+                {{.name = "harmonics",
+                  .kind = Kind::choice,
+                  .default_text = "16",
+                  .help = "The most harmonics in a sum; each lower power of two is tried too.",
+                  .choices = {"1", "2", "4", "8", "16", "32"}},
+                 {.name = "threshold",
+                  .default_text = fmt::format("{}", default_pulsar_threshold),
+                  .help = "The least significance, in Gaussian sigma, after counting every sum of every "
+                          "spectrum as a trial.",
+                  .least = 0,
+                  .most = 1e6},
+                 {.name = "period_min",
+                  .default_text = fmt::format("{} s", default_shortest_period),
+                  .help = "The shortest period searched.",
+                  .unit = "s",
+                  .least = 1e-9},
+                 {.name = "period_max",
+                  .default_text = fmt::format("{} s", default_longest_period),
+                  .help = "The longest period searched; it is never more than a sixth of the series.",
+                  .unit = "s",
+                  .least = 1e-9},
+                 {.name = "keep",
+                  .kind = Kind::integer,
+                  .help = fmt::format(
+                      "The most peaks kept from one spectrum; by default {}, or up to {} where the spectra are few.",
+                      least_kept, most_kept),
+                  .least = 1,
+                  .most = 65536},
+                 {.name = "averaged",
+                  .help = "How many whitened spectra each input spectrum is the mean of. Needed only where "
+                          "another stage lies between `whiten` and this one.",
+                  .least = 1,
+                  .most = 1e7}},
             .plan = plan_harmonics,
             .takes_parts = true};
 }

@@ -1,9 +1,12 @@
 #include "stages/pulsars/refine.h"
 
 #include <cmath>
+#include <complex>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace skymill {
 namespace {
@@ -94,6 +97,35 @@ struct Strips {
         return best;
     }
 };
+
+/// Finer than whole bins can: the correction within half a pulse of `start`, and between `least` and `most`, that gives
+/// the summed profile the most power in the harmonics of a pulse `width` turns wide.
+double polished(const Strips& strips, double start, double width, double least, double most) {
+    constexpr int steps_each_side = 100;
+    const auto turn = [](double turns) { return std::polar(1.0, 2 * std::numbers::pi * turns); };
+    const double step = width / 2 / steps_each_side;
+    std::vector<double> scores(2 * steps_each_side + 1);
+    for (Count harmonic = 1; harmonic <= std::min(strips.bins / 2, static_cast<Count>(1 / width)); ++harmonic) {
+        const auto k = static_cast<double>(harmonic);
+        const std::complex<double> per_bin = turn(-k / static_cast<double>(strips.bins));
+        std::vector<std::complex<double>> sums(scores.size());
+        for (Count strip = 0; strip < std::ssize(*strips.positions); ++strip) {
+            std::complex<double> term;
+            for (Count bin = strips.bins - 1; bin >= 0; --bin)
+                term = term * per_bin + double{strips.cells[strip * strips.bins + bin].sum};
+            const double position = k * (*strips.positions)[strip];
+            term *= turn(position * (start - width / 2));
+            const std::complex<double> per_step = turn(position * step);
+            for (std::complex<double>& sum : sums) sum += std::exchange(term, term * per_step);
+        }
+        const double weight = std::exp(-std::pow(1.5 * k * width, 2));
+        for (std::size_t i = 0; i < scores.size(); ++i) scores[i] += weight * std::norm(sums[i]);
+    }
+    const auto best = std::ranges::max_element(scores);
+    // One strip alone, or an empty fold, is the same at every correction.
+    if (*best <= scores[steps_each_side] * (1 + 1e-9)) return start;
+    return std::clamp(start + step * static_cast<double>(best - scores.begin() - steps_each_side), least, most);
+}
 
 /// Sums the cube over sub-bands, or else over sub-integrations, with both corrections applied.
 Strips collapsed(const FoldCube& cube, bool keep_time, double drift, double sweep) {
@@ -195,12 +227,17 @@ RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vect
     // A wrong DM hides the right period and the other way round, so each is searched widely twice.
     const double coarse = std::max(2 * bin, 1.0 / 128);
     const double widest = std::max({range.most_drift, range.most_sweep, -range.least_sweep});
-    for (const auto [reach, step] : {Round{widest, 2 * coarse}, {widest, coarse}, {2 * coarse, coarse / 8}}) {
+    for (const auto [reach, step] : {Round{widest, 2 * coarse}, {widest, coarse}, {2 * coarse, coarse / 2}}) {
         fold.drift = collapsed(cube, true, 0, fold.sweep)
                          .best_correction(fold.drift, reach, step, -range.most_drift, range.most_drift);
         fold.sweep = collapsed(cube, false, fold.drift, 0)
                          .best_correction(fold.sweep, reach, step, range.least_sweep, range.most_sweep);
     }
+    const Strips aligned = collapsed(cube, true, 0, fold.sweep);
+    const double width = static_cast<double>(std::max<Count>(best_boxcar(aligned.summed(fold.drift)).width, 2)) * bin;
+    fold.drift = polished(aligned, fold.drift, width, -range.most_drift, range.most_drift);
+    fold.sweep =
+        polished(collapsed(cube, false, fold.drift, 0), fold.sweep, width, range.least_sweep, range.most_sweep);
 
     const Strips in_time = collapsed(cube, true, fold.drift, fold.sweep);
     const Profile profile = in_time.summed(0);

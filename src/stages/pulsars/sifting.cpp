@@ -90,7 +90,7 @@ public:
         for (const Peak* peak : strongest_first_) {
             if (peak->sigma < threshold || std::ssize(found) == most_sources) break;
             if (is_echo(*peak) || !stands_alone(*peak, found, threshold)) continue;
-            const Peak& fundamental = fundamental_of(*peak, threshold);
+            const Peak& fundamental = fundamental_of(*peak, found, threshold);
             found.push_back({fundamental, dm_hits(fundamental)});
         }
         return found;
@@ -108,7 +108,7 @@ private:
 
     /// The harmonics of a narrow pulse are all alike, so a sum that starts at the second or third can win by chance.
     /// The fundamental is the lowest frequency whose other harmonics are plainly there too.
-    const Peak& fundamental_of(const Peak& strongest, double threshold) const {
+    const Peak& fundamental_of(const Peak& strongest, const std::vector<Source>& known, double threshold) const {
         constexpr double least_own_share = 0.4;
         constexpr double most_log_chance = -12;
         for (Count factor = deepest_subharmonic; factor >= 2; --factor) {
@@ -119,7 +119,8 @@ private:
                 if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger(*best, *lower)))
                     continue;
                 const Split split(*lower, factor);
-                if (split.own_is_below(least_own_share) || is_echo(*lower)) continue;
+                if (split.own_is_below(least_own_share) || is_echo(*lower) || !stands_alone(*lower, known, threshold))
+                    continue;
                 if (lower->noise.log_chance(split.own_power, split.own) < most_log_chance) best = lower;
             }
             if (best != nullptr) return *best;
