@@ -1,0 +1,2 @@
+skymill_layer(benchmark)
+target_link_libraries(skymill_benchmark PUBLIC skymill_scheduler)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "benchmark/hardware.h"
+#include "benchmark/workloads.h"
+
+namespace skymill {
+
+/// The whole pipeline, from the page cache to results in the host's memory, then each of its stages by the time of its
+/// kernels. `device` must be timed.
+std::vector<Measurement> measure_pipeline(Device& device, const Workload& workload, SimulatedRecordings& recordings,
+                                          const HardwareLimits& limits);
+
+}  // namespace skymill
