@@ -8,9 +8,8 @@
 namespace skymill {
 namespace {
 
-/// Neighbours differ by no more than these factors of the wider one's width: in width, and in sweep.
-constexpr double neighbour_widths = 3.01;
-constexpr double neighbour_sweep = 4;
+/// Neighbours differ in sweep by no more than this many of the narrower one's widths.
+constexpr double neighbour_sweep = 2;
 /// A boxcar's S/N tells a pulse's shape only roughly, so what the pulse can explain is taken this much larger.
 constexpr double shape_margin = 1.3;
 /// A pulse in this share of the band, or more, is still one cluster.
@@ -21,12 +20,11 @@ class TimeIndex {
 public:
     void add(double time, double reach, Count item) { octaves_[std::ilogb(reach)].emplace(time, item); }
 
-    /// Offers `take` the items that may come within `margin` of `time` and have about the given reach, until it
+    /// Offers `take` the items that may come within `margin` of `time` and reach about `least_reach` or more, until it
     /// returns true.
     template <typename Take>
-    void search(double time, double margin, Take take, double least_reach = 1e-300, double most_reach = 1e300) const {
-        const auto last = octaves_.upper_bound(std::ilogb(most_reach));
-        for (auto octave = octaves_.lower_bound(std::ilogb(least_reach)); octave != last; ++octave) {
+    void search(double time, double margin, Take take, double least_reach = 1e-300) const {
+        for (auto octave = octaves_.lower_bound(std::ilogb(least_reach)); octave != octaves_.end(); ++octave) {
             const double distance = std::ldexp(2.0, octave->first) + margin;
             const auto end = octave->second.upper_bound(time + distance);
             for (auto item = octave->second.lower_bound(time - distance); item != end; ++item) {
@@ -51,10 +49,20 @@ bool on_track(const Detection& pulse, const Detection& event) {
     return lag >= std::min(smear, 0.0) - slack && lag <= std::max(smear, 0.0) + slack;
 }
 
+/// Such an event is part of the pulse however sharp it is, like the edge of a scattered one.
+bool lies_within(const Detection& pulse, const Detection& event) {
+    const double lag = event.time - pulse.time - (pulse.sweep - event.sweep) / 2;
+    return smear_between(pulse, event) <= pulse.width && std::abs(lag) <= (pulse.width + event.width) / 2;
+}
+
+/// Whether the two boxcars touch, at nearly the same DM.
 bool are_neighbours(const Detection& a, const Detection& b) {
-    const auto [narrow, wide] = std::minmax(a.width, b.width);
-    return wide <= neighbour_widths * narrow &&
-           smear_between(a, b) <= neighbour_sweep * wide + std::max(a.sweep_step, b.sweep_step) && on_track(a, b);
+    const double step = std::max(a.sweep_step, b.sweep_step);
+    const double smear = smear_between(a, b);
+    // Away from its DM, a pulse's centre moves by about half of what it is smeared.
+    const double lag = b.time - a.time - (a.sweep - b.sweep) / 2;
+    return smear <= neighbour_sweep * std::min(a.width, b.width) + 1.1 * step &&
+           std::abs(lag) <= (a.width + b.width + smear + step) / 2;
 }
 
 /// The S/N that `pulse` gives in the boxcar of `event`, if it fills `band_share` of the band.
@@ -88,15 +96,23 @@ public:
 
 private:
     Count neighbours_cluster(const Detection& event) const {
-        const double widest = neighbour_widths * event.width;
         Count found = -1;
         const auto take = [&](Count other) {
-            if (are_neighbours(events_[other], event)) found = result_.cluster_of[other];
+            const Count cluster = result_.cluster_of[other];
+            if (are_neighbours(events_[other], event) && accounts_for(events_[other], cluster, event)) found = cluster;
             return found >= 0;
         };
-        members_.search(event.time, neighbour_sweep * widest + event.width + 2 * event.sweep_step, take,
-                        event.width / neighbour_widths, widest);
+        members_.search(event.time, (neighbour_sweep + 1) * event.width + 4 * event.sweep_step, take, event.width / 2);
         return found;
+    }
+
+    /// A much wider member does so only where it shows a tail: one that holds its cluster's peak says nothing of the
+    /// rest.
+    bool accounts_for(const Detection& member, Count cluster, const Detection& event) const {
+        const double ratio = member.width / event.width;
+        if (ratio < 2.01) return ratio > 0.49;
+        const bool holds_peak = std::abs(member.time - result_.clusters[cluster].peak.time) < member.width / 2;
+        return !holds_peak && event.snr - shape_margin * member.snr / std::sqrt(ratio) < threshold_;
     }
 
     /// A pulse in part of the band fades more slowly away from its DM, which its members show.
@@ -116,7 +132,7 @@ private:
         peaks_.search(event.time, event.width, [&](Count cluster) {
             const Detection& peak = result_.clusters[cluster].peak;
             if (!on_track(peak, event)) return false;
-            const double snr = smeared_snr(peak, band_shares_.at(cluster), event);
+            const double snr = lies_within(peak, event) ? peak.snr : smeared_snr(peak, band_shares_.at(cluster), event);
             if (snr > std::max(most, 0.5)) std::tie(found, most) = std::pair(cluster, snr);
             return false;
         });
@@ -144,7 +160,7 @@ private:
 
 void count_beams(std::vector<Cluster>& clusters) {
     // A weak pulse's DM is uncertain by a few of its widths.
-    const auto leeway = [](const Detection& peak) { return 2 * neighbour_sweep * peak.width + peak.sweep_step; };
+    const auto leeway = [](const Detection& peak) { return 8 * peak.width + peak.sweep_step; };
     TimeIndex peaks;
     for (Count i = 0; i < std::ssize(clusters); ++i) {
         peaks.add(clusters[i].peak.time, leeway(clusters[i].peak) + clusters[i].peak.width, i);

@@ -143,6 +143,14 @@ std::vector<double> choose_trials(StageContext& context, const DispersedBand& ba
     return dms;
 }
 
+/// Sub-bands cost a few per cent of a pulse that is one sample wide. A slow recording has many such pulses, and even a
+/// CPU sums it directly in less than real time.
+bool sums_directly(const std::string& method, const DispersedBand& band) {
+    constexpr double most_values_per_second = 1e6;
+    const auto channels = static_cast<double>(band.frequencies.size());
+    return method == "auto" ? channels < 128 || channels / band.tsamp < most_values_per_second : method == "direct";
+}
+
 /// `input` is already downsampled by `factor`. `first` is the index of `dms[0]` among all trials.
 StreamId add_part(StageContext& context, StreamId input, const DispersedBand& band, const std::vector<double>& dms,
                   Count factor, Count first) {
@@ -153,7 +161,7 @@ StreamId add_part(StageContext& context, StreamId input, const DispersedBand& ba
     if (channels > 1 || (!info.observation.summed_band && context.info().axis("channel").unit == "MHz")) {
         info.observation.summed_band = {band.lowest, band.highest, channels};
     }
-    DelayPlan delays(band, dms, factor, parameters.text("method") == "direct");
+    DelayPlan delays(band, dms, factor, sums_directly(parameters.text("method"), band));
     const bool padded = parameters.text("edge") == "pad" && channels > 1;
     info.attributes["dispersion_constant"] = band.constant;
     info.attributes["downsampling"] = factor;
@@ -251,9 +259,11 @@ StageType dedisperse_stage() {
           .most = 1 << 20},
          {.name = "method",
           .kind = Kind::choice,
-          .default_text = "subband",
-          .help = "Two steps through sub-bands where that is faster, or every channel at its own rounded delay.",
-          .choices = {"subband", "direct"}},
+          .default_text = "auto",
+          .help =
+              "Two steps through sub-bands, or every channel at its own rounded delay; auto takes sub-bands from 128 "
+              "channels and a million values a second.",
+          .choices = {"auto", "subband", "direct"}},
          {.name = "edge",
           .kind = Kind::choice,
           .default_text = "trim",

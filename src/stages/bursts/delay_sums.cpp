@@ -11,8 +11,9 @@ namespace {
 /// In samples: the most that a trial's sweep across one sub-band differs from the sweep that the sub-band was summed
 /// at.
 constexpr double sub_band_error = 1.5;
-/// Storing a partial sum and fetching it again costs as much as this many reads from the cache.
-constexpr Count storing_cost = 8;
+/// With fewer, sub-bands save too little.
+constexpr Count least_channels_to_split = 16;
+constexpr double least_trials_in_group = 4;
 /// The kernel takes as long for fewer outputs of a job.
 constexpr Count half_batch = DelaySums::batch / 2;
 
@@ -64,105 +65,100 @@ DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsamp
     // One order of summation gives rising and falling bands the same bits.
     std::iota(falling_channels_.begin(), falling_channels_.end(), 0);
     std::ranges::stable_sort(falling_channels_, std::greater(), [&](int i) { return band_.frequencies[i]; });
-    if (exact || band_.sweep(1) == 0) return;
-    for (Count sub_bands = 4; sub_bands <= std::ssize(falling_channels_) / 4; sub_bands *= 2) {
-        Split split = split_into(sub_bands);
-        if (cost(split) < cost(split_)) split_ = std::move(split);
-    }
+    const auto channels = static_cast<double>(falling_channels_.size());
+    if (exact || channels < least_channels_to_split || dms_.size() < 2 || band_.sweep(1) == 0) return;
+    // This many make the two steps about equal in work.
+    const double sub_bands = std::round(std::sqrt(1.25 * channels));
+    const double dm_span = 2 * sub_band_error * sub_bands / band_.sweep(1);
+    if ((dms_[1] - dms_[0]) * (least_trials_in_group - 1) > dm_span) return;
+    split_band(static_cast<Count>(sub_bands));
+    group_trials(dm_span);
 }
 
 Count DelayPlan::delay(double dm, double frequency) const {
     return std::llround(band_.delay(dm, frequency));
 }
 
-DelayPlan::Split DelayPlan::split_into(Count sub_bands) const {
-    Split split;
+void DelayPlan::split_band(Count sub_bands) {
     // Sub-bands of equal sweep, not equal width, have equal errors.
     const double sweep_each = band_.sweep(1) / static_cast<double>(sub_bands);
     Count latest = -1;
     for (const int channel : falling_channels_) {
-        const Count own =
+        const auto own =
             std::min(static_cast<Count>(band_.delay(1, band_.frequencies[channel]) / sweep_each), sub_bands - 1);
-        if (std::exchange(latest, own) != own) split.sub_bands.emplace_back();
-        split.sub_bands.back().push_back(channel);
+        if (std::exchange(latest, own) != own) sub_bands_.emplace_back();
+        sub_bands_.back().push_back(channel);
     }
-    const double dm_span = 2 * sub_band_error / sweep_each;
-    for (auto first = dms_.begin(); first != dms_.end();) {
-        const auto end = std::upper_bound(first, dms_.end(), *first + dm_span);
-        Count count = end - first;
-        if (count > half_batch && end != dms_.end()) count -= count % half_batch;
-        split.groups.push_back({first - dms_.begin(), count});
-        first += count;
-    }
-    return split;
 }
 
-Count DelayPlan::cost(const Split& split) const {
-    const Count channels = std::ssize(falling_channels_);
-    if (split.groups.empty()) return round_up(std::ssize(dms_), half_batch) * channels;
-    Count reads = round_up(std::ssize(split.groups), half_batch) * channels;
-    for (const Range group : split.groups) {
-        reads += (round_up(group.count, half_batch) + storing_cost) * std::ssize(split.sub_bands);
+void DelayPlan::group_trials(double dm_span) {
+    for (Count first = 0; first < std::ssize(dms_); first = groups_.back().trials.end()) {
+        const double step = first == 0 ? dms_[1] - dms_[0] : dms_[first] - dms_[first - 1];
+        auto count = static_cast<Count>(std::min(dm_span / step, 1e6)) + 1;
+        if (count > half_batch) count -= count % half_batch;
+        const double middle = dms_[first] + static_cast<double>(count - 1) * step / 2;
+        const Count within = std::ranges::upper_bound(dms_, middle + dm_span / 2) - dms_.begin() - first;
+        groups_.push_back({{first, std::min(count, within)}, middle});
     }
-    return reads;
 }
 
 Count DelayPlan::spread() const {
     Count widest = 0;
-    for (const Range group : split_.groups) {
-        widest = std::max(widest, delay(dms_[group.end() - 1] - dms_[group.first], band_.lowest) + 2);
+    for (const auto& [trials, dm] : groups_) {
+        widest = std::max(widest, delay(dms_[trials.end() - 1] - dms_[trials.first], band_.lowest) + 2);
     }
     return widest;
 }
 
 Count DelayPlan::table_bytes() const {
-    // Trials of a list may be so far apart that each is a job.
-    const Count channels = std::ssize(falling_channels_);
-    const bool close = delay(dms_.back() - dms_.front(), band_.lowest) < 8 * std::ssize(dms_);
-    const Count terms = close ? cost(split_) / half_batch : std::min(cost(split_), std::ssize(dms_) * channels);
+    // Outputs far apart in DM have a job each.
+    const Count outputs = groups_.empty() ? std::ssize(dms_) : std::ssize(groups_);
+    const Count sweep_each = groups_.empty() ? sweep() : sweep() / std::ssize(sub_bands_);
+    const Count jobs = std::min(outputs, ceil_div(outputs, DelaySums::batch) + 2 * sweep_each / UINT8_MAX);
+    const Count later_jobs = std::ssize(groups_) + std::ssize(dms_) / half_batch;
+    const Count terms = jobs * std::ssize(falling_channels_) + later_jobs * std::ssize(sub_bands_);
     return terms * static_cast<Count>(sizeof(DelaySums::Term));
 }
 
 std::vector<DelaySums> DelayPlan::steps() const {
     const auto& frequencies = band_.frequencies;
-    if (split_.groups.empty()) {
+    if (groups_.empty()) {
         DelaySums direct;
         direct.add({falling_channels_, 0, 1, std::ssize(dms_),
                     [&](Count trial, Count term) { return delay(dms_[trial], frequencies[falling_channels_[term]]); }});
         return {direct};
     }
 
-    const auto middle_dm = [&](Range group) { return (dms_[group.first] + dms_[group.end() - 1]) / 2; };
     // How much later than at its group's middle DM a trial reads a sub-band.
-    const auto shift = [&](Range group, Count trial, Count sub_band) {
-        const auto& channels = split_.sub_bands[sub_band];
-        const double offset = dms_[group.first + trial] - middle_dm(group);
+    const auto shift = [&](const Group& group, Count trial, Count sub_band) {
+        const auto& channels = sub_bands_[sub_band];
+        const double offset = dms_[group.trials.first + trial] - group.dm;
         return std::llround(
             (band_.delay(offset, frequencies[channels.front()]) + band_.delay(offset, frequencies[channels.back()])) /
             2);
     };
     // A partial sum starts where its group's first trial reads it, so the second step needs few rows beyond its own.
-    const auto start = [&](Range group, Count sub_band) {
-        const double top = frequencies[split_.sub_bands[sub_band].front()];
-        return std::max<Count>(shift(group, 0, sub_band), -delay(middle_dm(group), top));
+    const auto start = [&](const Group& group, Count sub_band) {
+        const double top = frequencies[sub_bands_[sub_band].front()];
+        return std::max<Count>(shift(group, 0, sub_band), -delay(group.dm, top));
     };
 
-    const Count sub_bands = std::ssize(split_.sub_bands);
+    const Count sub_bands = std::ssize(sub_bands_);
     DelaySums within;
     for (Count sub_band = 0; sub_band < sub_bands; ++sub_band) {
-        const auto& channels = split_.sub_bands[sub_band];
+        const auto& channels = sub_bands_[sub_band];
         std::vector<Count> starts;
-        starts.reserve(split_.groups.size());
-        for (const Range group : split_.groups) starts.push_back(start(group, sub_band));
-        within.add({channels, sub_band, sub_bands, std::ssize(split_.groups), [&](Count group, Count term) {
-                        return delay(middle_dm(split_.groups[group]), frequencies[channels[term]]) + starts[group];
+        starts.reserve(groups_.size());
+        for (const Group& group : groups_) starts.push_back(start(group, sub_band));
+        within.add({channels, sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
+                        return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
                     }});
     }
     DelaySums across;
     std::vector<int> partials(sub_bands);
     std::iota(partials.begin(), partials.end(), 0);
-    for (const Range group : split_.groups) {
-        across.add({partials, group.first, 1, group.count, [&](Count trial, Count sub_band) {
+    for (const Group& group : groups_) {
+        across.add({partials, group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
                         return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
                     }});
         for (int& partial : partials) partial += static_cast<int>(sub_bands);

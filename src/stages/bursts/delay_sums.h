@@ -55,13 +55,14 @@ private:
 /// How the trials of one time resolution are summed: directly, or in sub-bands at a few DMs and then across those.
 class DelayPlan {
 public:
-    /// `dms` rise. With `exact`, or where it is no slower, every channel gets its own rounded delay.
+    /// `dms` rise. With `exact`, few channels or trials far apart, every channel gets its own rounded delay. How a
+    /// trial of a grid is summed does not depend on where the grid ends.
     DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact);
 
     /// The rounded delay of the lowest channel at the last trial.
     Count sweep() const { return delay(dms_.back(), band_.lowest); }
     /// The series between the two steps; 0 for direct summation.
-    Count partial_sums() const { return std::ssize(split_.groups) * std::ssize(split_.sub_bands); }
+    Count partial_sums() const { return std::ssize(groups_) * std::ssize(sub_bands_); }
     /// No delay of the second step is longer.
     Count spread() const;
     Count table_bytes() const;
@@ -70,22 +71,22 @@ public:
     std::vector<DelaySums> steps() const;
 
 private:
-    struct Split {
-        /// Channels, from the highest down.
-        std::vector<std::vector<int>> sub_bands;
-        /// Trials that share their sub-band sums.
-        std::vector<Range> groups;
+    /// Trials that share their sub-band sums, and the DM that those are made at.
+    struct Group {
+        Range trials;
+        double dm = 0;
     };
 
     Count delay(double dm, double frequency) const;
-    Split split_into(Count sub_bands) const;
-    /// In values read for each row.
-    Count cost(const Split& split) const;
+    void split_band(Count sub_bands);
+    void group_trials(double dm_span);
 
     DispersedBand band_;
     std::vector<double> dms_;
     std::vector<int> falling_channels_;
-    Split split_;
+    /// Channels, from the highest down.
+    std::vector<std::vector<int>> sub_bands_;
+    std::vector<Group> groups_;
 };
 
 }  // namespace skymill

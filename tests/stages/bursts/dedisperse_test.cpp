@@ -74,7 +74,7 @@ TEST_CASE("sub-bands put every channel within two samples of its delay, at any b
     // Each channel holds one spike. Their weights differ, so a channel lost or taken twice changes the sum.
     Samples samples = sky(1400, 251);
     std::ranges::fill(samples.values, 0.0F);
-    const std::vector<std::string> sets{"out.dm_max=150"};
+    const std::vector<std::string> sets{"out.dm_max=150", "out.method=subband"};
     const Axis trials = run_pipeline(dedispersing, samples, {.sets = sets})["out/x1"].info.axis("dm");
     const std::vector<Count> chosen{0, 1, trials.length / 2, trials.length - 1};
     double total = 0;

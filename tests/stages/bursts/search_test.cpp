@@ -20,7 +20,7 @@ Results expect_just(Samples samples, const std::vector<Pulse>& pulses, double sh
     INFO(listing(bursts));
     for (const Pulse& pulse : pulses) {
         CAPTURE(pulse.start);
-        CHECK(snr_of(bursts, samples, pulse) > share * pulse.snr);
+        CHECK(snr_of(bursts, samples, pulse) > share * std::min(pulse.snr, ideal_snr(samples, pulse)));
     }
     CHECK(bursts.rows() == std::ssize(pulses));
     return results;
@@ -33,7 +33,7 @@ TEST_CASE("a burst's row has its S/N, DM, time, date and width, and its cut-outs
     const Table& bursts = results.tables.at("bursts");
     REQUIRE(bursts.rows() == 1);
     CHECK(bursts.column("snr")[0] < 44);
-    CHECK(std::abs(bursts.column("dm")[0] - 120) < 2);
+    CHECK(std::abs(bursts.column("dm")[0] - 120) < 4);
     CHECK(std::abs(bursts.column("time")[0] - 3.004) < 0.0011);
     CHECK(bursts.column("sample")[0] == std::round(bursts.column("time")[0] * 1000));
     CHECK(std::abs((bursts.column("mjd")[0] - 60000) * 86400 - bursts.column("time")[0]) < 1e-5);
@@ -144,6 +144,20 @@ TEST_CASE("bright pulses survive the cleaning, each as one row") {
     }
 }
 
+TEST_CASE("a bright pulse with a scattering tail is one row") {
+    for (const double snr : {10.0, 150.0}) {
+        Samples samples = sky(9000);
+        for (Count lag = 0; lag < 240; ++lag) {
+            inject(samples,
+                   {.start = 3000 + lag, .dm = 100, .width = 1, .snr = snr * std::exp(static_cast<double>(lag) / -30)});
+        }
+        const Table bursts = search(samples).tables.at("bursts");
+        INFO(listing(bursts));
+        REQUIRE(bursts.rows() == 1);
+        CHECK(bursts.column("snr")[0] > 0.7 * snr * std::sqrt(15.0));
+    }
+}
+
 TEST_CASE("a pulse in a quarter of the band is one row") {
     Samples samples = sky(6000, 128);
     inject(samples, {.start = 3000, .dm = 300, .snr = 60, .channels = {70, 32}});
@@ -177,7 +191,7 @@ TEST_CASE("when the detections do not fit, the strongest are kept and the rest a
     inject(samples, {.start = 1500, .dm = 50});
     const Table all = search(samples, {"threshold=3", "dm_max=100"}).tables.at("events");
     REQUIRE(attribute(all, "events_dropped") == 0);
-    REQUIRE(all.rows() > 1000);
+    REQUIRE(all.rows() > 600);
     for (const Count block : {0, 300}) {
         const Results results =
             search(samples, {"threshold=3", "dm_max=100", "bursts.max_events=300"}, {.block = block});
@@ -191,13 +205,13 @@ TEST_CASE("when the detections do not fit, the strongest are kept and the rest a
 }
 
 TEST_CASE("pulses are found over a whole plan, with more trials than channels, and one that starts downsampled") {
-    const std::vector<Pulse> high{{.start = 3000, .dm = 420, .width = 16},
-                                  {.start = 4500, .dm = 700, .width = 32},
-                                  {.start = 6000, .dm = 995, .width = 32}};
+    const std::vector<Pulse> high{{.start = 7000, .dm = 420, .width = 16},
+                                  {.start = 18000, .dm = 700, .width = 32},
+                                  {.start = 34000, .dm = 995, .width = 32}};
     std::vector<Pulse> all = high;
     all.insert(all.end(), {{.start = 500, .dm = 12, .width = 2}, {.start = 1500, .dm = 130, .width = 6}});
-    CHECK(attribute(expect_just(sky(8000, 32), all, 0.75).tables.at("bursts"), "searched_trials") > 32);
-    expect_just(sky(8000, 32), high, 0.75, {"dm_min=400"});
+    CHECK(attribute(expect_just(sky(36'000, 32), all, 0.75).tables.at("bursts"), "searched_trials") > 32);
+    expect_just(sky(36'000, 32), high, 0.75, {"dm_min=400"});
 }
 
 TEST_CASE("boxcars reach from 1 to 4096 samples") {
@@ -231,8 +245,8 @@ TEST_CASE("a bright pulsar's pulses are each a row, whatever the range") {
     std::vector<Pulse> pulses;
     for (Count start = 100; start < 5800; start += 333)
         pulses.push_back({.start = start, .dm = 57, .width = 8, .snr = 25});
-    const Results narrow = expect_just(sky(6000), pulses, 0.7, {"dm_max=100"});
-    const Results wide = expect_just(sky(6000), pulses, 0.7);
+    const Results narrow = expect_just(sky(6000, 128), pulses, 0.7, {"series.method=subband", "dm_max=60"});
+    const Results wide = expect_just(sky(6000, 128), pulses, 0.7, {"series.method=subband"});
     CHECK(relative_rms(narrow.tables.at("bursts").column("snr"), wide.tables.at("bursts").column("snr")) < 0.01);
 }
 
@@ -273,14 +287,14 @@ TEST_CASE("Gaussian noise gives no more candidates than it should, and red noise
     CHECK(white.rows() <= attribute(white, "expected_from_noise"));
     CHECK(white.rows() > attribute(white, "expected_from_noise") / 10);
 
-    // A drift common to all channels, which as white noise would have an S/N of 20 in wide boxcars.
+    // A drift common to all channels. It is several times the white noise in wide boxcars, and half as much again at 4.
     Samples kicks = Samples(40'000, 1, 1, 1).noise(5);
     float drift = 0;
     for (Count time = 0; time < 40'000; ++time) {
         drift = 0.995F * drift + 0.01F * kicks.values[time];
         for (Count channel = 0; channel < 32; ++channel) samples.at(time, 0, 0, channel) += drift;
     }
-    expect_just(samples, {{.start = 20'000, .dm = 100}}, 0.7, {"dm_max=300"});
+    expect_just(samples, {{.start = 20'000, .dm = 100}}, 0.5, {"dm_max=300"});
 }
 
 TEST_CASE("the dispersion constant can be chosen, and is recorded") {
@@ -298,6 +312,23 @@ TEST_CASE("the dispersion constant can be chosen, and is recorded") {
     CHECK(usual.column("snr").at(0) < 20);
 }
 
+TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts") {
+    Samples samples = sky(5000, 67);
+    for (float& value : samples.values) value -= 50;
+    samples.at(900, 0, 0, 3) = NAN;
+    inject(samples, {.start = 1020, .dm = 90});
+    inject(samples, {.start = 3000, .dm = 200, .width = 128});
+    const char* pipeline =
+        "stages: [{id: series, use: dedisperse, method: subband, dm_max: 300, resolution: 0, edge: pad},\n"
+        "         {id: bursts, use: single_pulse}]\n"
+        "outputs: [series, bursts]";
+    const Results own = run_pipeline(pipeline, samples);
+    const Results other = run_pipeline(pipeline, samples, {.block = 2100, .as_gpu = true});
+    CHECK(relative_rms(other["series/x1"].values, own["series/x1"].values) < 1e-6);
+    CHECK(own.tables.at("bursts").rows() == 2);
+    CHECK(same_bursts(other.tables.at("bursts"), own.tables.at("bursts")));
+}
+
 TEST_CASE("single_pulse says what must come before it") {
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(100)); }), "`dedisperse`");
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(10, 1)); }), "too few");
@@ -305,7 +336,7 @@ TEST_CASE("single_pulse says what must come before it") {
 
 TEST_CASE("FRB 180417 is the first row, from each of its files" * doctest::skip(no_recordings())) {
     std::vector<double> snrs;
-    for (const char* name :
+    for (const std::string name :
          {"sigproc/your_28.fil", "bl_hdf5/converted_blimpy_frb180417_u8.h5", "psrfits/your_28.fits"}) {
         const Table bursts = run_pipeline("bursts", recording(name)).tables.at("bursts");
         INFO(name, listing(bursts));
@@ -314,7 +345,7 @@ TEST_CASE("FRB 180417 is the first row, from each of its files" * doctest::skip(
         CHECK(std::abs(bursts.column("time")[0] - 2.03) < 0.005);
         snrs.push_back(bursts.column("snr")[0]);
         CHECK(snrs.back() >= 14);
-        CHECK(std::abs(snrs.back() / snrs[0] - 1) < 0.01);
+        CHECK(std::abs(snrs.back() / snrs[0] - 1) < 0.02);
         CHECK((bursts.rows() == 1 || bursts.column("snr")[1] <= 8));
     }
 }

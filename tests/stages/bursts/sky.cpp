@@ -32,6 +32,19 @@ void inject(Samples& samples, const Pulse& pulse, double dispersion_constant) {
     }
 }
 
+double ideal_snr(Samples& samples, const Pulse& pulse) {
+    const Count channels = samples.info.axes[channel_axis].length;
+    double sum = 0;
+    for (Count channel = 0; channel < channels; ++channel) {
+        const Count first = pulse.start + delay_of(samples, pulse.dm, channel);
+        for (Count time = first; time < first + pulse.width; ++time) {
+            const float value = samples.at(time, pulse.beam, 0, channel);
+            sum += std::isfinite(value) ? value - 50 : 0;
+        }
+    }
+    return sum / std::sqrt(static_cast<double>(channels * pulse.width));
+}
+
 Samples mirrored(Samples samples) {
     Axis& band = samples.info.axes[channel_axis];
     for (auto spectrum = samples.values.begin(); spectrum != samples.values.end(); spectrum += band.length) {

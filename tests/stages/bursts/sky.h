@@ -20,6 +20,9 @@ Samples sky(Count times, Count channels = 64, Count beams = 1, unsigned seed = 1
 
 void inject(Samples& samples, const Pulse& pulse, double dispersion_constant = 1 / 2.41e-4);
 
+/// What an ideal filter gives for a pulse in a `sky`, with the luck of its noise.
+double ideal_snr(Samples& samples, const Pulse& pulse);
+
 /// The channel's rounded delay in samples, worked out apart from the code under test.
 Count delay_of(const Samples& samples, double dm, Count channel, double dispersion_constant = 1 / 2.41e-4);
 
