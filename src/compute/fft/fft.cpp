@@ -134,6 +134,12 @@ Count fft_memory(const FftShape& shape, FftBackend backend, Count batch) {
     return needs.data_bytes + needs.spare_bytes + needs.plan_bytes;
 }
 
+void warn_of_fallback(const Device& device, Count length, std::string_view failure, std::string_view instead) {
+    const auto line =
+        fmt::format("warning: for {} points on {}, {}; using {}\n", length, device.info().name, failure, instead);
+    std::fputs(printable(line).c_str(), stderr);
+}
+
 BatchedFft::BatchedFft(Device& device, const FftShape& shape, FftBackend backend, Count batch)
     : device_(device), shape_(shape), backend_(backend) {
     const FftFootprint needs = footprint(shape, backend, batch);
@@ -155,9 +161,7 @@ const Buffer& BatchedFft::run(Count count, const std::function<void(const Buffer
             continue;
         }
         if (!failures.empty() && !std::exchange(entry.announced, true)) {
-            const std::string line = fmt::format("warning: for {} points on {}, {}; using {}\n", shape_.length,
-                                                 device_.info().name, failures.front(), library->name);
-            std::fputs(printable(line).c_str(), stderr);
+            warn_of_fallback(device_, shape_.length, failures.front(), library->name);
         }
         fill(input_);
         return entry.plan->run(device_.compute_queue(), input_, spare_, count);

@@ -41,6 +41,9 @@ Count fft_batch(const FftShape& shape, Count wanted);
 /// The device memory that a BatchedFft and its plan take.
 Count fft_memory(const FftShape& shape, FftBackend backend, Count batch);
 
+/// Tells the user that, because of `failure`, transforms are done by `instead`.
+void warn_of_fallback(const Device& device, Count length, std::string_view failure, std::string_view instead);
+
 /// Transforms up to `batch`, from `fft_batch`, at a time. Plans stay with the device, so one of these is cheap to make.
 /// The first use of a plan compiles it and waits for its proof on a known answer.
 class BatchedFft {

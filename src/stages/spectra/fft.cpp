@@ -1,4 +1,4 @@
-#include "stages/spectra/transform.h"
+#include "stages/spectra/fused_fft.h"
 #include "stages/stage.h"
 
 namespace skymill {
@@ -12,8 +12,12 @@ public:
     Count scratch_bytes(const Extent& extent) const override { return transform_.scratch_bytes(extent, 1); }
 
     void process(Work& work) override {
+        const WindowGrid grid = transform_.grid(work.inputs[0], 1);
+        if (const auto fused = FusedFft::kept(work.device, transform_, false)) {
+            return fused->run(work.device, transform_, grid, work.outputs[0].data, work.overflow);
+        }
         const Count bins = transform_.bins();
-        transform_.for_each_batch(work, transform_.grid(work.inputs[0], 1), [&](const TransformedBatch& batch) {
+        transform_.for_each_batch(work, grid, [&](const TransformedBatch& batch) {
             work.launch(transform_.program("fft_spectra.cl"), "store_spectra",
                         grid_of_windows(ceil_div(bins, 2), batch.runs.count),
                         concatenated(transform_.spectra_arguments(batch),

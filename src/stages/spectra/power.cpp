@@ -1,4 +1,4 @@
-#include "stages/spectra/transform.h"
+#include "stages/spectra/fused_fft.h"
 #include "stages/stage.h"
 
 namespace skymill {
@@ -7,8 +7,6 @@ namespace {
 /// Windows in a partial sum. More would save little traffic, and leave a GPU too few sums to work on at once.
 constexpr Count usual_run = 8;
 constexpr Count longest_run = 16;
-/// A block must hold a whole run of every series.
-constexpr Count most_samples_in_run = Count{1} << 18;
 
 class Power : public Operator {
 public:
@@ -33,12 +31,17 @@ private:
 /// The power of a transform's spectra, summed over runs of windows, straight from the transform's input.
 class SpectralPower : public Operator {
 public:
-    /// `info` describes the power of single windows.
-    static StreamId add(Graph& graph, const Transform& transform, const StreamInfo& info, Count run) {
+    /// `info` describes the power of single windows. With `short_end`, the windows left over make a last run.
+    static StreamId add(Graph& graph, const Transform& transform, const StreamInfo& info, Count run, bool short_end) {
         StreamInfo sums = info;
         if (run > 1) sums.axes[0].step *= static_cast<double>(run);
-        return graph.add(transform.contract(graph, sums, run), std::make_unique<SpectralPower>(transform, info, run))
-            .outputs[0];
+        Contract contract = transform.contract(graph, sums, run);
+        if (short_end) {
+            contract.rows = [span = transform.span, step = transform.step, run](const std::vector<Count>& rows) {
+                return ceil_div(whole_windows(rows[0], span, step), run);
+            };
+        }
+        return graph.add(contract, std::make_unique<SpectralPower>(transform, info, run)).outputs[0];
     }
 
     SpectralPower(Transform transform, StreamInfo info, Count run)
@@ -48,6 +51,9 @@ public:
 
     void process(Work& work) override {
         const WindowGrid grid = transform_.grid(work.inputs[0], run_);
+        if (const auto fused = FusedFft::kept(work.device, transform_, true)) {
+            return fused->run(work.device, transform_, grid, work.outputs[0].data, work.overflow);
+        }
         const Count bins = transform_.bins();
         transform_.for_each_batch(work, grid, [&](const TransformedBatch& batch) {
             work.launch(
@@ -63,7 +69,7 @@ public:
         Count run = std::min(fitting, factor == 0 ? usual_run : longest_run);
         while (run > 1 && factor % run != 0) --run;
         if (run <= 1) return std::nullopt;
-        return PartialSums{add(graph, transform_, info_, run), run};
+        return PartialSums{add(graph, transform_, info_, run, factor == 0), run};
     }
 
 private:
@@ -80,7 +86,7 @@ StreamId add_power(Graph& graph, StreamId input) {
     info.element = make_element(false, is_double(info.element));
     if (!info.unit.empty()) info.unit = fmt::format("({})^2", info.unit);
     if (const Transform* transform = transform_behind(graph, input))
-        return SpectralPower::add(graph, *transform, info, 1);
+        return SpectralPower::add(graph, *transform, info, 1, false);
 
     const Layout layout = graph.stream(input).layout;
     const Contract contract{

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "stages/spectra/fused_fft.h"
+
 namespace skymill {
 namespace {
 
@@ -38,7 +40,9 @@ void choose_backend(Transform& transform) {
 }
 
 Count batch_windows(const Transform& transform, Count runs, Count run) {
-    return fft_batch(transform.shape(), runs * run);
+    // Beside a fused kernel a library stands by, or works on a CPU; neither needs a large batch.
+    const Count most = can_fuse(transform) ? most_samples_in_run / transform.points : unknown_length;
+    return fft_batch(transform.shape(), std::min(runs * run, most));
 }
 
 void find_means(Work& work, const Transform& transform, const std::vector<Argument>& windows, Count count,
@@ -116,11 +120,6 @@ Contract Transform::contract(const Graph& graph, const StreamInfo& output, Count
     if (!along_rows) return made;
     made.inputs[0].layout = Layout::series;
     made.inputs[0].window = whole_axis ? Window::whole() : Window{span + (run - 1) * step, run * step};
-    if (run > 1) {
-        made.rows = [span = span, step = step, run](const std::vector<Count>& rows) {
-            return ceil_div(whole_windows(rows[0], span, step), run);
-        };
-    }
     return made;
 }
 
@@ -135,6 +134,14 @@ WindowGrid Transform::grid(const View& view, Count run) const {
             step};
 }
 
+std::vector<Argument> Transform::window_arguments(const WindowGrid& grid, Range runs) const {
+    const int run = static_cast<int>(grid.run);
+    const int last_run = static_cast<int>(grid.last_run);
+    const int windows = static_cast<int>(runs.count) * run;
+    return {grid.start, runs.first, grid.outer, grid.inner, grid.outer_stride,        grid.inner_stride,
+            step,       run,        last_run,   windows,    static_cast<int>(samples)};
+}
+
 ProgramSource Transform::program(const std::string& file) const {
     return program_for(file, make_element(false, double_precision))
         .define("COMPLEX", is_complex(input_element) ? 1 : 0)
@@ -145,8 +152,9 @@ Count Transform::scratch_bytes(const Extent& extent, Count run) const {
     const StreamInfo& info = extent.inputs[0];
     const auto [lines, length, inner] = info.split(axis);
     const Count runs_in_row = along_rows ? inner : lines * whole_windows(length, span, step);
-    const Count batch = batch_windows(*this, std::max<Count>(extent.rows, 1) * runs_in_row, run);
-    return fft_memory(shape(), backend, batch) +
+    const Count runs = std::max<Count>(extent.rows, 1) * runs_in_row;
+    const Count batch = batch_windows(*this, runs, run);
+    return fft_memory(shape(), backend, batch) + (can_fuse(*this) ? FusedFft::scratch_bytes(*this, runs) : 0) +
            round_up(batch * mean_bytes, 256) * (1 + ceil_div(samples, segment_samples));
 }
 
@@ -158,17 +166,7 @@ void Transform::for_each_batch(Work& work, const WindowGrid& grid,
     for (Count first = 0; first < grid.runs(); first += batch / grid.run) {
         const Range runs{first, std::min(batch / grid.run, grid.runs() - first)};
         const Count count = runs.count * grid.run;
-        const std::vector<Argument> windows{grid.start,
-                                            first,
-                                            grid.outer,
-                                            grid.inner,
-                                            grid.outer_stride,
-                                            grid.inner_stride,
-                                            step,
-                                            static_cast<int>(grid.run),
-                                            static_cast<int>(grid.last_run),
-                                            static_cast<int>(count),
-                                            static_cast<int>(samples)};
+        const std::vector<Argument> windows = window_arguments(grid, runs);
         const Buffer& spectra = fft.run(count, [&](const Buffer& frames) {
             find_means(work, *this, windows, count, means);
             if (framer) return framer(windows, count, frames);

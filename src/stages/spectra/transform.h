@@ -4,6 +4,9 @@
 
 namespace skymill {
 
+/// Bounds a run of windows, since a block must hold a whole run of every series.
+inline constexpr Count most_samples_in_run = Count{1} << 18;
+
 /// Where the windows of one call lie. They come in `outer * inner` runs, the last index fastest; run (a, b) starts at
 /// `a * outer_stride + b * inner_stride` and has up to `run` windows, a step apart.
 struct WindowGrid {
@@ -60,9 +63,11 @@ struct Transform {
 
     /// The input's description, with the windows' starts along `axis`, and `last` added.
     StreamInfo windowed_info(const Graph& graph, const Axis& last, bool complex) const;
-    /// For an operator that makes one row of `output` from each `run` windows along the rows.
+    /// For an operator that makes one row of `output` from each whole `run` of windows along the rows.
     Contract contract(const Graph& graph, const StreamInfo& output, Count run) const;
     WindowGrid grid(const View& input, Count run) const;
+    /// The WINDOW_PARAMETERS of fft_windows.cl, for some runs of `grid`.
+    std::vector<Argument> window_arguments(const WindowGrid& grid, Range runs) const;
 
     /// `file` of cl_kernels/, for this transform's types.
     ProgramSource program(const std::string& file) const;
