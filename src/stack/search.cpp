@@ -3,62 +3,12 @@
 #include <cmath>
 
 #include "core/thread_pool.h"
-#include "stack/scatter.h"
+#include "stack/floor.h"
 
 namespace skymill {
 namespace {
 
 constexpr Count most_peaks_in_beam = 4096;
-
-/// Whitening follows red noise only roughly, and errs alike on every day. Many days bring that out of the noise, so the
-/// sum's level and scatter are measured again.
-class Floor {
-public:
-    Floor(const Stack& stack, Count beam, std::span<const float> spectrum, double least_variance)
-        : blocks_(stack.setup.blocks()) {
-        // Times the number of bins: the variance of a median, and of the logarithm of a variance from quartiles.
-        constexpr double median_variance = 1.57;
-        constexpr double log_variance = 5.4;
-        const double* of_days = &stack.variances[beam * blocks_.size()];
-        for (const Range block : blocks_) {
-            const Scatter scatter(spectrum.subspan(block.first, block.count));
-            const double bins = static_cast<double>(block.count) / static_cast<double>(stack.setup.entries_per_bin);
-            const double expected = std::max(least_variance, *of_days++);
-            const bool rougher = scatter.variance > expected * std::exp(std::sqrt(2 * log_variance / bins));
-            levels_.push_back(scatter.level);
-            variances_.push_back((rougher ? scatter.variance : expected) * (1 + median_variance / bins));
-        }
-    }
-
-    /// Gives each power the value that is as rare in `noise`; what is missing becomes its mean.
-    void flatten(std::span<float> spectrum, PowerNoise noise) const {
-        for (Count block = 0; block < std::ssize(blocks_); ++block) {
-            const PowerNoise own{variances_[block]};
-            for (Count entry = blocks_[block].first; entry < blocks_[block].end(); ++entry) {
-                spectrum[entry] =
-                    static_cast<float>(noise.power_at(own.sigma_of(spectrum[entry] / level(block, entry))));
-            }
-        }
-        std::ranges::replace_if(
-            spectrum, [](float power) { return std::isnan(power); }, 1);
-    }
-
-private:
-    double centre(Count block) const {
-        return static_cast<double>(blocks_[block].first + blocks_[block].end() - 1) / 2;
-    }
-
-    double level(Count block, Count entry) const {
-        const auto place = static_cast<double>(entry);
-        const Count other = place < centre(block) ? block - 1 : block + 1;
-        if (other < 0 || other == std::ssize(blocks_) || std::isnan(levels_[other])) return levels_[block];
-        return std::lerp(levels_[block], levels_[other], (place - centre(block)) / (centre(other) - centre(block)));
-    }
-
-    std::vector<Range> blocks_;
-    std::vector<double> levels_;
-    std::vector<double> variances_;
-};
 
 void keep_strongest_in_beam(std::vector<Peak>& peaks) {
     std::ranges::sort(peaks, is_stronger);
@@ -112,7 +62,7 @@ Table search_stack(const Stack& stack, const StackSearch& search) {
         const auto first = stack.spectra.begin() + beam * setup.frequencies.length;
         std::vector<float> spectrum(first, first + setup.frequencies.length);
         for (const Range range : zapped) std::fill_n(spectrum.begin() + range.first, range.count, NAN);
-        Floor(stack, beam, spectrum, totals.variance).flatten(spectrum, {totals.variance});
+        flatten(spectrum, stack, beam);
         found[beam] = find_peaks(spectrum, sums, {1 / totals.variance, trials}, search.threshold);
         for (Peak& peak : found[beam]) peak.beam = setup.beams.at(beam);
     });
