@@ -46,6 +46,7 @@ Parameters::Parameters(std::vector<Parameter> declared, const Setting& given) : 
         } else {
             const auto kind = parameter.default_text.empty() ? Setting::Kind::none : Setting::Kind::scalar;
             values_.push_back({kind, parameter.default_text, {}, parameter.name, given.place});
+            if (found != nullptr) values_.back().parameter = found->parameter;
         }
         if (values_.back().given()) check(parameter);
     }
