@@ -103,7 +103,7 @@ TEST_CASE("a line of a single day is left out and recorded, unless it is asked f
     const Workspace work;
     write_days(work.folder, {0, 20});
     MadeDay{.number = 20, .line = 500}.write(work.folder);
-    CHECK_CONTAINS(work.stack_all(), "left out of 1 days");
+    CHECK_CONTAINS(work.stack_all(), "left out of 1 day;");
     CHECK(work.table("pulsars").rows() == 0);
     CHECK(work.table("days").column("line_frequency")[20] == doctest::Approx(17));
     work.stack_all({"--force", "--keep-lines"});

@@ -250,6 +250,9 @@ void plan_fold(StageContext& context) {
     const Parameters& parameters = context.parameters;
     const bool from_table = context.inputs.size() == 2;
     if (!from_table && !parameters.has("period")) {
+        // A pipeline that leaves its period to the user is not wrong in itself.
+        const std::string& name = parameters.setting("period").parameter;
+        if (!name.empty()) fail("there is no period to fold at; add --set {}=TIME, such as 89.37ms", name);
         fail<UsageError>("give a 'period', or candidates and channels as in 'from: [sources, clean]'");
     }
     for (const char* name : {"period", "dm", "acceleration", "beam"}) {

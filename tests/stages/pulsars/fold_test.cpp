@@ -126,6 +126,7 @@ TEST_CASE("fold names what is wrong with its parameters") {
     CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1"); }), "'dm' is needed");
     CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1, dm: 1, beam: 2"); }), "there is no beam 2");
     CHECK_CONTAINS(error_of([&] { folded(samples, "dm: 1"); }), "give a 'period'");
+    CHECK_CONTAINS(error_of([&] { run_pipeline("fold", samples); }), "add --set period=");
 }
 
 }  // namespace skymill::test
