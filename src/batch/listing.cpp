@@ -81,7 +81,7 @@ private:
     FileKind sort_out(const FoundFile& found, Job& job) const {
         if (!found.fault.empty()) return FileKind::recording;
         if (found.file.is_pipe) return found.named ? FileKind::recording : FileKind::other;
-        if (!found.named && is_own_output(found.file.real_path)) return FileKind::result;
+        if (!found.named && (is_own_output(found.file.real_path) || is_stray_export(found))) return FileKind::result;
         if (!options_.join && provenance_.earlier_result(job) == Provenance::Earlier::finished) {
             job.finished = may_skip(pipeline_, options_);
             return FileKind::recording;
@@ -97,6 +97,18 @@ private:
         for (auto at = real_path.find(suffix_ + "."); at != std::string::npos;
              at = real_path.find(suffix_ + ".", at + 1)) {
             if (own_stems_.contains(real_path.substr(0, at + suffix_.size()))) return true;
+        }
+        return false;
+    }
+
+    /// Another pipeline's export in an output folder that lies deeper than the input folder, and so was not asked for.
+    bool is_stray_export(const FoundFile& found) const {
+        const std::string& path = found.file.real_path;
+        if (!path.starts_with(real_output_ + "/") || path.size() - real_output_.size() > found.mirrored.size())
+            return false;
+        for (auto dot = path.find('.', path.rfind('/')); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+            const std::string result = path.substr(0, dot).append(result_extension);
+            if (describe_file(result, result).bytes > 0 && is_stamped_result(result)) return true;
         }
         return false;
     }

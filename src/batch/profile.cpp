@@ -148,11 +148,11 @@ std::string Profile::OfDevice::pace() const {
     const LaneWords& busiest = *std::ranges::max_element(lane_words, {}, busy);
     const double elapsed = files > 1 ? (last_end - first_end) / static_cast<double>(files - 1) : first_seconds;
     const double share = std::min(busy(busiest) / elapsed, 1.0);
-    const std::string verdict =
-        fmt::format("The pace is set by {}: busy {:.0f}% of the time.", busiest.pace_setter, share * 100);
-    if (share >= 0.5) return verdict + "\n";
-    return verdict + (files > 1 ? " Much of the rest is the host's work for each file.\n"
-                                : " Much of the rest is setting up, which further files are spared.\n");
+    const std::string lane = fmt::format("{}, busy {:.0f}% of the time", busiest.pace_setter, share * 100);
+    if (share >= 0.5) return fmt::format("The pace is set by {}.\n", lane);
+    return fmt::format("The pace is set by {}; next by {}.\n",
+                       files > 1 ? "the host's work for each file" : "setting up, which further files are spared",
+                       lane);
 }
 
 std::string Profile::text() const {

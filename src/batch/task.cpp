@@ -1,5 +1,6 @@
 #include "batch/task.h"
 
+#include "batch/declared_sink.h"
 #include "batch/listing.h"
 #include "core/stop_signal.h"
 #include "core/text.h"
@@ -64,8 +65,8 @@ void Task::open(const BatchSettings& settings) {
     attributes_ = provenance.attributes(job(), recording, *outcome_.device);
     plan_ = std::make_unique<Plan>(
         make_plan(pipeline, recording, limits_for(*outcome_.device, options.memory, options.block)));
-    sink_ = with_exports(create_result(path), pipeline.exports, path, recording,
-                         [&kept_by = settings.pipeline](const std::string& id) { return is_kept(kept_by, id); });
+    const auto keep = [&kept_by = settings.pipeline](const std::string& id) { return is_kept(kept_by, id); };
+    sink_ = with_streams_declared(with_exports(create_result(path), pipeline.exports, path, recording, keep), *plan_);
 }
 
 void Task::read_ahead(Device& device, Count spare) {

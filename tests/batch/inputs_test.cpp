@@ -34,6 +34,10 @@ TEST_CASE("results and exports among the inputs are not taken for recordings") {
     CHECK_CONTAINS(place.run("in -o in --force").err, "Found 1 recording; passed over 2 earlier results");
     CHECK_CONTAINS(place.run("in/*.h5 -o in").err, "Found 1 recording; passed over 1 earlier result");
     CHECK(place.files_in("in") == "a.h5 a.mean.h5 a.mean.level.fil");
+
+    place.shell("mkdir in/out; mv in/a.mean.* in/out");
+    CHECK_CONTAINS(place.run("in -o in/out --tag other").err, "Found 1 recording; passed over 2 earlier results");
+    CHECK_CONTAINS(place.run("in/out -o further").err, "in/out/a.mean.level.fil -> ");
 }
 
 TEST_CASE("a recording that has the name of a result is never replaced") {
