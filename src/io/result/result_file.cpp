@@ -2,8 +2,10 @@
 
 #include <chrono>
 #include <cmath>
+#include <condition_variable>
 #include <cstring>
 #include <mutex>
+#include <thread>
 
 #include "core/error.h"
 #include "io/result/layout.h"
@@ -38,6 +40,9 @@ public:
 
     StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
         const std::scoped_lock lock(mutex_);
+        if (info.rows() == unknown_length && !flusher_.joinable()) {
+            flusher_ = std::jthread([this](const std::stop_token& stop) { flush_in_pauses(stop); });
+        }
         return streams_.emplace_back(*this, output_group(group, "stream", info.attributes, info.observation), name,
                                      info);
     }
@@ -48,7 +53,9 @@ public:
     }
 
     void finish(const Attributes& attributes) override {
+        flusher_ = {};
         const std::scoped_lock lock(mutex_);
+        if (flush_failure_) std::rethrow_exception(flush_failure_);
         hdf5::quiet();
         for (auto& [name, group] : groups_) {
             group.extend_axes();
@@ -71,6 +78,7 @@ private:
         Stream(ResultFile& file, ResultGroup& group, const std::string& name, const StreamInfo& info)
             : file_(file),
               element_(info.element),
+              row_size_(info.row_size()),
               dataset_(group.add_dataset(name, layout::element_type(info.element, file.output_.attempt()), info.axes,
                                          info.unit)) {
             if (!info.streamed) dataset_.set_attributes({{"streamed", Count{0}}});
@@ -84,7 +92,11 @@ private:
                 const std::vector<double> coordinates = look_up(values);
                 coordinates_->write(box, std::as_bytes(std::span(coordinates)));
             }
-            if (dataset_.grows()) file_.flush_if_due();
+            if (!dataset_.grows()) return;
+            // A long row comes in pieces, and a reader must not see it before the last.
+            past_whole_rows_ = (past_whole_rows_ + box_size(box)) % row_size_;
+            file_.flushable_ = past_whole_rows_ == 0;
+            file_.flush_if_due();
         }
 
     private:
@@ -114,6 +126,8 @@ private:
 
         ResultFile& file_;
         Element element_;
+        Count row_size_;
+        Count past_whole_rows_ = 0;
         hdf5::DatasetWriter& dataset_;
         Axis indexed_;
         hdf5::DatasetWriter* coordinates_ = nullptr;
@@ -139,10 +153,24 @@ private:
     }
 
     void flush_if_due() {
-        if (Clock::now() < next_flush_) return;
+        if (flush_failure_) std::rethrow_exception(flush_failure_);
+        if (!flushable_ || Clock::now() < next_flush_) return;
+        flushable_ = false;
         for (auto& [name, group] : groups_) group.extend_axes();
         output_.flush();
         next_flush_ = Clock::now() + flush_interval;
+    }
+
+    /// Rows that came too soon after a flush must not wait for the next rows, which may be long in coming.
+    void flush_in_pauses(const std::stop_token& stop) {
+        hdf5::quiet();
+        std::condition_variable_any timer;
+        std::unique_lock lock(mutex_);
+        try {
+            while (!timer.wait_for(lock, stop, flush_interval, [&] { return stop.stop_requested(); })) flush_if_due();
+        } catch (...) {
+            flush_failure_ = std::current_exception();
+        }
     }
 
     std::mutex mutex_;
@@ -151,6 +179,9 @@ private:
     std::map<std::string, ResultGroup> groups_;
     std::list<Stream> streams_;
     Clock::time_point next_flush_;
+    bool flushable_ = false;
+    std::exception_ptr flush_failure_;
+    std::jthread flusher_;
 };
 
 }  // namespace
