@@ -25,7 +25,7 @@ Measurement stage_measurement(const std::string& id, std::string name, const std
     }
     if (stage.seconds <= 0) {
         stage.seconds = 0;
-        stage.note = "no kernel of its own: fused, on the host, or not needed";
+        stage.note = "fused into a later stage, or needs no kernel";
     } else {
         stage.least_seconds = static_cast<double>(stage.bytes) / limits.memory.rate();
         stage.limit = "memory";

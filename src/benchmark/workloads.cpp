@@ -67,6 +67,7 @@ std::vector<Workload> workloads() {
     const std::map<std::string, Workload> special{{"survey", {"survey", Data::survey}},
                                                   {"daily", {"daily", Data::survey}},
                                                   {"fold", {"fold", Data::search, {"period=89.37ms", "dm=68"}}},
+                                                  {"quicklook", {"quicklook", Data::voltages}},
                                                   {"spectrometer", {"spectrometer", Data::voltages}}};
     std::vector<Workload> all;
     for (const EmbeddedFile& file : shipped_pipelines()) {

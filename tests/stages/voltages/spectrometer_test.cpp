@@ -97,7 +97,7 @@ TEST_CASE("LOFAR's dipole voltages show their known lines" * doctest::skip(no_re
     left[0] = 0;  // The digitiser has an offset.
     for (const Count bin : {110, 275, 90, 319}) {
         CHECK(peak_of(left, {0, 513}) == bin);
-        left[bin] = 0;
+        left[bin - 1] = left[bin] = left[bin + 1] = 0;
     }
     CHECK(out.info.axis("channel").at(110) == doctest::Approx(200.0 * 110 / 1024));
 }

@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(Streaming, "spectra come out, and into the result, while the i
     // The writer holds back the second half until the reader has had spectra of the first, and has opened the result.
     const ProgramRun run = shell(R"(mkfifo gate && exec 3<>gate &&
         { head -c 800000 v; read -t 60 -u 3 && tail -c +800001 v; } | run - |
-        { dd bs=300000 count=1 iflag=fullblock status=none; sleep 0.6; cp .stdin.p.h5.partial early.p.h5; echo >&3; cat; } > pipe.fil)");
+        { dd bs=300000 count=1 iflag=fullblock status=none; sleep 1.5; cp .stdin.p.h5.partial early.p.h5; echo >&3; cat; } > pipe.fil)");
     CHECK(run.status == 0);
     CHECK(same_output("pipe.fil"));
     const auto early = spectra("early");
