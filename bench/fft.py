@@ -211,7 +211,9 @@ def least_latency(bench: Bench, stage: str, window: bytes) -> float:
         for event in events
         if event["cat"] == "download" and event["args"]["bytes"] > CEILING_POINTS
     ]
-    return float(min(end - start for start, end in zip(starts, ends, strict=True))) / 1e6
+    # A window may go up in pieces, and the first windows wait for the start-up.
+    latencies = [end - min(start for start in starts if start > previous) for previous, end in pairwise(ends[-20:])]
+    return float(min(latencies)) / 1e6
 
 
 def ceiling(bench: Bench) -> None:
