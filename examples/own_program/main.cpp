@@ -48,7 +48,7 @@ public:
     void on_devices(const std::vector<DeviceInfo>& devices) override { std::cerr << "on " << devices[0].name << '\n'; }
     void on_warning(const std::string& text) override { std::cerr << text << '\n'; }
     void on_outcome(const Outcome& outcome) override {
-        if (!outcome.error.empty()) std::cerr << outcome.error << '\n';
+        if (!outcome.reason.empty()) std::cerr << outcome.reason << '\n';
     }
 };
 

@@ -1,0 +1,2 @@
+skymill_layer(selftest)
+target_link_libraries(skymill_selftest PUBLIC skymill_scheduler)

@@ -1,0 +1,148 @@
+#include <cmath>
+
+#include "selftest/trial.h"
+#include "stages/bursts/dispersion.h"
+
+namespace skymill {
+namespace {
+
+constexpr Count band_channels = 16;
+
+/// From 400 MHz down to 340 MHz, which a DM of 10 sweeps in 100 samples.
+Noise low_band(Count times, Count pols = 1) {
+    RecordingInfo info = plain_recording(times, 1, pols, band_channels);
+    info.axes[channel_axis] = {"channel", band_channels, "MHz", 400, -4};
+    info.observation.channel_width = -4;
+    info.observation.polarisations = pols == 2 ? Polarisations::two_hands : Polarisations::total_first;
+    return Noise(info, 50);
+}
+
+Count delay_in_samples(const Noise& noise, double dm, Count channel) {
+    return std::llround(dispersion_delay(dm, noise.info.axes[channel_axis].at(channel), 400) * 1000);
+}
+
+void add_pulse(Noise& noise, Count start, Count width, double dm, float height) {
+    for (Count channel = 0; channel < band_channels; ++channel) {
+        const Count first = start + delay_in_samples(noise, dm, channel);
+        for (Count time = first; time < std::min(first + width, noise.info.rows()); ++time)
+            noise.at(time, channel) += height;
+    }
+}
+
+double first_of(const Table& table, const std::string& column) {
+    return table.rows() == 0 ? NAN : table.column(column)[0];
+}
+
+/// The sum over the rows of the first candidate's array, for each entry of its last axis.
+Numbers collapsed(const Table& table, const std::string& name) {
+    const Array* array = table.array(name);
+    if (array == nullptr || array->values.empty()) fail("there is no '{}'", name);
+    Numbers sums(array->axes.back().length);
+    for (std::size_t i = 0; i < array->values.size() / array->axes[0].length; ++i) {
+        if (!std::isnan(array->values[i])) sums[i % sums.size()] += array->values[i];
+    }
+    return sums;
+}
+
+void check_dedisperse(Trial& trial) {
+    Noise noise = low_band(700, 2);
+    trial.run(
+        "stages: [{use: intensity}, {id: series, use: dedisperse, dms: [0, 3, 10], method: direct, resolution: "
+        "0}]\noutputs: [series]",
+        noise, 250);
+    Numbers expected;
+    for (Count time = 0; time + delay_in_samples(noise, 10, band_channels - 1) < noise.info.rows(); ++time) {
+        for (const double dm : {0, 3, 10}) {
+            double sum = 0;
+            for (Count channel = 0; channel < band_channels; ++channel) {
+                const Count late = time + delay_in_samples(noise, dm, channel);
+                sum += noise.at(late, channel) + noise.at(late, band_channels + channel);
+            }
+            expected.push_back(sum / std::sqrt(band_channels));
+        }
+    }
+    trial.expect_stream("series/x1", expected, 1e-6);
+}
+
+/// A channel of interference and an undispersed impulse are masked, and the rest has zero mean and unit variance.
+void check_cleaning(Trial& trial) {
+    Noise noise = low_band(2048);
+    for (Count time = 0; time < noise.info.rows(); ++time) noise.at(time, 5) = 50 + 8 * (noise.at(time, 5) - 50);
+    add_pulse(noise, 900, 1, 0, 4);
+    trial.run("stages: [{use: normalize}, {use: flag}]\noutputs: [flag]", noise, 1000);
+    const Numbers& clean = trial.stream("flag");
+    double kept = 0, sum = 0, squares = 0, interference = 0;
+    for (std::size_t i = 0; i < clean.size(); ++i) {
+        const double value = std::isnan(clean[i]) ? 0 : clean[i];
+        if (i % band_channels == 5 || i / band_channels == 900) {
+            interference += std::abs(value);
+        } else {
+            kept += 1;
+            sum += value;
+            squares += value * value;
+        }
+    }
+    trial.expect_near("what is left of the interference", interference, 0, 0);
+    trial.expect_near("the mean", sum / kept, 0, 0.03);
+    trial.expect_near("the variance", squares / kept, 1, 0.06);
+}
+
+void check_bursts(Trial& trial) {
+    Noise noise = low_band(2048);
+    add_pulse(noise, 1000, 8, 4, 2);
+    trial.run(R"(
+stages:
+  - {use: normalize}
+  - {id: clean, use: flag}
+  - {use: dedisperse, dm_min: 3, dm_max: 5, edge: pad}
+  - {id: bursts, use: single_pulse, max_width: 32}
+  - {use: cutouts, from: [bursts, clean], offsets: 32}
+outputs: [bursts, cutouts])",
+              noise);
+    const Table& bursts = trial.table("bursts");
+    trial.expect_near("the number of bursts", static_cast<double>(bursts.rows()), 1, 0);
+    trial.expect_near("the DM", first_of(bursts, "dm"), 4, 0.25);
+    trial.expect_near("the time", first_of(bursts, "time"), 1.004, 0.005);
+    trial.expect_near("the S/N", first_of(bursts, "snr"), 2 * std::sqrt(8 * band_channels), 4);
+    const Numbers profile = collapsed(trial.table("cutouts"), "waterfall");
+    trial.expect_near("the cut-out's peak", static_cast<double>(std::ranges::max_element(profile) - profile.begin()),
+                      15.5, 1.5);
+}
+
+void check_pulsars(Trial& trial) {
+    constexpr Count period = 97;
+    constexpr Count width = 6;
+    Noise noise = low_band(4096);
+    for (Count start = 0; start < noise.info.rows(); start += period) add_pulse(noise, start, width, 4, 0.4F);
+    trial.run(R"(
+stages:
+  - {use: normalize}
+  - {id: clean, use: flag}
+  - {use: dedisperse, dms: [3.6, 4, 4.4], resolution: 0}
+  - {use: accelerate, acceleration_max: 2e5}
+  - {use: fft, length: all, resize: pad}
+  - {use: whiten}
+  - {use: harmonics}
+  - {use: sift}
+  - {id: pulsars, use: fold, from: [sift, clean]}
+outputs: [pulsars])",
+              noise);
+    const Table& pulsars = trial.table("pulsars");
+    const double pulses = static_cast<double>(noise.info.rows()) / period;
+    trial.expect_near("the number of pulsars", static_cast<double>(pulsars.rows()), 1, 0);
+    trial.expect_near("the period", first_of(pulsars, "period"), period * 1e-3, 1e-4);
+    trial.expect_near("the DM", first_of(pulsars, "dm"), 4, 0.3);
+    trial.expect_near("the folded S/N", first_of(pulsars, "fold_snr"), 0.4 * std::sqrt(pulses * width * band_channels),
+                      6);
+}
+
+}  // namespace
+
+std::vector<SelftestCase> search_cases() {
+    return {{"dedisperse", check_dedisperse},
+            {"cleaning", check_cleaning},
+            {"bursts", check_bursts},
+            {"pulsars", check_pulsars}};
+}
+
+}  // namespace skymill

@@ -1,0 +1,72 @@
+#include "selftest/selftest.h"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "selftest/trial.h"
+#include "support/pipeline.h"
+#include "support/program.h"
+
+namespace skymill::test {
+namespace {
+
+/// The name after each "kernel ... void".
+std::vector<std::string> kernels_in(std::string_view text) {
+    std::vector<std::string> names;
+    for (auto start = text.find("\nkernel "); start != std::string_view::npos;
+         start = text.find("\nkernel ", start + 1)) {
+        const auto name = text.find("void ", start) + 5;
+        names.emplace_back(text.substr(name, text.find('(', name) - name));
+    }
+    return names;
+}
+
+}  // namespace
+
+TEST_CASE("selftest passes, and launches every kernel") {
+    Selftest selftest(device().info());
+    std::set<std::string> launched;
+    for (const SelftestCase& test : selftest_cases()) {
+        const CaseResult result = selftest.run(test);
+        for (const std::string& fault : result.faults) FAIL_CHECK(test.name, ": ", fault);
+        launched.insert(result.launched.begin(), result.launched.end());
+    }
+    std::size_t kernels = 0;
+    for (const EmbeddedFile& file : kernel_files()) {
+        for (const std::string& name : kernels_in("\n" + std::string(file.text))) {
+            ++kernels;
+            CHECK_MESSAGE(launched.contains(name), "no case in src/selftest launches ", name, " of ",
+                          std::string(file.name));
+        }
+    }
+    CHECK(kernels > 30);
+}
+
+TEST_CASE("selftest exits with 1 where the driver miscompiles") {
+    const std::string command = "SKYMILL_CACHE_DIR=off \"$SKYMILL\" selftest map --device portable";
+    const ProgramRun sound = run_shell(command);
+    CHECK(sound.status == 0);
+    CHECK_CONTAINS(sound.out, "1 passed, 0 failed");
+    // PoCL then assumes that no value is NaN.
+    const ProgramRun broken = run_shell("POCL_EXTRA_BUILD_FLAGS=-cl-finite-math-only " + command);
+    CHECK(broken.status == 1);
+    CHECK_CONTAINS(broken.out, "FAILED");
+    CHECK_CONTAINS(broken.out, "'map' ");
+}
+
+TEST_CASE("a case fails on an error, a NaN or a stand-in, and the next still runs") {
+    Selftest selftest(device().info());
+    CHECK(selftest.run({"error", [](Trial&) { fail<DeviceError>("lost"); }}).faults ==
+          std::vector<std::string>{"lost"});
+    CHECK(selftest.run({"nan", [](Trial& trial) { trial.expect_near("x", NAN, 1, 1); }}).faults.size() == 1);
+    CHECK(selftest.run({"stand-in", [](Trial& trial) { trial.expect_launch("clFFT"); }}).faults.size() == 1);
+    CHECK(selftest.run({"near", [](Trial& trial) { trial.expect_near("x", 1.5, 1, 1); }}).faults.empty());
+}
+
+TEST_CASE("selftest skips doubles where there are none, and refuses an unknown case") {
+    CHECK_CONTAINS(run_shell("SKYMILL_LIMITS=doubles=no \"$SKYMILL\" selftest clfft-double").out, "1 skipped");
+    CHECK(run_skymill({"selftest", "nothing"}).status == 2);
+}
+
+}  // namespace skymill::test
