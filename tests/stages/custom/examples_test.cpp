@@ -40,6 +40,18 @@ TEST_CASE("the example centroid finds the weighted frequency") {
     CHECK(relative_rms(results["centroid"].values, {1370, 1470}) < 1e-7);
 }
 
+TEST_CASE("the example level subtracts the median, with the built-in sort") {
+    Samples samples(2, 1, 1, 101);
+    std::vector<double> expected(202, NAN);
+    for (Count channel = 0; channel < 101; ++channel) {
+        const auto value = static_cast<float>(channel * 37 % 101);
+        samples.at(0, 0, 0, channel) = value == 100 ? NAN : value;
+        samples.at(1, 0, 0, channel) = NAN;
+        if (value < 100) expected[channel] = value - 49.5;
+    }
+    CHECK(relative_rms(run_pipeline(source_file("examples/level.yaml"), samples)["levelled"].values, expected) == 0);
+}
+
 TEST_CASE("the tutorial shows the examples as they are") {
     const std::string tutorial = read_text_file(source_file("docs/adding-a-stage.md"));
     for (const std::string name : {"clip.cl", "smooth.cl", "centroid.cl"}) {
