@@ -39,7 +39,7 @@ std::string result_columns(const CaseResult& result) {
     return text;
 }
 
-/// A case's name is printed before it runs, so that a driver's crash shows where it happened.
+/// Each row is printed as its case ends, so that the report survives a crash of the driver.
 bool test_device(const DeviceInfo& device, const std::vector<SelftestCase>& cases) {
     print_report(fmt::format("skymill {} on {}\n{}\n{:<16}{:<7}{:>14}{:>9}\n", program_version(), device.name,
                              describe_limits(device), "case", "result", "error/allowed", "seconds"));
@@ -48,9 +48,8 @@ bool test_device(const DeviceInfo& device, const std::vector<SelftestCase>& case
     Count skipped = 0;
     const double start = now();
     for (const SelftestCase& test : cases) {
-        print_report(fmt::format("{:<16}", test.name));
         const CaseResult result = selftest.run(test);
-        print_report(result_columns(result));
+        print_report(fmt::format("{:<16}{}", test.name, result_columns(result)));
         failed += result.faults.empty() ? 0 : 1;
         skipped += result.skipped ? 1 : 0;
     }

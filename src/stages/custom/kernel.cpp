@@ -10,6 +10,14 @@ namespace {
 /// Repeated, this is NaN in either precision, and -1 as an index.
 constexpr std::uint32_t missing_word = 0xffffffff;
 
+/// One mistake can make hundreds of errors, and it is the first that matters.
+std::string start_of_log(const std::string& log) {
+    constexpr int most_lines = 20;
+    int lines = 0;
+    const auto end = std::ranges::find_if(log, [&](char letter) { return letter == '\n' && ++lines == most_lines; });
+    return end == log.end() ? log : std::string(log.begin(), end) + "\n...";
+}
+
 struct KernelLaunch {
     /// The stage's `source`, for messages.
     Setting source;
@@ -42,7 +50,7 @@ public:
         try {
             kernel_ = work.device.kernel(launch_.program, launch_.entry);
         } catch (const CompileError& error) {
-            launch_.source.reject(error.what());
+            launch_.source.reject(start_of_log(error.what()));
         }
         check_limits(work.device.info());
     }
