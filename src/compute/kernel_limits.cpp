@@ -8,8 +8,7 @@ KernelLimits limits_of(const Kernel& kernel, const DeviceInfo& device) {
                  "query the kernel " + kernel.name);
         return answer;
     };
-    return {std::min(device.largest_group, static_cast<Count>(ask(CL_KERNEL_WORK_GROUP_SIZE, std::size_t{}))),
-            static_cast<Count>(ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, std::array<std::size_t, 3>{})[0]),
+    return {static_cast<Count>(ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, std::array<std::size_t, 3>{})[0]),
             static_cast<Count>(ask(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong{}))};
 }
 

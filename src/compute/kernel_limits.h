@@ -5,9 +5,8 @@
 
 namespace skymill {
 
-/// What a compiled kernel needs and allows on one device.
+/// What a compiled kernel needs on one device. Its own largest group is left out: some drivers understate it.
 struct KernelLimits {
-    Count largest_group = 0;
     /// From `reqd_work_group_size`, or 0.
     Count required_group = 0;
     /// Its own `local` arrays, and any `local` arguments that have been set.

@@ -52,10 +52,33 @@ void check_beamform(Trial& trial) {
     trial.expect_stream("beamform", expected);
 }
 
+void check_bands(Trial& trial) {
+    Noise noise(plain_recording(45, 1, 1, 19), 5);
+    noise.at(2, 3) = NAN;
+    trial.run(
+        "stages: [{use: bands, op: mean, ranges: {low: {from: 0, to: 7}, high: {from: 5, to: 19}}}]\noutputs: [bands]",
+        noise);
+    Numbers expected;
+    for (Count time = 0; time < noise.info.rows(); ++time) {
+        for (const Range band : {between(0, 7), between(5, 19)}) {
+            double sum = 0;
+            double present = 0;
+            for (Count channel = band.first; channel < band.end(); ++channel) {
+                if (std::isnan(noise.at(time, channel))) continue;
+                sum += noise.at(time, channel);
+                present += 1;
+            }
+            expected.push_back(sum / present);
+        }
+    }
+    trial.expect_stream("bands", expected);
+    trial.expect_launch("gemm");
+}
+
 }  // namespace
 
 std::vector<SelftestCase> voltage_cases() {
-    return {{"pfb", check_pfb}, {"stokes", check_stokes}, {"beamform", check_beamform}};
+    return {{"pfb", check_pfb}, {"stokes", check_stokes}, {"beamform", check_beamform}, {"bands", check_bands}};
 }
 
 }  // namespace skymill

@@ -48,8 +48,8 @@ TEST_CASE("selftest exits with 1 where the driver miscompiles") {
     const ProgramRun sound = run_shell(command);
     CHECK(sound.status == 0);
     CHECK_CONTAINS(sound.out, "1 passed, 0 failed");
-    // PoCL then assumes that no value is NaN.
-    const ProgramRun broken = run_shell("POCL_EXTRA_BUILD_FLAGS=-cl-finite-math-only " + command);
+    // PoCL then takes logarithms to the wrong base.
+    const ProgramRun broken = run_shell("POCL_EXTRA_BUILD_FLAGS=-D_cl_log10=_cl_log2 " + command);
     CHECK(broken.status == 1);
     CHECK_CONTAINS(broken.out, "FAILED");
     CHECK_CONTAINS(broken.out, "'map' ");

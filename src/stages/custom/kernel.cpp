@@ -68,9 +68,9 @@ private:
 
     void check_limits(const DeviceInfo& device) {
         const KernelLimits limits = limits_of(kernel_, device);
-        if (launch_.group > limits.largest_group) {
-            launch_.source.reject(fmt::format("{} runs this kernel in groups of at most {}; lower 'group' from {}",
-                                              device.name, limits.largest_group, launch_.group));
+        if (launch_.group > device.largest_group) {
+            launch_.source.reject(fmt::format("{} runs groups of at most {}; lower 'group' from {}", device.name,
+                                              device.largest_group, launch_.group));
         }
         if (limits.required_group != 0 && limits.required_group != launch_.group) {
             launch_.source.reject(

@@ -101,6 +101,15 @@ TEST_CASE("a GPU that OpenCL does not offer is named, with the remedy") {
         CHECK_CONTAINS(machine.run("devices", "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:" + shell_word(machine / "")).err,
                        "echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd");
     }
+    SUBCASE("run says so too") {
+        machine.put("dev/nvidiactl", "");
+        const std::string sample = shell_word(source_file("data/sample.h5"));
+        machine.put("p.yaml", "stages: [{use: select, time: [0]}]\noutputs: [select]");
+        const ProgramRun run =
+            machine.run(fmt::format("run {0}p.yaml {1} -o {0}out", shell_word(machine / ""), sample));
+        CHECK(run.status == 0);
+        CHECK_CONTAINS(run.err, "this machine has an NVIDIA GPU");
+    }
     SUBCASE("not installed") {
         machine.put_card("0x1002", "0x120000");
         CHECK_CONTAINS(machine.run("devices").err, "an AMD GPU, but its OpenCL driver is not");
