@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "core/error.h"
 #include "core/version.h"
+#include "io/read/rehearsal.h"
 
 namespace skymill {
 namespace {
@@ -62,6 +63,7 @@ int main(int count, char** words) {
     // A closed pipe or a file-size limit then fails the write, with a message, where it would kill the process.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    const RehearsalProcess rehearsal;
     try {
         return dispatch(count, words);
     } catch (const UsageError& error) {

@@ -10,6 +10,7 @@
 #include "cli/run_display.h"
 #include "core/quantity.h"
 #include "core/stop_signal.h"
+#include "io/read/rehearsal.h"
 
 namespace skymill {
 namespace {
@@ -143,6 +144,7 @@ int run_pipeline(const Arguments& arguments) {
     const ExitStatus reported = page ? watcher.write_report(*page) : exit_done;
     // Every file is closed, and the system frees a device much sooner than its driver does.
     std::fflush(nullptr);
+    RehearsalProcess::end();
     std::_Exit(std::max(status_of(tally), reported));
 }
 

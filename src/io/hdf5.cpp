@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "io/read/limits.h"
 
 namespace skymill::hdf5 {
 namespace {
@@ -26,6 +27,8 @@ std::string read_string(hid_t attribute, hid_t type, std::string_view attempt) {
         const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
         return text == nullptr ? "" : text;
     }
+    if (H5Tget_size(type) > limits::header_bytes)
+        fail("{}: one claims {} bytes; it is damaged", attempt, H5Tget_size(type));
     std::string text(H5Tget_size(type), '\0');
     check(H5Aread(attribute, type, text.data()), attempt);
     return text.substr(0, text.find('\0'));
@@ -70,7 +73,7 @@ void fail_with_reason(std::string_view attempt) {
         reason.erase(0, start + marker.size());
         reason = reason.substr(0, reason.find('\''));
     }
-    if (reason.starts_with("bad version number")) {
+    if (reason.starts_with("bad version number for layout")) {
         reason += "; it is damaged, or from a newer HDF5, whose h5repack --high=2 makes it readable here";
     }
     fail("{}: {}", attempt, reason);

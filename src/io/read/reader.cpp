@@ -1,8 +1,11 @@
 #include "io/read/reader.h"
 
+#include <sstream>
+
 #include "core/error.h"
 #include "io/read/format.h"
 #include "io/read/header.h"
+#include "io/read/rehearsal.h"
 
 namespace skymill {
 namespace {
@@ -33,6 +36,22 @@ void warn_of_unused_keys(const InputOptions& options, const Format& format, Reco
     warn_unless("hdf5", format.key == "sigproc" ? "dataset" : "dataset axes");
 }
 
+/// The path, then each key and value, each ended by a NUL.
+std::string pack_request(const std::string& path, const InputOptions& options) {
+    std::string request = path + '\0';
+    for (const auto& [key, value] : options) request += fmt::format("{}{}{}{}", key, '\0', value, '\0');
+    return request;
+}
+
+void open_requested_hdf5(const std::string& request) {
+    std::istringstream words(request);
+    std::string path;
+    std::getline(words, path, '\0');
+    InputOptions options;
+    for (std::string key; std::getline(words, key, '\0');) std::getline(words, options[key], '\0');
+    hdf5_format().open(Source(path), parse_input_options(options));
+}
+
 }  // namespace
 
 std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options) {
@@ -40,6 +59,7 @@ std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptio
     Source source(path);
     const std::string name = source.name();
     const Format& format = choose_format(source, settings);
+    if (format.key == "hdf5" && !source.is_pipe()) rehearse(open_requested_hdf5, pack_request(path, options), name);
     Opened reader = format.open(std::move(source), settings);
 
     RecordingInfo& info = reader->description();

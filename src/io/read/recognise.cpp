@@ -6,6 +6,7 @@
 #include "io/hdf5.h"
 #include "io/read/format.h"
 #include "io/read/formats/psrfits.h"
+#include "io/read/rehearsal.h"
 
 namespace skymill {
 namespace {
@@ -20,15 +21,20 @@ bool is_text(std::string_view head) {
     return !head.empty() && std::ranges::none_of(head, is_control);
 }
 
+bool has_format_version(const std::string& path) {
+    hdf5::quiet();
+    const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
+    return hdf5::check(H5Aexists(file, "format_version"), path) > 0;
+}
+
 bool is_result(const std::string& path, std::string_view head) {
     // The library takes far longer than a look at these bytes. Most recordings have a superblock of version 0, and a
     // result has one only once another program has rewritten it, with the root's attributes at the start.
     constexpr std::size_t version_at = 8;
     const bool oldest_layout = head[0] == '\x89' && head.size() > version_at && head[version_at] == 0;
     if (oldest_layout && head.find("format_version") == std::string_view::npos) return false;
-    hdf5::quiet();
-    const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
-    return hdf5::check(H5Aexists(file, "format_version"), path) > 0;
+    rehearse([](const std::string& file) { has_format_version(file); }, path, path);
+    return has_format_version(path);
 }
 
 FileKind by_name(const std::string& path, std::string_view head, bool headerless) {

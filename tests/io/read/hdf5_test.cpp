@@ -237,6 +237,24 @@ TEST_CASE("damaged HDF5 files are refused") {
                    "chunk index is damaged");
 }
 
+TEST_CASE("damage that crashes the HDF5 library is only an error") {
+    const TemporaryFolder folder;
+    make_filterbank(Hdf5Maker(folder / "a.h5"), H5T_IEEE_F32LE, {});
+    const std::string sound = read_text_file(folder / "a.h5");
+    // The text of CLASS is found by its length, the address of a heap and an index into that.
+    const std::size_t heap = sound.find("GCOL");
+    const std::size_t reference = sound.find(bytes_of(std::int32_t{10}) + bytes_of(heap));
+    REQUIRE(reference != std::string::npos);
+    for (const std::size_t at : {reference + 3, reference + 15}) {
+        std::string bytes = sound;
+        bytes[at] = '\x7F';
+        const ProgramRun run = run_skymill({"info", save(folder, "a.h5", bytes)});
+        CHECK(run.status == 1);
+        CHECK_CONTAINS(run.err, "error: " + folder / "a.h5");
+        CHECK(std::ranges::count(run.err, '\n') == 1);
+    }
+}
+
 TEST_CASE("huge chunks and unknown filters are refused on opening") {
     const TemporaryFolder folder;
     Hdf5Maker(folder / "a.h5").add("x", H5T_IEEE_F32LE, {1 << 29}, chunked({1 << 28}, "g"));

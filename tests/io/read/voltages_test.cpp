@@ -84,6 +84,14 @@ TEST_CASE("every GUPPI block is read, the last too, and a lost one is missing") 
                    "BLOCSIZE changes");
 }
 
+TEST_CASE("a long GUPPI block is read whole") {
+    const TemporaryFolder folder;
+    const std::string header = cards({{"BLOCSIZE", "60000"}, {"OBSNCHAN", "3"}, {"NPOL", "4"}});
+    check_recording(
+        *open_recording(save(folder, "a.raw", header + packed(60000, 8, signed_byte))), {5000, 1, 2, 3},
+        [](Count t, Count, Count p, Count c) { return signed_byte(((c / 2 * 5000 + t) * 2 + p) * 2 + c % 2); });
+}
+
 double vdif_value(Count t, Count thread, Count c) {
     constexpr std::array levels{-3.316505F, -1.0F, 1.0F, 3.316505F};
     return levels.at(scrambled((t * 2 + thread) * 2 + c, 4));

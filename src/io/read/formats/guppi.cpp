@@ -17,6 +17,7 @@ namespace {
 constexpr Count usual_cards = 128;
 constexpr Count most_cards = 4096;
 constexpr Count direct_io_bytes = 512;
+constexpr Count slice_rows = 2048;
 /// Of a pipe, these first blocks tell how PKTIDX moves.
 constexpr Count surveyed_blocks = 3;
 
@@ -60,10 +61,15 @@ public:
         if (source_.is_pipe()) present[time_axis].count = delivery.rows = receive(box[time_axis], delivery.warnings);
         const auto read_block = [&](std::size_t index, const Box& part) {
             const Box stored{{blocks_[index].first_row}, {}, {}, {}};
-            Transfer transfer =
-                plan_transfer(info_.samples.bits(), part, stored, strides_, box, dense_strides(box_shape(box)));
-            if (const Count bits = sample_bits(info_.samples.type); bits < 8) transfer.high_first_bits = bits;
-            transfer.read(source_, blocks_[index].offset, into.data());
+            // Each channel is stored apart, so a slice of rows is filled at a time, while it is in the cache.
+            Box slice = part;
+            for (Count row = part[time_axis].first; row < part[time_axis].end(); row += slice_rows) {
+                slice[time_axis] = overlap({row, slice_rows}, part[time_axis]);
+                Transfer transfer =
+                    plan_transfer(info_.samples.bits(), slice, stored, strides_, box, dense_strides(box_shape(box)));
+                if (const Count bits = sample_bits(info_.samples.type); bits < 8) transfer.high_first_bits = bits;
+                transfer.read(source_, blocks_[index].offset, into.data());
+            }
         };
         delivery.missing = visit_spans(spans_, present, read_block);
         return delivery;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+namespace skymill {
+
+/// Some damage makes the HDF5 library crash or loop for ever, which would end a whole batch. While this object lives,
+/// each HDF5 recording is first opened in a second process, so that such a file only fails.
+///
+/// Make one at the start of `main`, before there are threads: it forks.
+class RehearsalProcess {
+public:
+    RehearsalProcess();
+    RehearsalProcess(const RehearsalProcess&) = delete;
+    RehearsalProcess& operator=(const RehearsalProcess&) = delete;
+    ~RehearsalProcess() { end(); }
+
+    /// For a program that exits without destroying it.
+    static void end();
+};
+
+/// Calls `task(argument)` in that process, if there is one. Throws Error with the message of what it throws, or, naming
+/// the file `path`, if it crashes or does not end.
+void rehearse(void (*task)(const std::string&), const std::string& argument, const std::string& path);
+
+}  // namespace skymill
