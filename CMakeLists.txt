@@ -17,17 +17,17 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${SKYMILL_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 foreach(layer core compute io stages pipeline scheduler stack report batch selftest benchmark cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+include(cmake/install.cmake)
 
 if(SKYMILL_FUZZ)
   add_subdirectory(tests/fuzz)

@@ -6,6 +6,7 @@
 #include "batch/shard.h"
 #include "batch/trace.h"
 #include "cli/command.h"
+#include "cli/option_values.h"
 #include "cli/reporting.h"
 #include "cli/run_display.h"
 #include "core/quantity.h"
@@ -17,17 +18,6 @@ namespace {
 
 /// How long a stop signal waits for a driver that is compiling or running a kernel.
 constexpr double seconds_to_stop = 1;
-
-Count positive_option(const Arguments& arguments, const std::string& name, Count (*parse)(std::string_view)) {
-    if (!arguments.has(name)) return 0;
-    try {
-        const Count value = parse(arguments.text(name));
-        if (value <= 0) throw UsageError("it must be more than 0");
-        return value;
-    } catch (const UsageError& error) {
-        fail<UsageError>("{}: {}", name, error.what());
-    }
-}
 
 BatchOptions batch_options(const Arguments& arguments) {
     BatchOptions options{.inputs = arguments.list("INPUT"),

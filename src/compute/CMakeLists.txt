@@ -1,7 +1,4 @@
 skymill_layer(compute)
-find_package(OpenCL REQUIRED)
-find_library(CLFFT_LIBRARY clFFT REQUIRED)
-find_library(CLBLAST_LIBRARY clblast REQUIRED)
 target_link_libraries(skymill_compute PUBLIC skymill_core ${CLFFT_LIBRARY} ${CLBLAST_LIBRARY} OpenCL::OpenCL)
 target_compile_definitions(skymill_compute PUBLIC CL_TARGET_OPENCL_VERSION=120)
 skymill_embed(skymill_compute kernel_files ${PROJECT_SOURCE_DIR}/cl_kernels/*.cl)

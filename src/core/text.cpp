@@ -4,12 +4,15 @@
 
 #include <array>
 #include <cctype>
+#include <algorithm>
 #include <numeric>
 
 namespace skymill {
 namespace {
 
+/// Letters in the wrong order count as one slip.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
+    if (a != b && std::is_permutation(a.begin(), a.end(), b.begin(), b.end())) return 1;
     std::vector<std::size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
     for (const char letter : a) {

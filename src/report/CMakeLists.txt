@@ -1,5 +1,4 @@
 skymill_layer(report)
-pkg_check_modules(REPORT_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL cairo libpng)
 target_link_libraries(skymill_report PUBLIC skymill_io PRIVATE PkgConfig::REPORT_LIBRARIES)
 skymill_embed(skymill_report page_assets page/*.css page/*.js)
 

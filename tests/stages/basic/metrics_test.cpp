@@ -93,9 +93,11 @@ TEST_CASE("metrics match their twins for windows of any length") {
         Samples samples(window * 5 / 2 + 1, 1, 1, window > 5000 ? 1 : 3);
         samples.noise(window, 20, 2);
         if (window > 1) samples.at(window / 3, 0, 0, 0) = NAN;
-        for (const bool as_gpu : {false, true}) {
-            check_along_time(samples, window, std::max<Count>(window * 2 / 3, 1),
-                             {.block = as_gpu ? 0 : 977, .as_gpu = as_gpu});
+        const Count step = std::max<Count>(window * 2 / 3, 1);
+        check_along_time(samples, window, step, {.block = 977});
+        // A CPU is slow to compile the GPU's variants, so it takes one of each depth.
+        if (window == 7 || window == 800 || window == 4096 || window == 4097) {
+            check_along_time(samples, window, step, {.as_gpu = true});
         }
     }
 }

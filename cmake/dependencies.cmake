@@ -1,0 +1,13 @@
+# The libraries that skymill links. The installed package includes this file too.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(OpenCL REQUIRED)
+find_library(CLFFT_LIBRARY clFFT REQUIRED)
+find_library(CLBLAST_LIBRARY clblast REQUIRED)
+pkg_check_modules(IO_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL hdf5 liblz4 libdeflate cfitsio)
+find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${IO_LIBRARIES_LIBRARY_DIRS} REQUIRED)
+pkg_check_modules(ERFA REQUIRED IMPORTED_TARGET GLOBAL erfa)
+pkg_check_modules(REPORT_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL cairo libpng)

@@ -1,0 +1,44 @@
+# `cmake --install`, and CPack's two packages: a .deb, and a tarball that carries its own libraries.
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skymill)
+
+# RPATH, unlike RUNPATH, also serves the libraries that the carried libraries need.
+set_target_properties(skymill PROPERTIES INSTALL_RPATH $ORIGIN/../lib/skymill/carried)
+target_link_options(skymill PRIVATE LINKER:--disable-new-dtags)
+install(TARGETS skymill)
+
+foreach(page man bash)
+  add_custom_command(OUTPUT skymill.${page} COMMAND skymill manual ${page} > skymill.${page} DEPENDS skymill)
+endforeach()
+add_custom_target(manual ALL DEPENDS skymill.man skymill.bash)
+install(FILES ${PROJECT_BINARY_DIR}/skymill.man DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME skymill.1)
+install(FILES ${PROJECT_BINARY_DIR}/skymill.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME skymill)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY data examples pipelines DESTINATION ${CMAKE_INSTALL_DATADIR}/skymill)
+
+get_target_property(layers skymill_library INTERFACE_LINK_LIBRARIES)
+set(package_folder lib/cmake/skymill)
+install(TARGETS skymill_library ${layers} EXPORT skymill-targets ARCHIVE DESTINATION lib/skymill)
+install(DIRECTORY src/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/skymill FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE
+                                                                                       PATTERN page EXCLUDE)
+install(EXPORT skymill-targets NAMESPACE skymill:: DESTINATION ${package_folder})
+write_basic_package_version_file(skymill-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/skymill-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/skymill-config-version.cmake
+        DESTINATION ${package_folder})
+
+install(CODE "set(program \"$<TARGET_FILE:skymill>\")" COMPONENT carried EXCLUDE_FROM_ALL)
+install(SCRIPT cmake/carry_libraries.cmake COMPONENT carried EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The skymill project")
+set(CPACK_PACKAGE_FILE_NAME skymill-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/package_kinds.cmake)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)

@@ -1,0 +1,94 @@
+#include "batch/text_table.h"
+#include "cli/command.h"
+#include "cli/option_values.h"
+#include "core/file.h"
+#include "core/quantity.h"
+#include "core/text.h"
+#include "pipeline/plan.h"
+
+namespace skymill {
+namespace {
+
+std::string shape_of_part(const Graph& graph, const Part& part) {
+    const auto* stream = std::get_if<StreamId>(&part.id);
+    if (stream == nullptr) return "a table";
+    return fmt::format("{}, {}", describe_shape(graph.info(*stream).axes), element_name(graph.info(*stream).element));
+}
+
+std::string stage_shapes(const Wiring& wiring) {
+    std::vector<std::vector<std::string>> rows{{"input", "", describe_shape(wiring.graph.recording().axes)}};
+    for (const auto& [stage, ports] : wiring.stages) {
+        for (const Port& port : ports) {
+            for (const Part& part : port.parts) {
+                const std::string member = port.name != "data" ? port.name : "";
+                const std::string name = stage->id + (member.empty() ? "" : "." + member) + (part.name.empty() ? "" : "." + part.name);
+                rows.push_back({name, stage->type->name, shape_of_part(wiring.graph, part)});
+            }
+        }
+    }
+    return text_table(rows, 3);
+}
+
+std::string describe_pass(const Graph& graph, const Pass& pass) {
+    std::vector<std::string> stages;
+    for (const int index : pass.nodes) {
+        const std::string& stage = graph.nodes()[index].stage;
+        if (std::ranges::find(stages, stage) == stages.end()) stages.push_back(stage);
+    }
+    if (pass.sources.empty() && pass.loads.empty()) return joined(stages) + ", on the host";
+    const std::string tiles = pass.tiles() > 1 ? fmt::format(", {} tiles of {} along {}", pass.tiles(), pass.tile_size, pass.tile_axis) : "";
+    const std::string from = pass.sources.empty() ? "from stored streams" : fmt::format("reads blocks of {} samples", pass.block);
+    return fmt::format("{} ({}{}; {})", joined(stages), from, tiles, format_bytes(pass.memory));
+}
+
+std::string describe_plan(const Plan& plan) {
+    std::string text = stage_shapes(plan.wiring) + "\n";
+    for (std::size_t i = 0; i < plan.passes.size(); ++i) {
+        text += fmt::format("Pass {}: {}\n", i + 1, describe_pass(plan.graph(), plan.passes[i]));
+    }
+    text += fmt::format("Memory on the device: {} of a budget of {}\n", format_bytes(plan.memory), format_bytes(plan.limits.memory));
+    if (plan.spilled_bytes() > 0) text += fmt::format("Temporary files: {}\n", format_bytes(plan.spilled_bytes()));
+    return text;
+}
+
+int run_check(const Arguments& arguments) {
+    const Pipeline pipeline = load_pipeline(arguments.text("PIPELINE"), arguments.list("--set"));
+    Limits limits;
+    if (arguments.has("--memory")) limits.memory = positive_option(arguments, "--memory", parse_bytes);
+    limits.block = positive_option(arguments, "--block", parse_integer);
+
+    std::string text = fmt::format("The pipeline '{}' is valid.\n", pipeline.name);
+    if (arguments.has("--resolved")) text = pipeline.resolved_text;
+    if (arguments.has("FILE")) {
+        const auto reader = open_recording(arguments.text("FILE"), pipeline.input);
+        try {
+            const Plan plan = make_plan(pipeline, reader->info(), limits);
+            text += "\n" + describe_plan(plan);
+            for (const auto* warnings : {&reader->info().warnings, &plan.wiring.warnings}) {
+                for (const std::string& warning : *warnings) say("warning: " + warning);
+            }
+        } catch (const UsageError&) {
+            throw;
+        } catch (const Error& error) {
+            fail("{}: {}", arguments.text("FILE"), error.what());
+        }
+    }
+    File::standard_output().write(printable(text));
+    return exit_done;
+}
+
+}  // namespace
+
+Command check_command() {
+    return {"check",
+            "Check a pipeline, and show its shapes and memory for a recording; needs no device",
+            {{"PIPELINE", Option::value, "NAME", "A shipped pipeline, such as survey, or a pipeline file", true},
+             {"FILE", Option::value, "PATH", "A recording to plan for"},
+             {"--set", Option::values, "NAME=VALUE", "Set a pipeline parameter, STAGE.key or input.key"},
+             {"--memory", Option::value, "SIZE", "The budget on the device (default: 6G)"},
+             {"--block", Option::value, "SAMPLES", "Time samples in a block (default: from the budget)"},
+             {"--resolved", Option::flag, "", "Print the pipeline with every parameter and default filled in"}},
+            run_check};
+}
+
+}  // namespace skymill
