@@ -19,6 +19,7 @@ install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY data examples pipelines DESTINATION ${CMAKE_INSTALL_DATADIR}/skymill)
 
 get_target_property(layers skymill_library INTERFACE_LINK_LIBRARIES)
+list(FILTER layers INCLUDE REGEX ^skymill_)
 set(package_folder lib/cmake/skymill)
 install(TARGETS skymill_library ${layers} EXPORT skymill-targets ARCHIVE DESTINATION lib/skymill)
 install(DIRECTORY src/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/skymill FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE
