@@ -10,7 +10,7 @@
 namespace skymill {
 
 Count Job::bytes() const {
-    Count sum = 0;
+    Count sum = side_car_bytes;
     for (const InputFile& file : files) sum += file.bytes;
     return sum;
 }

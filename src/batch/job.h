@@ -27,6 +27,8 @@ struct Job {
     bool finished = false;
     /// Why it cannot be done, where the listing already knows.
     std::string fault;
+    /// Of the side-cars that share its stem, which for LOFAR hold all the samples.
+    Count side_car_bytes = 0;
 
     std::string name() const { return files[0].path == "-" ? "standard input" : files[0].path; }
     bool is_pipe() const { return files[0].is_pipe; }

@@ -18,6 +18,10 @@ bool writes_standard_output(const Pipeline& pipeline) {
     return std::ranges::count(pipeline.exports, "-", &Export::to) > 0;
 }
 
+std::string_view less_extension(std::string_view path) {
+    return path.substr(0, path.rfind('.'));
+}
+
 class Lister {
 public:
     Lister(const Pipeline& pipeline, const BatchOptions& options, const Provenance& provenance)
@@ -69,8 +73,16 @@ private:
             jobs[i] = job_for(files[i]);
             kinds[i] = sort_out(files[i], jobs[i]);
         });
+        std::unordered_map<std::string_view, Count> side_car_bytes;
         for (std::size_t i = 0; i < files.size(); ++i) {
-            if (kinds[i] == FileKind::recording) listing_.jobs.push_back(std::move(jobs[i]));
+            if (kinds[i] == FileKind::side_car)
+                side_car_bytes[less_extension(files[i].file.path)] += files[i].file.bytes;
+        }
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            if (kinds[i] != FileKind::recording) continue;
+            const auto beside = side_car_bytes.find(less_extension(files[i].file.path));
+            if (beside != side_car_bytes.end()) jobs[i].side_car_bytes = beside->second;
+            listing_.jobs.push_back(std::move(jobs[i]));
         }
         listing_.side_cars += std::ranges::count(kinds, FileKind::side_car);
         listing_.earlier_results += std::ranges::count(kinds, FileKind::result);

@@ -81,7 +81,7 @@ Attributes Provenance::attributes(const Job& job, const RecordingInfo& recording
     std::vector<std::string> sources;
     std::set<std::string> described;
     for (const InputFile& file : job.files) {
-        stamp += stamp_line(describe_file(file.path, file.real_path));
+        stamp += stamp_line(file);
         sources.push_back(file.real_path);
         described.insert(file.path);
     }

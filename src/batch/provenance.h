@@ -14,8 +14,8 @@ public:
     enum class Earlier { nothing, finished, other_input, other_settings, unreadable };
     Earlier earlier_result(const Job& job) const;
 
-    /// The root attributes that are known before the run. Call it before any sample is read, so that a recording that
-    /// changes meanwhile is done again.
+    /// The root attributes that are known before the run. Call it before any sample is read, so that a side-car that
+    /// changes meanwhile has its recording done again.
     Attributes attributes(const Job& job, const RecordingInfo& recording, const DeviceInfo& device) const;
 
 private:

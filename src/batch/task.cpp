@@ -2,6 +2,7 @@
 
 #include "batch/declared_sink.h"
 #include "batch/listing.h"
+#include "batch/live_reader.h"
 #include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/result/result_file.h"
@@ -61,6 +62,7 @@ void Task::open(const BatchSettings& settings) {
     outcome_.reason = why_replaced(earlier);
 
     reader_ = open_job(job(), pipeline.input);
+    if (job().is_pipe()) reader_ = std::make_unique<LiveReader>(std::move(reader_), pipe_fault_);
     const RecordingInfo& recording = reader_->info();
     attributes_ = provenance.attributes(job(), recording, *outcome_.device);
     plan_ = std::make_unique<Plan>(
@@ -89,9 +91,12 @@ bool Task::run(Device& device, const RunHooks& hooks) {
     attempt(outcome_.running, [&] {
         if (!run_) run_ = std::make_unique<RecordingRun>(device, *reader_, *plan_);
         outcome_.report = run_->run(*sink_, folder_of(job().result_path), counting);
-        if (device.timeline() != nullptr) outcome_.spans = device.timeline()->take();
     });
     run_.reset();
+    if (Timeline* timeline = device.timeline(); timeline != nullptr && !device_failed_) {
+        Outcome::Interval waiting;
+        attempt(waiting, [&] { outcome_.spans = timeline->take(); });
+    }
     plan_.reset();
     return !device_failed_;
 }
@@ -102,9 +107,14 @@ Outcome Task::close() {
         const Axis& time = reader_->info().axes[time_axis];
         if (time.unit == "s") outcome_.observed_seconds = time.step * static_cast<double>(outcome_.report.samples_read);
         attributes_.merge(outcome_.report.attributes());
+        if (!pipe_fault_.empty()) outcome_.report.warnings.push_back(pipe_fault_);
         attributes_["warnings"] = joined(outcome_.report.warnings, "\n");
         sink_->commit(attributes_);
     });
+    if (!pipe_fault_.empty()) {
+        const bool kept = outcome_.kind == Outcome::Kind::done;
+        note_failure(Error(pipe_fault_ + (kept ? "; what came before is kept in " + job().result_path : "")));
+    }
     sink_.reset();
     reader_.reset();
     return std::move(outcome_);

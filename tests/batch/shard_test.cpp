@@ -78,6 +78,14 @@ TEST_CASE("shards are disjoint, complete and balanced, in whatever order the inp
     CHECK(std::ranges::adjacent_find(all) == all.end());
 }
 
+TEST_CASE("a recording's side-car counts towards its size") {
+    Workplace place;
+    for (const char* name : {"in/a.h5", "in/b.h5", "in/c.h5"}) place.add_recording(name);
+    place.write("in/b.raw", std::string(100'000, '\0'));
+    CHECK(place.run("in -o out --shard 0/2").status == 0);
+    CHECK(place.files_in("out") == "b.mean.h5");
+}
+
 TEST_CASE("shards together do what a plain run does, and finished work does not move them") {
     Workplace place;
     place.add_archive(5);

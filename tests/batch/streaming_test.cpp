@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "batch/workplace.h"
+#include "core/error.h"
+#include "io/result/result_reader.h"
 
 namespace skymill::test {
 
@@ -30,6 +32,35 @@ TEST_CASE("Ctrl-C closes a valid result of a pipe that is still open") {
     CHECK_MESSAGE(run.status == 0, run.err);
     CHECK(place.files_in("out") == "stdin.mean.h5");
     CHECK(place.is_mean_of("out/stdin.mean.h5", "a.fil"));
+}
+
+TEST_CASE("Ctrl-C keeps the result although it also ends the program that takes the export") {
+    Workplace place;
+    place.add_recording("a.fil", 5000);
+    place.shell("echo \"exports: [{from: level, format: fil, to: '-'}]\" >>mean.yaml");
+    const std::string stop =
+        "sleep 0.5; kill -INT $PPID; kill $(cat taker); tail -s 0.05 --pid $(cat taker) -f /dev/null";
+    const ProgramRun run =
+        place.run_with_fault("FAULT_AT=clEnqueueNDRangeKernel FAULT_COMMAND=" + shell_word(stop),
+                             "- --block 4096 -o out <a.fil | (echo $BASHPID >taker; exec cat >taken)");
+    CHECK_CONTAINS(run.err, "1 done");
+    CHECK(place.is_mean_of("out/stdin.mean.h5", "a.fil"));
+    CHECK(place.shell("test $(stat -c %s taken) -lt 1000").status == 0);
+}
+
+TEST_CASE("damage in a pipe fails the run, but what came before is kept") {
+    const Workplace place;
+    std::string block;
+    for (const char* card : {"BLOCSIZE= 4096", "OBSNCHAN= 1", "NPOL    = 4", "NBITS   = 8", "TBIN    = 0.001", "END"})
+        block += fmt::format("{:<80}", card);
+    block.append(4096, '\3');
+    place.write("a.raw", block + block + block + std::string(400'000, '\1'));
+    place.write("power.yaml", "stages: [{id: power, use: power}]\noutputs: [power]\n");
+    const ProgramRun run = place.shell("skymill run power.yaml - --block 1024 <a.raw");
+    CHECK(run.status == 1);
+    CHECK_CONTAINS(run.err, "block 3 has no header");
+    CHECK_CONTAINS(run.err, "what came before is kept in stdin.power.h5");
+    CHECK(ResultReader(place / "stdin.power.h5").values("power") == std::vector<double>(3 * 2048, 18));
 }
 
 TEST_CASE("an export to standard output feeds the next program, each time, for one recording") {
