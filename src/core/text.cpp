@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 #include <cctype>
 #include <algorithm>
 #include <numeric>
@@ -52,12 +53,17 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
 
 std::string printable(std::string_view text) {
     std::string result;
+    int continuations = 0;
     for (std::size_t i = 0; i < text.size(); ++i) {
         const auto byte = static_cast<unsigned char>(text[i]);
+        // Outside a UTF-8 character, the bytes 0x80 to 0x9F are control codes to some terminals.
+        const bool stray = (byte & 0xE0) == 0x80 && continuations <= 0;
+        continuations = (byte & 0xC0) == 0x80 ? continuations - 1 : std::countl_one(byte) - 1;
         // U+0080 to U+009F, two bytes in UTF-8, are control codes too.
         if (byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80) {
             result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
-        } else if ((byte < 0x20 && byte != '\n') || byte == 0x7F) {
+            continuations = 0;
+        } else if ((byte < 0x20 && byte != '\n') || byte == 0x7F || stray) {
             result += fmt::format("\\x{:02x}", byte);
         } else {
             result += text[i];
