@@ -166,7 +166,8 @@ int run_info(const Arguments& arguments) {
         info.axes[time_axis].length = stats->rows;
         info.warnings.insert(info.warnings.end(), stats->warnings.begin(), stats->warnings.end());
     }
-    for (const std::string& warning : info.warnings) say(fmt::format("warning: {}: {}", path, warning));
+    for (const std::string& warning : info.warnings)
+        say(fmt::format("warning: {}: {}", path == "-" ? "standard input" : path, warning));
     File::standard_output().write(arguments.has("--json") ? as_json(path, info, stats) : as_text(path, info, stats));
     return exit_done;
 }

@@ -14,7 +14,7 @@ inline constexpr Count row_samples = Count{1} << 32;
 inline constexpr Count samples = Count{1} << 52;
 /// One HDF5 chunk once decompressed.
 inline constexpr Count chunk_bytes = Count{512} << 20;
-/// An HDF5 dataset may be this many times as large as its file, and `free_unstored_bytes` larger still.
+/// One row of an HDF5 dataset may be this many times as large as its file; all of it, `free_unstored_bytes` more.
 inline constexpr double compression = 10'000;
 inline constexpr double free_unstored_bytes = 0x1p36;
 /// Gaps may make a recording this many times as long as what is stored, and `free_gap_rows` longer still.

@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+#include <array>
+
 namespace skymill::test {
 
 using hdf5::Handle;
@@ -69,6 +71,45 @@ std::string bitshuffled(const std::string& bytes, Count element_bytes, Count blo
         stored += lz4 ? big_endian<std::uint32_t>(block.size()) + block : planes;
     }
     return stored + bytes.substr(shuffled * element_bytes);
+}
+
+double stored_value(Count index) {
+    return static_cast<double>(scrambled(index, 120));
+}
+
+double filterbank_value(Count t, Count b, Count /*pol*/, Count c) {
+    return stored_value((t * 3 + b) * 21 + c);
+}
+
+void make_filterbank(const Hdf5Maker& maker, hid_t type, const Layout& layout, hsize_t rows) {
+    const Handle data = maker.add("data", type, {50, 3, 21}, layout);
+    if (rows > 0) fill(data, stored_value, rows);
+    maker.annotate("/", {{"CLASS", "FILTERBANK"}});
+    maker.annotate("data", {{"nbeams", Count{3}}, {"tsamp", 0.5}, {"fch1", 100.0}, {"foff", 0.25}, {"src_dej", -0.5}});
+}
+
+Layout chunked(const std::vector<hsize_t>& shape, const std::string& filters) {
+    return [=](hid_t creation) {
+        ok(H5Pset_chunk(creation, static_cast<int>(shape.size()), shape.data()));
+        for (const char filter : filters) {
+            const std::array<unsigned, 5> bitshuffle{0, 3, 4, 0, 2};
+            if (filter == 's') ok(H5Pset_shuffle(creation));
+            if (filter == 'g') ok(H5Pset_deflate(creation, 1));
+            if (filter == 'f') ok(H5Pset_fletcher32(creation));
+            if (filter == 'o') ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0));
+            if (filter == 'b') ok(H5Pset_filter(creation, 32008, H5Z_FLAG_OPTIONAL, 5, bitshuffle.data()));
+        }
+    };
+}
+
+Layout external(const std::string& name) {
+    return [=](hid_t creation) { ok(H5Pset_external(creation, name.c_str(), 0, H5F_UNLIMITED)); };
+}
+
+std::string floats(Count first, Count count) {
+    std::string bytes;
+    for (Count i = first; i < first + count; ++i) bytes += bytes_of(static_cast<float>(stored_value(i)));
+    return bytes;
 }
 
 }  // namespace skymill::test

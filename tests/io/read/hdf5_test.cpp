@@ -10,48 +10,6 @@ namespace skymill::test {
 namespace {
 
 using hdf5::Handle;
-using Layout = Hdf5Maker::Layout;
-
-double stored_value(Count index) {
-    return static_cast<double>(scrambled(index, 120));
-}
-
-double filterbank_value(Count t, Count b, Count /*pol*/, Count c) {
-    return stored_value((t * 3 + b) * 21 + c);
-}
-
-/// 50 x 3 beams x 21 channels, of which `rows` are written.
-void make_filterbank(const Hdf5Maker& maker, hid_t type, const Layout& layout, hsize_t rows = 50) {
-    const Handle data = maker.add("data", type, {50, 3, 21}, layout);
-    if (rows > 0) fill(data, stored_value, rows);
-    maker.annotate("/", {{"CLASS", "FILTERBANK"}});
-    maker.annotate("data", {{"nbeams", Count{3}}, {"tsamp", 0.5}, {"fch1", 100.0}, {"foff", 0.25}, {"src_dej", -0.5}});
-}
-
-/// One letter for each filter: shuffle, gzip, fletcher32, scale-offset, or "b" for bitshuffle with LZ4.
-Layout chunked(const std::vector<hsize_t>& shape, const std::string& filters = "") {
-    return [=](hid_t creation) {
-        ok(H5Pset_chunk(creation, static_cast<int>(shape.size()), shape.data()));
-        for (const char filter : filters) {
-            const std::array<unsigned, 5> bitshuffle{0, 3, 4, 0, 2};
-            if (filter == 's') ok(H5Pset_shuffle(creation));
-            if (filter == 'g') ok(H5Pset_deflate(creation, 1));
-            if (filter == 'f') ok(H5Pset_fletcher32(creation));
-            if (filter == 'o') ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0));
-            if (filter == 'b') ok(H5Pset_filter(creation, 32008, H5Z_FLAG_OPTIONAL, 5, bitshuffle.data()));
-        }
-    };
-}
-
-Layout external(const std::string& name) {
-    return [=](hid_t creation) { ok(H5Pset_external(creation, name.c_str(), 0, H5F_UNLIMITED)); };
-}
-
-std::string floats(Count first, Count count) {
-    std::string bytes;
-    for (Count i = first; i < first + count; ++i) bytes += bytes_of(static_cast<float>(stored_value(i)));
-    return bytes;
-}
 
 void make_bitshuffled(const std::string& path, const std::function<void(std::string&)>& spoil) {
     const Hdf5Maker maker(path);
@@ -268,6 +226,8 @@ TEST_CASE("huge chunks and unknown filters are refused on opening") {
         Hdf5Maker(folder / "a.h5").add("x", H5T_IEEE_F32LE, {hsize_t{1} << 45}, layout);
         CHECK_CONTAINS(refusal(folder / "a.h5"), "claims 128 TiB");
     }
+    Hdf5Maker(folder / "a.h5").add("x", H5T_IEEE_F32LE, {2, 1 << 30}, chunked({1, 1024}));
+    CHECK_CONTAINS(refusal(folder / "a.h5", {{"axes", "time,channel"}}), "claims 4.0 GiB");
 }
 
 TEST_CASE("an HDF5 file that shrinks while being read is an error, however it is stored") {
@@ -282,144 +242,6 @@ TEST_CASE("an HDF5 file that shrinks while being read is an error, however it is
             }
         }
     }
-}
-
-TEST_CASE("a short external file gives only what exists, with a warning") {
-    const TemporaryFolder folder;
-    make_filterbank(Hdf5Maker(folder / "a.h5"), H5T_IEEE_F32LE, external("a.raw"), 0);
-    CHECK_CONTAINS(refusal(folder / "a.h5"), "a.raw, which is not there");
-    save(folder, "a.raw", floats(0, 20 * 63 + 5));
-    const auto reader = open_recording(folder / "a.h5");
-    check_recording(*reader, {20, 3, 1, 21}, filterbank_value);
-    CHECK_CONTAINS(warnings_of(*reader), "20 of the 50 rows");
-    CHECK(reader->info().files == std::vector{folder / "a.h5", folder / "a.raw"});
-}
-
-TEST_CASE("external storage in several files is found beside the recording") {
-    const TemporaryFolder folder;
-    save(folder, "1.raw", floats(0, 100));
-    save(folder, "2.raw", floats(100, 50 * 63 - 100));
-    const Layout two_files = [](hid_t creation) {
-        ok(H5Pset_external(creation, "1.raw", 0, 400));
-        external("2.raw")(creation);
-    };
-    make_filterbank(Hdf5Maker(folder / "a.h5"), H5T_IEEE_F32LE, two_files, 0);
-    check_recording(*open_recording(folder / "a.h5"), {50, 3, 1, 21}, filterbank_value);
-}
-
-TEST_CASE("an HDF5 file cannot reach outside its folder unless that is allowed") {
-    const TemporaryFolder folder;
-    std::filesystem::create_directory(folder / "in");
-    for (const std::string place : {"", "in/"}) {
-        save(folder, place + "b.raw", floats(0, 50 * 63));
-        make_filterbank(Hdf5Maker(folder / place + "b.h5"), H5T_IEEE_F32LE, chunked({7, 3, 21}, "g"));
-    }
-    std::filesystem::create_symlink("../b.raw", folder / "in/link.raw");
-    std::filesystem::create_symlink("../b.h5", folder / "in/link.h5");
-    make_filterbank(Hdf5Maker(folder / "in/relay.h5"), H5T_IEEE_F32LE, external("../b.raw"), 0);
-    const std::string path = folder / "in/a.h5";
-
-    const auto by_storage = [&](const std::string& stem) {
-        make_filterbank(Hdf5Maker(path), H5T_IEEE_F32LE, external(stem + ".raw"), 0);
-    };
-    const auto by_link = [&](const std::string& stem) {
-        const Hdf5Maker maker(path);
-        maker.annotate("/", {{"CLASS", "FILTERBANK"}});
-        ok(H5Lcreate_external((stem + ".h5").c_str(), "/data", maker.file(), "data", H5P_DEFAULT, H5P_DEFAULT));
-    };
-    const auto by_mapping = [&](const std::string& stem) {
-        const std::array<hsize_t, 3> shape{50, 3, 21};
-        const Handle space(H5Screate_simple(3, shape.data(), nullptr), stem);
-        const Layout mapped = [&](hid_t creation) {
-            ok(H5Pset_virtual(creation, space, (stem + ".h5").c_str(), "/data", space));
-        };
-        make_filterbank(Hdf5Maker(path), H5T_IEEE_F32LE, mapped, 0);
-    };
-    using Refer = std::function<void(const std::string&)>;
-    for (const Refer& refer : {Refer(by_storage), Refer(by_link), Refer(by_mapping)}) {
-        refer("b");
-        check_box(*open_recording(path), {{0, 50}, {0, 3}, {0, 1}, {0, 21}}, filterbank_value);
-        for (const std::string& stem : {std::string("../b"), folder / "b", std::string("link")}) {
-            refer(stem);
-            CHECK_CONTAINS(refusal(path), "outside its own folder");
-            check_box(*open_recording(path, {{"allow_external", "true"}}), {{0, 50}, {0, 3}, {0, 1}, {0, 21}},
-                      filterbank_value);
-        }
-        refer("absent");
-        CHECK_CONTAINS(refusal(path), "not there");
-    }
-    for (const Refer& refer : {Refer(by_link), Refer(by_mapping)}) {
-        refer("relay");
-        CHECK_CONTAINS(refusal(path), "outside its own folder");
-    }
-    make_filterbank(Hdf5Maker(folder / "in/half.h5"), H5T_IEEE_F32LE, chunked({7, 3, 21}), 20);
-    by_mapping("half");
-    CHECK_CONTAINS(refusal(path), "incomplete");
-    make_filterbank(Hdf5Maker(folder / "in/stored.h5"), H5T_IEEE_F32LE, external("b.raw"), 0);
-    by_mapping("stored");
-    CHECK_CONTAINS(refusal(path), "external storage");
-    make_filterbank(Hdf5Maker(path), H5T_STD_I64LE, external("b.raw"), 0);
-    CHECK_CONTAINS(refusal(path), "external storage");
-
-    // Past a decoy, the library would find b.h5 in the working folder.
-    save(folder, "in/b.h5", "decoy");
-    by_link("b");
-    const ProgramRun run = run_shell("cd " + shell_word(folder.path()) + " && \"$SKYMILL\" info in/a.h5");
-    CHECK(run.status == 1);
-    CHECK_CONTAINS(run.err, "outside its own folder");
-}
-
-TEST_CASE("a LOFAR beam has its frequencies, and a cross term is no total intensity") {
-    const TemporaryFolder folder;
-    const std::string beam = "SUB_ARRAY_POINTING_002/BEAM_017";
-    {
-        const Hdf5Maker maker(folder / "a.h5");
-        maker.add(beam + "/STOKES_2", H5T_IEEE_F32LE, {9, 3}, external("a.raw"));
-        maker.add(beam + "/COORDINATES/COORDINATE_1/unused", H5T_IEEE_F32LE, {1});
-        maker.annotate("/", {{"TELESCOPE", "LOFAR"}, {"FILETYPE", "bf"}});
-        maker.annotate(beam,
-                       {{"SAMPLING_TIME", 0.25}, {"CHANNEL_WIDTH", 2e5}, {"POINT_RA", 30.0}, {"POINT_DEC", -0.5}});
-        maker.annotate(beam + "/STOKES_2", {{"STOKES_COMPONENT", "U"}});
-        maker.annotate(beam + "/COORDINATES/COORDINATE_1", "AXIS_VALUES_WORLD", {120e6, 120.5e6, 140e6});
-    }
-    save(folder, "a.raw", floats(0, 27));
-    const auto reader = open_recording(folder / "a.h5");
-    check_recording(*reader, {9, 1, 1, 3}, [](Count t, Count, Count, Count c) { return stored_value(t * 3 + c); });
-    const RecordingInfo& info = reader->info();
-    CHECK(info.axes[channel_axis].coordinates() == std::vector<double>{120, 120.5, 140});
-    CHECK(info.axes[time_axis].step == 0.25);
-    CHECK(info.observation.channel_width == 0.2);
-    CHECK(info.observation.right_ascension_hours == 2);
-    CHECK(info.observation.polarisations == Polarisations::no_total);
-}
-
-TEST_CASE("LOFAR dipoles are lined up on request, and flagged samples are missing") {
-    const TemporaryFolder folder;
-    {
-        const Hdf5Maker maker(folder / "a.h5");
-        maker.annotate("/", {{"TELESCOPE", "LOFAR"}, {"FILETYPE", "tbb"}});
-        for (const Count dipole : {0, 1}) {
-            const std::string name = "STATION_X/DIPOLE_" + std::to_string(dipole);
-            fill(maker.add(name, H5T_STD_I16LE, {40}), [&](Count i) { return stored_value(i + 40 * dipole); });
-            maker.annotate(name, {{"SAMPLE_FREQUENCY", 200.0},
-                                  {"NYQUIST_ZONE", Count{2}},
-                                  {"TIME", Count{86400}},
-                                  {"SAMPLE_NUMBER", 5 - 5 * dipole}});
-        }
-        maker.annotate("STATION_X/DIPOLE_0", "FLAG_OFFSETS", {10, 12});
-    }
-    const auto stored = [](Count t, Count b, Count, Count) {
-        return t < 0 || t >= 40 || (b == 0 && t / 2 == 5) ? missing : stored_value(t + 40 * b);
-    };
-    const auto reader = open_recording(folder / "a.h5");
-    check_recording(*reader, {40, 2, 1, 1}, stored);
-    CHECK_CONTAINS(warnings_of(*reader), "5 samples apart");
-    CHECK(reader->info().axes[channel_axis].at(0) == 150);
-    CHECK(reader->info().observation.channel_width == -100);
-    const auto aligned = open_recording(folder / "a.h5", {{"align", "true"}});
-    check_recording(*aligned, {45, 2, 1, 1},
-                    [&](Count t, Count b, Count p, Count c) { return stored(b == 0 ? t - 5 : t, b, p, c); });
-    CHECK(aligned->info().observation.start_mjd == 40588);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <regex>
 
+#include "core/text.h"
 #include "io/read/hdf5_files.h"
 #include "io/read/header.h"
 #include "io/read/joined.h"
@@ -55,6 +56,8 @@ TEST_CASE("info counts missing samples, keeps its accuracy on a large mean and p
         CHECK_CONTAINS(text.out, line);
     }
     CHECK_CONTAINS(text.err, "input.beams is ignored");
+    CHECK(printable("\x9B"
+                    "2J \xC2\x9B\x9B Ā…") == "\\x9b2J \\x9b\\x9b Ā…");
     const ProgramRun json = run_shell("\"$SKYMILL\" info - --json --stats < " + shell_word(path));
     for (const char* part : {R"("time": 4)", R"("sum": 33554428.0)", R"("tsamp": null)", R"(a\u001b[2J\ufffd\nb)"})
         CHECK_CONTAINS(json.out, part);

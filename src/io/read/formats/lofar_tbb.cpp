@@ -27,6 +27,7 @@ Dipole open_dipole(const Hdf5Input& input, const std::string& path) {
     Dipole dipole{path, std::make_unique<Dataset>(input, path), input.attributes(path)};
     if (dipole.dataset->shape().size() != 1) fail("{}: {} is not one series of samples", input.name(), path);
     dipole.rows.count = dipole.dataset->shape()[0];
+    dipole.dataset->check_claim(dipole.dataset->samples().bytes(dipole.rows.count), limits::free_unstored_bytes);
     const std::vector<double> edges = input.numbers(path, "FLAG_OFFSETS");
     const auto sample = [](double edge) {
         return static_cast<Count>(edge > 0 ? std::min<double>(edge, limits::samples) : 0);

@@ -95,12 +95,10 @@ Dataset::Dataset(const Hdf5Input& input, const std::string& path, int depth)
 
     if (layout == H5D_CHUNKED) {
         find_chunks(creation, holder);
-        check_stored_size(holder);
     } else if (check(H5Pget_external_count(creation), attempt_) > 0) {
         find_external(creation, holder, input);
     } else if (layout == H5D_CONTIGUOUS) {
         unwritten_ = H5Dget_storage_size(dataset_) == 0;
-        check_stored_size(holder);
         if (unwritten_ || converted_) return;
         const haddr_t offset = H5Dget_offset(dataset_);
         if (offset > static_cast<haddr_t>(file_sizes_.at(holder))) {
@@ -192,13 +190,11 @@ void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf
     if (row_bytes > 0) shape_[0] = std::min(shape_[0], present / row_bytes);
 }
 
-void Dataset::check_stored_size(const std::string& holder) const {
-    Count bytes = samples_.bytes(1);
-    for (const Count length : shape_) bytes *= length;
-    const Count stored = file_sizes_.at(holder);
-    if (static_cast<double>(bytes) <= limits::compression * static_cast<double>(stored) + limits::free_unstored_bytes)
-        return;
-    fail("{} claims {} in a file of {}; it is damaged, or was never written", place_, format_bytes(bytes),
+void Dataset::check_claim(Count bytes, double spare) const {
+    Count stored = 0;
+    for (const auto& [path, size] : file_sizes_) stored += size;
+    if (external_ || static_cast<double>(bytes) <= limits::compression * static_cast<double>(stored) + spare) return;
+    fail("{} claims {} or more in a file of {}; it is damaged, or was never written", place_, format_bytes(bytes),
          format_bytes(stored));
 }
 

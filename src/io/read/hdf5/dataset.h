@@ -26,6 +26,9 @@ public:
     /// Other than the recording itself.
     const std::vector<std::string>& files() const { return files_; }
 
+    /// Throws Error if `bytes` of it, less `spare`, are more than its files could hold however they are compressed.
+    void check_claim(Count bytes, double spare) const;
+
     /// Writes `box` to `into` with `strides`, which must make a dense array in some order of the dimensions. Returns
     /// the parts that were never written. Safe from several threads at once.
     std::vector<Box> read(const Box& box, const std::vector<Count>& strides, std::byte* into) const;
@@ -49,7 +52,6 @@ private:
     void find_type();
     void find_chunks(hid_t creation, const std::string& holder);
     void find_external(hid_t creation, const std::string& holder, const Hdf5Input& input);
-    void check_stored_size(const std::string& holder) const;
     bool is_complete() const;
     void check_virtual_sources(hid_t creation, const std::string& holder, const Hdf5Input& input, int depth);
 

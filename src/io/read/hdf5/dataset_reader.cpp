@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "io/read/header.h"
+#include "io/read/limits.h"
 #include "io/read/strided.h"
 
 namespace skymill {
@@ -28,6 +29,8 @@ DatasetReader::DatasetReader(std::unique_ptr<Dataset> dataset, std::vector<Recor
     }
     set_shape(info_, name, shape[time_axis], shape[beam_axis], shape[pol_axis], shape[channel_axis]);
     info_.samples = dataset_->samples();
+    dataset_->check_claim(info_.samples.bytes(info_.rows() * info_.row_size()), limits::free_unstored_bytes);
+    dataset_->check_claim(info_.samples.bytes(info_.row_size()), 0);
     info_.files = dataset_->files();
 }
 
