@@ -71,12 +71,13 @@ TEST_CASE("a killed run goes on where it stopped, and leaves no litter") {
     CHECK(place.archive_is_done(8));
 }
 
-TEST_CASE("Ctrl-C and SIGTERM end a run cleanly") {
+TEST_CASE("Ctrl-C and SIGTERM end a run cleanly, also when a launcher passes them on twice") {
     for (const int number : {SIGINT, SIGTERM}) {
         Workplace place;
         place.add_archive(8);
-        const ProgramRun run =
-            place.run_with_fault(in_mid_batch("kill -" + std::to_string(number) + " $PPID; sleep 0.1"), "in -o out");
+        const ProgramRun run = place.run_with_fault(
+            in_mid_batch("for echo in 1 2; do kill -" + std::to_string(number) + " $PPID; sleep 0.02; done"),
+            "in -o out");
         CHECK(run.status == 128 + number);
         CHECK_CONTAINS(run.err, "left after the interruption");
         CHECK(!contains(place.files_in("out"), "partial"));

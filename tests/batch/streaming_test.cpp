@@ -34,6 +34,16 @@ TEST_CASE("Ctrl-C closes a valid result of a pipe that is still open") {
     CHECK(place.is_mean_of("out/stdin.mean.h5", "a.fil"));
 }
 
+TEST_CASE("a later second Ctrl-C ends the run of a pipe at once") {
+    Workplace place;
+    place.add_recording("a.fil");
+    const ProgramRun run = place.run_with_fault(
+        "FAULT_AT=clEnqueueNDRangeKernel FAULT_COMMAND='kill -INT $PPID; sleep 0.7; kill -INT $PPID'",
+        "- -o out <a.fil");
+    CHECK(run.status == 130);
+    CHECK(place.shell("test -e out/stdin.mean.h5").status == 1);
+}
+
 TEST_CASE("Ctrl-C keeps the result although it also ends the program that takes the export") {
     Workplace place;
     place.add_recording("a.fil", 5000);
