@@ -11,7 +11,7 @@ stages:
   - {id: level, use: normalize}
   - {id: clean, use: flag, channels: $mask}
   - {id: pulsars, use: fold, period: $period, dm: $dm, acceleration: $acceleration, refine: $refine}
-outputs: [pulsars, {folds: pulsars.folds}, {flagging: clean.summary}]
+outputs: [pulsars, {folds: pulsars.folds}, {flagging: clean.record}]
 exports:
   - {from: pulsars, format: csv}
   - {from: folds, format: bestprof}

@@ -19,7 +19,7 @@ stages:
   - {id: peaks, use: harmonics, threshold: 0}
   - {id: sources, use: sift, threshold: $threshold}
   - {id: pulsars, use: fold, from: [sources, clean]}
-outputs: [pulsars, {folds: pulsars.folds}, {undispersed: sources.undispersed}, {flagging: clean.summary}]
+outputs: [pulsars, {folds: pulsars.folds}, {undispersed: sources.undispersed}, {flagging: clean.record}]
 exports:
   - {from: pulsars, format: csv}
   - {from: folds, format: bestprof}

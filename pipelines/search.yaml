@@ -1,0 +1,37 @@
+# Bursts and pulsars from one cleaning and one dedispersion. Periods are topocentric.
+name: search
+params:
+  dm_min: 0
+  dm_max: 1000
+  burst_threshold: 7   # S/N
+  pulsar_threshold: 4  # sigma, after counting every trial
+  acceleration_max: 0  # m/s^2; raise it for binary pulsars, at the cost of a search for each trial
+  mask: []             # channels to leave out, as in [17, {from: 1520 MHz, to: 1560 MHz}]
+  zap: []              # periodic interference to remove, such as [{frequency: 50 Hz, harmonics: 10}]
+stages:
+  - {id: total, use: intensity, from: input}
+  - {id: level, use: normalize}
+  - {id: clean, use: flag, channels: $mask}
+  - {id: series, use: dedisperse, dm_min: $dm_min, dm_max: $dm_max, edge: pad}
+
+  - {id: bursts, use: single_pulse, threshold: $burst_threshold}
+  - {id: cutouts, use: cutouts, from: [bursts, clean]}
+
+  - {id: resampled, use: accelerate, from: series, acceleration_max: $acceleration_max}
+  - {id: fourier, use: fft, length: all, resize: pad}
+  - {id: white, use: whiten, zap: $zap}
+  - {id: peaks, use: harmonics, threshold: 0}
+  - {id: sources, use: sift, threshold: $pulsar_threshold}
+  - {id: pulsars, use: fold, from: [sources, clean]}
+outputs:
+  - bursts
+  - {events: bursts.events}
+  - cutouts
+  - pulsars
+  - {folds: pulsars.folds}
+  - {undispersed: sources.undispersed}
+  - {flagging: clean.record}
+exports:
+  - {from: bursts, format: csv}
+  - {from: pulsars, format: csv}
+  - {from: folds, format: bestprof}
