@@ -109,7 +109,7 @@ StageType sift_stage() {
                            {.name = "least_dm",
                             .default_text = "2",
                             .help = "A source that is strongest below this DM is interference. Not applied to a "
-                                    "single trial.",
+                                    "single trial, nor where the DM's error is over twice as much.",
                             .unit = dm_unit,
                             .least = 0},
                            {.name = "least_hits",

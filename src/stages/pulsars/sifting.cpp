@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "core/thread_pool.h"
@@ -147,6 +148,18 @@ bool neighbours_would_show(const Peak& peak, const SiftRules& rules) {
     return smearing * peak.frequency * peak.harmonics() < 0.25;
 }
 
+/// A wide pulse in a narrow band is as strong at any DM, so a pulsar's best trial can be near 0 by chance.
+bool is_undispersed(const Peak& peak, const SiftRules& rules) {
+    // An error of d in DM costs each harmonic the share (pi f sweep d)^2 / 3 of its power.
+    double curvature = 0;
+    for (Count i = 0; i < std::ssize(peak.powers); ++i) {
+        const double frequency = peak.frequency * static_cast<double>(i + 1);
+        curvature += std::max(peak.powers[i] - 1.0, 0.0) * std::pow(std::numbers::pi * frequency * rules.sweep, 2) / 3;
+    }
+    const double dm_error = 1 / std::sqrt(2 * curvature * peak.noise.averaged);
+    return peak.dm < rules.least_dm && dm_error < 2 * rules.least_dm;
+}
+
 /// Joins sources that other beams saw at the same frequency, at a DM that smears them by less than half a turn.
 std::vector<Source> merged_across_beams(std::vector<Source> sources, double sweep) {
     std::ranges::sort(sources, is_stronger, &Source::peak);
@@ -191,9 +204,9 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     for (const std::vector<Source>& beam : found) {
         for (const Source& source : beam) {
             const bool too_few = source.dm_hits < rules.least_hits && neighbours_would_show(source.peak, rules);
-            (source.peak.dm < rules.least_dm ? sifted.undispersed
-             : too_few                       ? sifted.in_too_few_trials
-                                             : sifted.sources)
+            (is_undispersed(source.peak, rules) ? sifted.undispersed
+             : too_few                          ? sifted.in_too_few_trials
+                                                : sifted.sources)
                 .push_back(source);
         }
     }

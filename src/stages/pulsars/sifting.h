@@ -15,7 +15,7 @@ bool is_echo(const Peak& peak);
 
 struct SiftRules {
     double threshold = default_pulsar_threshold;
-    /// A source that is strongest below this DM is interference.
+    /// A source that is strongest below this DM is interference, if its DM is known to within twice as much.
     double least_dm = 0;
     /// The DM trials that must show a source, wherever its neighbours are near enough to show it.
     Count least_hits = 1;

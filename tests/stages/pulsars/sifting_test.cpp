@@ -52,6 +52,12 @@ TEST_CASE("undispersed sources, and those of a single DM trial, are set aside") 
     CHECK(frequencies_of(sifted.in_too_few_trials) == std::vector{3.217});
 }
 
+TEST_CASE("a source whose DM cannot be told from 0 is kept") {
+    const SiftRules rules{.least_dm = 2, .sweep = 1e-4};
+    CHECK(sift_peaks({even_peak(0.6, 8, 30, 0)}, rules).sources.size() == 1);
+    CHECK(sift_peaks({even_peak(60, 8, 30, 0)}, rules).undispersed.size() == 1);
+}
+
 TEST_CASE("a source in several beams is one row, in its best beam") {
     const Sifted sifted =
         sift_peaks({even_peak(7, 4, 30, 50, 1), even_peak(7, 4, 90, 50, 2), even_peak(14, 4, 20, 50, 5)}, {});
