@@ -15,6 +15,8 @@ constexpr double most_turns = 1;
 constexpr Count dm_curve_points = 129;
 /// In samples; the fixed point of fold.cl holds no more.
 constexpr double longest_period = 0x1p29;
+/// In lengths of the recording. The work of a fold grows with it.
+constexpr double longest_sweep = 100;
 
 struct FoldPlan {
     StreamInfo stream;
@@ -117,7 +119,7 @@ private:
             refined.dm_trials.push_back(static_cast<float>(std::max(ephemeris.dm + sweeps.back() * dm_per_turn, 0.0)));
         }
         // With few turns in the recording, a whole turn of drift would be another period altogether.
-        const double most_drift = std::min(most_turns, plan_.layout.duration() / ephemeris.period / 8);
+        const double most_drift = std::min(most_turns, cube.turns / 8);
         const RefineRange range{most_drift, least_sweep, curve_length() > 1 ? most_turns : 0};
         refined.fold = refine_fold(std::move(cube), plan_.refine ? range : RefineRange{}, sweeps);
         ephemeris.period /= 1 - ephemeris.period * refined.fold.drift / plan_.layout.duration();
@@ -231,6 +233,10 @@ Table given_rows(const Parameters& parameters, const FoldPlan& plan) {
         fail("the channels are not dedispersed, so 'dm' is needed with 'period'");
     }
     const double dm = parameters.has("dm") ? parameters.number("dm") : not_measured;
+    const double sweep = plan.layout.delay(0, dm, default_dispersion_constant);
+    if (sweep > longest_sweep * plan.layout.duration()) {
+        fail("the sweep at DM {:g} takes {:g} s, over {:g} times as long as the recording", dm, sweep, longest_sweep);
+    }
     const std::optional<double> removed = plan.stream.observation.dedispersed_at;
     Peak peak{.frequency = 1 / period,
               .sigma = not_measured,
@@ -273,8 +279,7 @@ void plan_fold(StageContext& context) {
         plan.given = given_rows(parameters, plan);
         plan.top = plan.given->rows();
     }
-    contract.granule = plan.layout.chunk;
-    contract.inputs = {{input, {contract.granule, contract.granule}, Layout::series}};
+    contract.inputs = {{input, {}, Layout::series}};
     if (stream.has("beam")) contract.independent_axes = {"beam"};
     const auto& node = context.graph.add(contract, std::make_unique<Fold>(std::move(plan)));
     context.publish(node.tables[0]);

@@ -9,11 +9,9 @@
 namespace skymill {
 namespace {
 
-/// The samples of a chunk in all channels of a sub-band, which bounds the loop of one work-item.
-constexpr Count most_samples_each = 16384;
-constexpr Count longest_chunk = 4096;
-constexpr Count most_chunks_at_once = 128;
-/// Delays are in this many parts of a sample.
+constexpr Count chunk_rows = 2048;
+constexpr Count most_chunks_at_once = 64;
+/// The delays of sub-bands are in this many parts of a sample.
 constexpr double delay_units = 256;
 
 /// As in fold.cl.
@@ -35,7 +33,7 @@ Clock clock_of(const Ephemeris& ephemeris, const FoldLayout& layout, Count first
         const long double time = (static_cast<long double>(row) + 0.5L) * layout.time.step;
         return time * (1 - curvature * (time - 2 * middle)) / ephemeris.period;
     };
-    const long double rate = (turns_at(first_row + layout.chunk) - turns_at(first_row)) / layout.chunk;
+    const long double rate = (turns_at(first_row + chunk_rows) - turns_at(first_row)) / chunk_rows;
     return {in_fixed_point(turns_at(first_row)), in_fixed_point(rate / delay_units),
             static_cast<std::uint64_t>(std::llround(0x1p32L / (rate * layout.bins)))};
 }
@@ -44,10 +42,38 @@ Count profile_bytes(const FoldLayout& layout) {
     return layout.subbands() * layout.bins * Count{sizeof(FoldCell)};
 }
 
+/// Chunks start at the same rows however the recording is cut into calls; the first may lie before it.
+Range chunks_reached(Range rows, Count longest_lag) {
+    const Count earliest = rows.first - longest_lag;
+    return between(earliest < 0 ? -ceil_div(-earliest, chunk_rows) : earliest / chunk_rows,
+                   ceil_div(rows.end(), chunk_rows));
+}
+
+/// With room for the chunks that the ends of the rows and their lags reach into.
+Count chunks_at_once(const FoldLayout& layout, Count rows) {
+    return std::min(std::min(rows, layout.subint_length) / chunk_rows + 3, most_chunks_at_once);
+}
+
+/// As `delays` of fold.cl.
+std::vector<Count> delays_of(const Ephemeris& ephemeris, const FoldLayout& layout, double dispersion_constant) {
+    std::vector<Count> delays(layout.channels.size());
+    const auto rows = [&](Count index) {
+        return layout.delay(index, ephemeris.dm, dispersion_constant) / layout.time.step;
+    };
+    for (Count subband = 0; subband < layout.subbands(); ++subband) {
+        const Range members = between(layout.subband_starts[subband], layout.subband_starts[subband + 1]);
+        double least = unknown_length;
+        for (Count i = members.first; i < members.end(); ++i) least = std::min(least, rows(i));
+        for (Count i = members.first; i < members.end(); ++i) delays[i] = std::llround(rows(i) - least);
+        delays.push_back(std::llround(least * delay_units));
+    }
+    return delays;
+}
+
 }  // namespace
 
 FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands)
-    : time(stream.axes[0]), bins(phase_bins) {
+    : time(stream.axes[0]), bins(phase_bins), subint_length(ceil_div(time.length, most_subints)) {
     const Axis band = stream.has("channel") ? stream.axis("channel") : Axis{};
     channels.resize(band.length);
     std::iota(channels.begin(), channels.end(), 0);
@@ -55,12 +81,6 @@ FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_su
     for (const int channel : channels) frequencies.push_back(band.at(channel));
     const Count subbands = std::min(most_subbands, band.length);
     for (Count i = 0; i <= subbands; ++i) subband_starts.push_back(static_cast<int>(i * band.length / subbands));
-
-    const Count longest = std::clamp<Count>(most_samples_each / ceil_div(band.length, subbands), 16, longest_chunk);
-    const Count shortest_subint = ceil_div(time.length, most_subints);
-    const Count chunks = ceil_div(shortest_subint, longest);
-    chunk = ceil_div(shortest_subint, chunks);
-    subint_length = chunk * chunks;
 }
 
 double FoldLayout::delay(Count index, double dm, double dispersion_constant) const {
@@ -85,8 +105,8 @@ Axis FoldLayout::subband_axis() const {
     return axis;
 }
 
-FoldCube FoldLayout::empty_cube() const {
-    FoldCube cube{bins};
+FoldCube FoldLayout::empty_cube(double period) const {
+    FoldCube cube{bins, duration() / period};
     for (const double middle : subint_axis().values) cube.subints.push_back((middle - time.origin) / duration());
     const double sweep = delay(0, 1, 1);
     for (Count i = 0; i < subbands(); ++i) {
@@ -100,37 +120,34 @@ FoldCube FoldLayout::empty_cube() const {
 
 Folder::Folder(const FoldLayout& layout, std::vector<Ephemeris> ephemerides, double dispersion_constant)
     : layout_(layout), ephemerides_(std::move(ephemerides)), dispersion_constant_(dispersion_constant) {
-    for (std::size_t i = 0; i < ephemerides_.size(); ++i) cubes_.push_back(layout.empty_cube());
+    for (const Ephemeris& ephemeris : ephemerides_) cubes_.push_back(layout.empty_cube(ephemeris.period));
 }
 
 Count Folder::scratch_bytes(const FoldLayout& layout, Count ephemerides, Count rows) {
-    const Count chunks = std::min(ceil_div(std::min(rows, layout.subint_length), layout.chunk), most_chunks_at_once);
-    const Count channels = std::ssize(layout.channels);
-    return (chunks + ephemerides) * profile_bytes(layout) +
-           ephemerides * (8 * channels + chunks * Count{sizeof(Clock)}) + 4 * (channels + layout.subbands() + 1);
+    const Count entries = std::ssize(layout.channels) + layout.subbands() + 1;
+    return (chunks_at_once(layout, rows) + ephemerides) * profile_bytes(layout) + (8 * ephemerides + 4) * entries +
+           ephemerides * (layout.time.length / chunk_rows + 3) * Count{sizeof(Clock)};
 }
 
 void Folder::start(Work& work) {
     const Range beams{work.tile.first("beam"), work.inputs[0].info->split("beam").length};
     active_.clear();
-    std::vector<Count> delays;
+    std::vector<Count> all_delays;
     for (Count i = 0; i < std::ssize(ephemerides_); ++i) {
         if (overlap(beams, {ephemerides_[i].beam, 1}).empty()) continue;
-        active_.push_back(i);
-        for (Count index = 0; index < std::ssize(layout_.channels); ++index) {
-            const double seconds = layout_.delay(index, ephemerides_[i].dm, dispersion_constant_);
-            delays.push_back(std::llround(seconds / layout_.time.step * delay_units));
-        }
+        const std::vector<Count> delays = delays_of(ephemerides_[i], layout_, dispersion_constant_);
+        active_.push_back(
+            {i, std::ranges::max(std::span(delays).first(layout_.channels.size())), std::ssize(all_delays)});
+        all_delays.insert(all_delays.end(), delays.begin(), delays.end());
     }
-    delays_ = work.device.constant(delays);
+    delays_ = work.device.constant(all_delays);
     channels_ = work.device.constant(layout_.channels);
     subband_starts_ = work.device.constant(layout_.subband_starts);
 }
 
 void Folder::process(Work& work) {
     for (Count first = work.rows.first; first < work.rows.end() && !active_.empty();) {
-        const Count end = std::min(
-            {work.rows.end(), round_up(first + 1, layout_.subint_length), first + most_chunks_at_once * layout_.chunk});
+        const Count end = std::min(work.rows.end(), round_up(first + 1, layout_.subint_length));
         fold_rows(work, between(first, end));
         first = end;
     }
@@ -140,36 +157,52 @@ void Folder::finish() {
     delays_ = channels_ = subband_starts_ = {};
 }
 
-void Folder::fold_rows(Work& work, Range rows) {
+void Folder::fold_one(Work& work, Range rows, const Active& active, const Slice& clocks, const Slice& totals) {
     const View& in = work.inputs[0];
-    const Count chunks = ceil_div(rows.count, layout_.chunk);
-    const Count channels = std::ssize(layout_.channels);
+    const Ephemeris& ephemeris = ephemerides_[active.index];
+    const Count lanes = work.device.is_cpu() ? 1 : 256;
+    const ProgramSource program = ProgramSource{"fold.cl"}.define("CHUNK", chunk_rows).define("LANES", lanes);
     const Count cells = layout_.subbands() * layout_.bins;
+    const Count beam = ephemeris.beam - work.tile.first("beam");
+    const Slice input = in.data + (beam * std::ssize(layout_.channels) * in.pitch + rows.first - in.rows.first);
+    const Count at_once = chunks_at_once(layout_, work.rows.count);
+    const Buffer partial = work.device.allocate(at_once * profile_bytes(layout_));
+
+    const Range chunks = chunks_reached(rows, active.longest_lag);
+    for (Count done = 0; done < chunks.count; done += at_once) {
+        const Count count = std::min(at_once, chunks.count - done);
+        work.launch(program, "fold_chunks", Grid::of_groups(count * layout_.subbands(), lanes),
+                    {input, in.pitch, rows.count, (chunks.first + done) * chunk_rows - rows.first, active.longest_lag,
+                     clocks + done, subband_starts_, static_cast<int>(layout_.subbands()), channels_,
+                     Slice{delays_, active.first_delay}, static_cast<int>(layout_.bins), partial});
+        work.launch(program, "fold_add_chunks", Grid::over(cells, 64),
+                    {partial, cells, static_cast<int>(count), totals});
+    }
+}
+
+void Folder::fold_rows(Work& work, Range rows) {
+    const Count cells = layout_.subbands() * layout_.bins;
+    const Range total_bytes{0, std::ssize(active_) * profile_bytes(layout_)};
+    const Buffer totals = work.device.allocate(total_bytes.count);
+    work.device.compute_queue().fill(totals, total_bytes);
     std::vector<Clock> clocks;
-    for (const Count index : active_) {
-        for (Count first = rows.first; first < rows.end(); first += layout_.chunk) {
-            clocks.push_back(clock_of(ephemerides_[index], layout_, first));
+    std::vector<Count> first_clocks;
+    for (const Active& active : active_) {
+        first_clocks.push_back(std::ssize(clocks));
+        const Range chunks = chunks_reached(rows, active.longest_lag);
+        for (Count chunk = chunks.first; chunk < chunks.end(); ++chunk) {
+            clocks.push_back(clock_of(ephemerides_[active.index], layout_, chunk * chunk_rows));
         }
     }
-    const Buffer clocks_on_device = work.device.constant(clocks);
-    const Range total_bytes{0, std::ssize(active_) * profile_bytes(layout_)};
-    const Buffer partial = work.device.allocate(chunks * profile_bytes(layout_));
-    const Buffer totals = work.device.allocate(total_bytes.count);
-    const ProgramSource program{"fold.cl"};
+    const Buffer on_device = work.device.constant(clocks);
     for (Count i = 0; i < std::ssize(active_); ++i) {
-        const Count beam = ephemerides_[active_[i]].beam - work.tile.first("beam");
-        work.launch(program, "fold_chunks", {{layout_.bins, layout_.subbands(), chunks}, {64, 1, 1}},
-                    {in.data + (beam * channels * in.pitch + rows.first - in.rows.first), in.pitch, rows.count,
-                     static_cast<int>(layout_.chunk), Slice{clocks_on_device, i * chunks}, subband_starts_, channels_,
-                     Slice{delays_, i * channels}, static_cast<int>(layout_.bins), partial});
-        work.launch(program, "fold_add_chunks", Grid::over(cells, 64),
-                    {partial, cells, static_cast<int>(chunks), Slice{totals, i * cells}});
+        fold_one(work, rows, active_[i], {on_device, first_clocks[i]}, {totals, i * cells});
     }
     const Count subint = rows.first / layout_.subint_length;
     work.downloads.fetch(totals, total_bytes, [this, active = active_, subint, cells](auto bytes) {
         const auto* from = reinterpret_cast<const FoldCell*>(bytes.data());
-        for (const Count index : active) {
-            for (FoldCell& cell : std::span(cubes_[index].cells).subspan(subint * cells, cells)) {
+        for (const Active& one : active) {
+            for (FoldCell& cell : std::span(cubes_[one.index].cells).subspan(subint * cells, cells)) {
                 cell.sum += from->sum;
                 cell.count += from->count;
                 ++from;

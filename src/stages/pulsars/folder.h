@@ -20,8 +20,7 @@ struct FoldLayout {
 
     Axis time;
     Count bins;
-    /// In rows. A sub-integration is a whole number of chunks.
-    Count chunk = 1;
+    /// In rows.
     Count subint_length = 1;
     /// The channels from the lowest frequency up, and where in that list each sub-band starts and the last ends.
     std::vector<int> channels;
@@ -37,7 +36,7 @@ struct FoldLayout {
     /// The middle of each, in seconds and in MHz.
     Axis subint_axis() const;
     Axis subband_axis() const;
-    FoldCube empty_cube() const;
+    FoldCube empty_cube(double period) const;
 };
 
 /// The device's side of `fold`: adds the rows of each call to one cube for each ephemeris, on the host.
@@ -56,15 +55,23 @@ public:
     std::vector<FoldCube>& cubes() { return cubes_; }
 
 private:
-    /// `rows` are whole chunks of one sub-integration.
+    /// An ephemeris whose beam is in the tile.
+    struct Active {
+        Count index;
+        /// In rows, of a channel behind its sub-band.
+        Count longest_lag;
+        Count first_delay;
+    };
+
+    /// `rows` are within one sub-integration.
     void fold_rows(Work& work, Range rows);
+    void fold_one(Work& work, Range rows, const Active& active, const Slice& clocks, const Slice& totals);
 
     const FoldLayout& layout_;
     std::vector<Ephemeris> ephemerides_;
     double dispersion_constant_;
     std::vector<FoldCube> cubes_;
-    /// Those whose beam is in the tile.
-    std::vector<Count> active_;
+    std::vector<Active> active_;
     Buffer channels_;
     Buffer subband_starts_;
     Buffer delays_;

@@ -12,6 +12,7 @@ namespace skymill {
 namespace {
 
 constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+constexpr Count reported_fineness = 16;
 
 using Profile = std::vector<FoldCell>;
 
@@ -36,8 +37,8 @@ struct Boxcar {
     double score = 0;
 };
 
-/// The profile has a mean of 0.
-Boxcar best_boxcar(const Profile& profile) {
+/// The profile has a mean of 0. Each width tried is wider than the last by one part in `fineness`.
+Boxcar best_boxcar(const Profile& profile, Count fineness = 4) {
     const Count bins = std::ssize(profile);
     std::vector<double> sums(2 * bins);
     std::vector<double> counts(2 * bins);
@@ -49,7 +50,7 @@ Boxcar best_boxcar(const Profile& profile) {
     const double total = counts[bins];
     Boxcar best;
     double best_square = 0;
-    for (Count width = 1; width <= bins / 2; width += 1 + width / 4) {
+    for (Count width = 1; width <= bins / 2; width += 1 + width / fineness) {
         for (Count first = 0; first < bins; ++first) {
             const double sum = sums[first + width] - sums[first];
             const double count = counts[first + width] - counts[first];
@@ -140,19 +141,31 @@ Strips collapsed(const FoldCube& cube, bool keep_time, double drift, double swee
     return strips;
 }
 
-/// Takes out the mean of each profile of the cube, and with it whatever is left of the baseline and the bandpass.
+/// Takes out the mean of each sub-band, and with it whatever is left of the baseline and the bandpass. A mean spans
+/// several turns, lest it take the pulse with it.
 void remove_means(FoldCube& cube) {
-    for (auto first = cube.cells.begin(); first != cube.cells.end(); first += cube.bins) {
-        const std::span profile(first, first + cube.bins);
-        double sum = 0;
-        double count = 0;
-        for (const FoldCell& cell : profile) {
-            sum += cell.sum;
-            count += cell.count;
+    constexpr double least_turns = 4;
+    const Count subints = std::ssize(cube.subints);
+    const Count subbands = std::ssize(cube.subbands);
+    const auto spans = static_cast<Count>(std::clamp(cube.turns / least_turns, 1.0, static_cast<double>(subints)));
+    const auto for_each_cell = [&](const auto& visit) {
+        FoldCell* cell = cube.cells.data();
+        for (Count subint = 0; subint < subints; ++subint) {
+            for (Count subband = 0; subband < subbands; ++subband) {
+                for (Count bin = 0; bin < cube.bins; ++bin)
+                    visit(*cell++, subint * spans / subints * subbands + subband);
+            }
         }
-        const double mean = count > 0 ? sum / count : 0;
-        for (FoldCell& cell : profile) cell.sum = static_cast<float>(cell.sum - mean * cell.count);
-    }
+    };
+    std::vector<double> sums(spans * subbands);
+    std::vector<double> counts(spans * subbands);
+    for_each_cell([&](const FoldCell& cell, Count mean) {
+        sums[mean] += cell.sum;
+        counts[mean] += cell.count;
+    });
+    for_each_cell([&](FoldCell& cell, Count mean) {
+        if (cell.count > 0) cell.sum = static_cast<float>(cell.sum - sums[mean] / counts[mean] * cell.count);
+    });
 }
 
 double median(std::vector<double> values) {
@@ -241,7 +254,7 @@ RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vect
 
     const Strips in_time = collapsed(cube, true, fold.drift, fold.sweep);
     const Profile profile = in_time.summed(0);
-    const Boxcar pulse = best_boxcar(profile);
+    const Boxcar pulse = best_boxcar(profile, reported_fineness);
     const double noise = off_pulse_level(profile, pulse).noise;
     fold.snr = pulse.score / noise;
     fold.width = static_cast<double>(pulse.width) * bin;
@@ -250,7 +263,8 @@ RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vect
     const Strips in_frequency = collapsed(cube, false, fold.drift, fold.sweep);
     fold.phase_frequency = in_noise_units(in_frequency.cells, cube.bins, pulse);
     for (const double sweep : curve_sweeps) {
-        fold.curve.push_back(static_cast<float>(best_boxcar(in_frequency.summed(sweep - fold.sweep)).score / noise));
+        fold.curve.push_back(
+            static_cast<float>(best_boxcar(in_frequency.summed(sweep - fold.sweep), reported_fineness).score / noise));
     }
     return fold;
 }

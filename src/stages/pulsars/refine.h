@@ -15,6 +15,8 @@ struct FoldCell {
 /// A recording folded at one period and DM.
 struct FoldCube {
     Count bins = 0;
+    /// Periods in the recording.
+    double turns = 0;
     /// The middle of each sub-integration, as a share of the recording.
     std::vector<double> subints;
     /// The mean delay of each sub-band, as a share of the delay across the band.

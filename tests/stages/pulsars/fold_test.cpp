@@ -20,11 +20,11 @@ struct Train {
     double acceleration = 0;
 
     /// Of a sample's centre, in turns from the start of the recording.
-    double phase(const Samples& samples, Count row, Count channel) const {
+    double phase(const Samples& samples, double row, Count channel) const {
         const Axis& band = samples.info.axes[3];
         const double highest = std::max(band.at(0), band.at(band.length - 1));
-        const double time = (static_cast<double>(row) + 0.5) * 1e-3 -
-                            dispersion_delay(dm, band.at(channel), highest, default_dispersion_constant);
+        const double time =
+            (row + 0.5) * 1e-3 - dispersion_delay(dm, band.at(channel), highest, default_dispersion_constant);
         const double turns = time * (1 - acceleration / (2 * light_speed) * (time - folded_rows * 1e-3)) / period;
         return turns - std::floor(turns);
     }
@@ -37,7 +37,8 @@ struct Train {
         const auto height = static_cast<float>(snr / std::sqrt(folded_rows * folded_channels / 16.0 * 15 / 16));
         for (Count row = 0; row < folded_rows; ++row) {
             for (Count channel = 0; channel < folded_channels; ++channel) {
-                if (std::floor(16 * phase(samples, row, channel)) == 4) samples.at(row, 1, 0, channel) += height;
+                if (std::floor(16 * phase(samples, static_cast<double>(row), channel)) == 4)
+                    samples.at(row, 1, 0, channel) += height;
             }
         }
         return samples;
@@ -49,40 +50,76 @@ Results folded(const Samples& samples, const std::string& options, const RunSett
                         settings);
 }
 
-/// With a mean of 0 and a norm of 1.
-std::vector<double> standardised(std::vector<double> values) {
-    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-    for (double& value : values) value -= mean;
-    const double norm = std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
-    for (double& value : values) value /= norm;
-    return values;
+/// Each bin's sum over the root of its count, and those roots.
+struct TwinProfile {
+    std::vector<double> values;
+    std::vector<double> roots;
+
+    /// `profile` with a mean sample of 0 and a norm of 1.
+    std::vector<double> standardised(std::vector<double> profile) const {
+        const auto dot = [](const auto& a, const auto& b) {
+            return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+        };
+        const double mean = dot(profile, roots) / dot(roots, roots);
+        for (std::size_t bin = 0; bin < profile.size(); ++bin) profile[bin] -= mean * roots[bin];
+        const double norm = std::sqrt(dot(profile, profile));
+        for (double& value : profile) value /= norm;
+        return profile;
+    }
+};
+
+double mean_of(Samples& samples, Range channels) {
+    std::vector<double> values;
+    for (Count i = 0; i < folded_rows * channels.count; ++i) {
+        values.push_back(samples.at(i / channels.count, 1, 0, channels.first + i % channels.count));
+    }
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+/// 64 bins of beam 1. Channels 0 to 6 and 7 to 12 are sub-bands, within which delays are whole.
+TwinProfile twin_profile(Samples& samples, const Train& train) {
+    const Axis& band = samples.info.axes[3];
+    std::vector<double> sums(64);
+    std::vector<double> counts(64);
+    for (Count channel = 0; channel < folded_channels; ++channel) {
+        const Count top = channel < 7 ? 0 : 7;
+        const auto delay = [&](Count index) {
+            return dispersion_delay(train.dm, band.at(index), band.at(0), default_dispersion_constant) / 1e-3;
+        };
+        const double lag = std::round(delay(channel) - delay(top)) + std::round(256 * delay(top)) / 256;
+        const double mean = mean_of(samples, top == 0 ? between(0, 7) : between(7, folded_channels));
+        for (Count row = 0; row < folded_rows; ++row) {
+            if (std::isnan(samples.at(row, 1, 0, channel))) continue;
+            const auto bin = static_cast<Count>(64 * train.phase(samples, static_cast<double>(row) - lag, 0));
+            sums[bin] += samples.at(row, 1, 0, channel) - mean;
+            ++counts[bin];
+        }
+    }
+    for (Count bin = 0; bin < 64; ++bin) sums[bin] /= counts[bin] = std::sqrt(counts[bin]);
+    return {sums, counts};
 }
 
 }  // namespace
 
 TEST_CASE("fold agrees with its twin, with missing samples and an acceleration") {
-    const Train train{.acceleration = 2000};
-    Samples samples = train.in_noise(30);
-    for (Count row = 100; row < 3000; ++row) samples.at(row, 1, 0, 4) = NAN;
-    std::vector<double> sums(64);
-    std::vector<double> counts(64);
-    for (Count row = 0; row < folded_rows; ++row) {
-        for (Count channel = 0; channel < folded_channels; ++channel) {
-            if (std::isnan(samples.at(row, 1, 0, channel))) continue;
-            const auto bin = static_cast<Count>(64 * train.phase(samples, row, channel));
-            sums[bin] += samples.at(row, 1, 0, channel);
-            ++counts[bin];
+    for (const Train train :
+         {Train{.acceleration = 2000}, Train{.period = 0.00314159265}, Train{.period = 3.14159265}}) {
+        Samples samples = train.in_noise(30);
+        for (Count row = 100; row < 3000; ++row) samples.at(row, 1, 0, 4) = NAN;
+        const std::string options = fmt::format(
+            "period: {}, dm: 1500, acceleration: {}, beam: 1, bins: 64, subints: 1, subbands: 2, refine: false",
+            train.period, train.acceleration);
+        const TwinProfile twin = twin_profile(samples, train);
+        for (const bool as_gpu : {false, true}) {
+            const Table folds = folded(samples, options, {.as_gpu = as_gpu}).tables.at("folds");
+            const std::vector<float>& profile = folds.array("profile")->values;
+            // Phase is in fixed point and straight within a chunk, which moves a few samples to the next bin.
+            CHECK(relative_rms(twin.standardised({profile.begin(), profile.end()}), twin.standardised(twin.values)) <
+                  0.03);
+            CHECK(folds.column("period")[0] == doctest::Approx(train.period).epsilon(1e-12));
         }
     }
-    for (Count bin = 0; bin < 64; ++bin) sums[bin] /= std::sqrt(counts[bin]);
-
-    const Results results = folded(
-        samples,
-        "period: 0.1234567, dm: 1500, acceleration: 2000, beam: 1, bins: 64, subints: 4, subbands: 3, refine: false");
-    const std::vector<float>& profile = results.tables.at("folds").array("profile")->values;
-    // Delays are rounded to 1/256 of a sample, which moves one sample in several hundred to the next bin.
-    CHECK(relative_rms(standardised({profile.begin(), profile.end()}), standardised(sums)) < 0.03);
-    CHECK(results.tables.at("fold").column("period")[0] == doctest::Approx(0.1234567).epsilon(1e-12));
 }
 
 TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/N is the injected one") {
@@ -110,6 +147,11 @@ TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/
     }
 }
 
+TEST_CASE("a period longer than a sub-integration keeps its S/N") {
+    const Table pulsars = folded(Train{.period = 1.6}.in_noise(100), "period: 1.6, dm: 1500").tables.at("fold");
+    CHECK(pulsars.column("fold_snr")[0] == doctest::Approx(100).epsilon(0.15));
+}
+
 TEST_CASE("a fold does not depend on the block size") {
     const Samples samples = Train{}.in_noise(20);
     const auto profile = [&](Count block) {
@@ -121,10 +163,12 @@ TEST_CASE("a fold does not depend on the block size") {
 }
 
 TEST_CASE("fold names what is wrong with its parameters") {
-    const Samples samples(folded_rows, 2, 1, folded_channels);
+    Samples samples(folded_rows, 2, 1, folded_channels);
+    samples.info.axes[3].origin = 100;
     CHECK_CONTAINS(error_of([&] { folded(samples, "period: 89.3, dm: 1"); }), "a bare number is in seconds");
     CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1"); }), "'dm' is needed");
     CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1, dm: 1, beam: 2"); }), "there is no beam 2");
+    CHECK_CONTAINS(error_of([&] { folded(samples, "period: 0.1, dm: 1e6"); }), "the sweep at DM");
     CHECK_CONTAINS(error_of([&] { folded(samples, "dm: 1"); }), "give a 'period'");
     CHECK_CONTAINS(error_of([&] { run_pipeline("fold", samples); }), "add --set period=");
 }

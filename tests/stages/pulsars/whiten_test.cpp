@@ -60,6 +60,7 @@ TEST_CASE("whiten agrees with its twin, in bins and between them") {
     Samples samples(series_length, 3, 1, 1);
     add_red_noise(samples.noise(1), 2, 0.1F);
     const Results results = whitened(samples);
+    CHECK(relative_rms(whitened(samples, "", {.as_gpu = true})["white"].values, results["white"].values) < 1e-3);
     REQUIRE(results["white"].shape() == std::vector<Count>{1, 3, 1, 1, 2 * spectrum_bins - 1});
     for (Count beam = 0; beam < 3; ++beam) {
         const auto value = [&](Count bin) { return results["fourier"].complex_at({0, beam, 0, 0, bin}); };
