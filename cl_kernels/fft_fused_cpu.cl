@@ -162,12 +162,11 @@ INLINE void transform_points(global Point* points, int length, global const floa
     }
 }
 
-INLINE int bits_reversed(uint index, int length) {
-    index = (index & 0x5555) << 1 | (index >> 1 & 0x5555);
-    index = (index & 0x3333) << 2 | (index >> 2 & 0x3333);
-    index = (index & 0x0f0f) << 4 | (index >> 4 & 0x0f0f);
-    index = (index & 0x00ff) << 8 | index >> 8;
-    return index * length >> 16;
+// Counts with the bits reversed: the place of the bin after the one at `place`.
+INLINE int next_place(int place, int length) {
+    if (place >= length - 1) return length;
+    const int highest_zero = 1 << (31 - clz(length - 1 - place));
+    return (place & (highest_zero - 1)) | highest_zero;
 }
 
 // Separates the bins of the real samples, and adds their power to `sums`. These are in the points' order, in which a
@@ -191,8 +190,8 @@ INLINE void add_power(global float8* sums, global const Point* points, int lengt
 // Writes a row for each of the first `rows` lanes, and returns whether any overflowed.
 INLINE bool store_sums(global float* output, global float8* sums, int length, int rows, int8 present) {
     int8 finite = -1;
-    for (int bin = 0; bin <= length; ++bin) {
-        const float8 sum = sums[bin < length ? bits_reversed(bin, length) : length];
+    for (int bin = 0, place = 0; bin <= length; ++bin, place = next_place(place, length)) {
+        const float8 sum = sums[place];
         finite &= is_present(sum);
         const float8 settled = present ? (is_present(sum) ? sum : (float8)INFINITY) : (float8)NAN;
 #pragma unroll

@@ -103,7 +103,8 @@ Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, c
     if (const char* folder = std::getenv("SKYMILL_DUMP_KERNELS"); folder != nullptr && built_in) {
         write_text_file(fmt::format("{}/{}-{}", folder, fingerprint(text), source.file), text);
     }
-    if (const auto binary = built_in ? load_cached(device, text) : std::nullopt) {
+    const bool cached = built_in || source.file.empty();
+    if (const auto binary = cached ? load_cached(device, text) : std::nullopt) {
         if (auto program = load_binary(context, device.id, *binary)) return program;
     }
 
@@ -111,14 +112,14 @@ Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, c
     cl_int status = CL_SUCCESS;
     auto program = adopt(clCreateProgramWithSource(context, 1, &characters, nullptr, &status), clReleaseProgram);
     check_cl(status, "create a program");
-    const char* options = built_in ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -cl-kernel-arg-info";
+    const char* options = cached ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -cl-kernel-arg-info";
     status = clBuildProgram(program.get(), 1, &device.id, options, nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
         fail<CompileError>("{} does not compile for {}:\n{}", source.file, device.name,
                            build_log(program.get(), device.id));
     }
     check_cl(status, "compile " + source.file);
-    if (built_in) save_cached(device, text, [&] { return binary_of(program.get()); });
+    if (cached) save_cached(device, text, [&] { return binary_of(program.get()); });
     return program;
 }
 

@@ -78,7 +78,7 @@ public:
             throw;
         } catch (const Error& error) {
             entry.bytes = 0;
-            entry.failure = fmt::format("{} {}", library.name, error.what());
+            entry.failure = fmt::format("{} {}", library.name, trimmed(error.what()));
         }
         return entries_.emplace_front(std::move(entry));
     }
