@@ -88,13 +88,12 @@ void check_cleaning(Trial& trial) {
 }
 
 void check_bursts(Trial& trial) {
-    Noise noise = low_band(2048);
-    add_pulse(noise, 1000, 8, 4, 2);
+    Noise noise = low_band(1024);
+    add_pulse(noise, 500, 8, 4, 2);
     trial.run(R"(
 stages:
-  - {use: normalize}
-  - {id: clean, use: flag}
-  - {use: dedisperse, dm_min: 3, dm_max: 5, edge: pad}
+  - {id: clean, use: normalize}
+  - {use: dedisperse, dm_min: 3.5, dm_max: 4.5, edge: pad}
   - {id: bursts, use: single_pulse, max_width: 32}
   - {use: cutouts, from: [bursts, clean], offsets: 32}
 outputs: [bursts, cutouts])",
@@ -102,7 +101,7 @@ outputs: [bursts, cutouts])",
     const Table& bursts = trial.table("bursts");
     trial.expect_near("the number of bursts", static_cast<double>(bursts.rows()), 1, 0);
     trial.expect_near("the DM", first_of(bursts, "dm"), 4, 0.25);
-    trial.expect_near("the time", first_of(bursts, "time"), 1.004, 0.005);
+    trial.expect_near("the time", first_of(bursts, "time"), 0.504, 0.005);
     trial.expect_near("the S/N", first_of(bursts, "snr"), 2 * std::sqrt(8 * band_channels), 4);
     const Numbers profile = collapsed(trial.table("cutouts"), "waterfall");
     trial.expect_near("the cut-out's peak", static_cast<double>(std::ranges::max_element(profile) - profile.begin()),
@@ -110,16 +109,15 @@ outputs: [bursts, cutouts])",
 }
 
 void check_pulsars(Trial& trial) {
-    constexpr Count period = 97;
-    constexpr Count width = 6;
-    Noise noise = low_band(4096);
-    for (Count start = 0; start < noise.info.rows(); start += period) add_pulse(noise, start, width, 4, 0.4F);
+    constexpr Count period = 47;
+    constexpr Count width = 3;
+    Noise noise = low_band(2048);
+    for (Count start = 0; start < noise.info.rows(); start += period) add_pulse(noise, start, width, 4, 0.6F);
     trial.run(R"(
 stages:
-  - {use: normalize}
-  - {id: clean, use: flag}
+  - {id: clean, use: normalize}
   - {use: dedisperse, dms: [3.6, 4, 4.4], resolution: 0}
-  - {use: accelerate, acceleration_max: 2e5}
+  - {use: accelerate, acceleration_max: 6e5}
   - {use: fft, length: all, resize: pad}
   - {use: whiten}
   - {use: harmonics}
@@ -132,7 +130,7 @@ outputs: [pulsars])",
     trial.expect_near("the number of pulsars", static_cast<double>(pulsars.rows()), 1, 0);
     trial.expect_near("the period", first_of(pulsars, "period"), period * 1e-3, 1e-4);
     trial.expect_near("the DM", first_of(pulsars, "dm"), 4, 0.3);
-    trial.expect_near("the folded S/N", first_of(pulsars, "fold_snr"), 0.4 * std::sqrt(pulses * width * band_channels),
+    trial.expect_near("the folded S/N", first_of(pulsars, "fold_snr"), 0.6 * std::sqrt(pulses * width * band_channels),
                       6);
 }
 

@@ -1,0 +1,92 @@
+"""Compiles a folder of kernels from SKYMILL_DUMP_KERNELS with AMD's and Intel's offline compilers.
+
+Fails on an error, on too much local memory, on a large spill, and if a file of cl_kernels/ is in none of them.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+AMD_TARGETS = ("gfx90a", "gfx1030")
+INTEL_TARGETS = ("tgllp", "dg2")
+MOST_LOCAL_BYTES = 32768
+MOST_SPILLED_BYTES = 256  # For each work-item.
+INTEL_REGISTER_BYTES = 32
+KERNELS = Path(__file__).resolve().parent.parent / "cl_kernels"
+
+
+def compile_with(command: list[str]) -> tuple[str, list[str]]:
+    """What the compiler printed, and its errors."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return done.stdout + done.stderr, [] if done.returncode == 0 else [f"does not compile:\n{done.stderr}{done.stdout}"]
+
+
+def over(kernel: str, what: str, size: int, limit: int) -> list[str]:
+    return [f"{kernel} has {size} bytes of {what}, and may have {limit}"] if size > limit else []
+
+
+def amd_faults(source: Path, target: str) -> list[str]:
+    library = next(Path("/usr/lib").glob("*/amdgcn/bitcode"))
+    assembly, faults = compile_with(
+        ["clang-15", "-x", "cl", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa", f"-mcpu={target}"]
+        + [f"--rocm-device-lib-path={library}", "-O3", "-w", "-S", "-o", "-", str(source)]
+    )
+    kernels = re.findall(
+        r"\.amdhsa_kernel (\w+)\s+\.amdhsa_group_segment_fixed_size (\d+)\s+\.amdhsa_private_segment_fixed_size (\d+)",
+        assembly,
+    )
+    for name, local, private in kernels:
+        faults += over(name, "local memory", int(local), MOST_LOCAL_BYTES)
+        faults += over(name, "spills and private arrays", int(private), MOST_SPILLED_BYTES)
+    return faults if kernels or faults else ["the assembly describes no kernel"]
+
+
+def intel_faults(source: Path, target: str) -> list[str]:
+    if "#define DOUBLE 1\n" in source.read_text():
+        return []  # Neither target has doubles.
+    with tempfile.TemporaryDirectory() as folder:
+        log, faults = compile_with(
+            ["ocloc", "compile", "-file", str(source), "-device", target, "-options", "-cl-std=CL1.2", "-out_dir", folder]
+        )
+    for name, lanes, registers in re.findall(r"kernel (\w+) +compiled SIMD(\d+).*spilled around (\d+)", log):
+        faults += over(name, "spills", int(registers) * INTEL_REGISTER_BYTES // int(lanes), MOST_SPILLED_BYTES)
+    return faults
+
+
+def describe(source: Path) -> str:
+    """The file's name, with the macros that specialise it."""
+    defines = re.findall(r"^#define (\w+) (.{1,20})$", source.read_text().partition("#line")[0], re.MULTILINE)
+    return " ".join([source.name.partition("-")[2]] + [f"{name}={value}" for name, value in defines])
+
+
+def faults_of(job: tuple[Path, str]) -> list[str]:
+    source, target = job
+    faults = amd_faults(source, target) if target in AMD_TARGETS else intel_faults(source, target)
+    return [f"{describe(source)} for {target}: {fault}" for fault in faults]
+
+
+def never_compiled(sources: list[Path]) -> list[str]:
+    seen = {name for source in sources for name in re.findall(r'^#line 1 "(.*)"', source.read_text(), re.MULTILINE)}
+    return [
+        f"{file.name} was not among the kernels; give it a case in src/selftest"
+        for file in sorted(KERNELS.glob("*.cl"))
+        if file.name not in seen and "_cpu" not in file.name and re.search(r"^kernel ", file.read_text(), re.MULTILINE)
+    ]
+
+
+def main() -> int:
+    sources = sorted(Path(sys.argv[1]).glob("*.cl"))
+    jobs = [(source, target) for source in sources for target in AMD_TARGETS + INTEL_TARGETS]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        faults = [fault for found in pool.map(faults_of, jobs) for fault in found]
+    faults += never_compiled(sources)
+    print(*faults, f"{len(sources)} programs for {', '.join(AMD_TARGETS + INTEL_TARGETS)}: {len(faults)} faults", sep="\n")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
