@@ -24,3 +24,7 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 add_subdirectory(batch/faults)
+
+add_executable(own_program ${PROJECT_SOURCE_DIR}/examples/own_program/main.cpp)
+target_link_libraries(own_program PRIVATE skymill::skymill)
+add_dependencies(stages_custom_tests own_program)

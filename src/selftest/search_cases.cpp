@@ -88,7 +88,7 @@ void check_cleaning(Trial& trial) {
 }
 
 void check_bursts(Trial& trial) {
-    Noise noise = low_band(1024);
+    Noise noise = low_band(2048);
     add_pulse(noise, 500, 8, 4, 2);
     trial.run(R"(
 stages:

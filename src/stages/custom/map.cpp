@@ -212,19 +212,24 @@ void plan_map(StageContext& context) {
 
 StageType map_stage() {
     using Kind = Parameter::Kind;
-    return {.name = "map",
-            .summary = "A formula, worked out for each element of one or more streams.",
-            .parameters =
-                {{.name = "expr",
-                  .kind = Kind::text,
-                  .help = "The formula, in quotes: \"10 * log10(x)\".",
-                  .required = true},
-                 {"constants", Kind::structure, "", "Named numbers for the formula: {gain: 2.5}."},
-                 {"inputs", Kind::names, "", "What the formula calls each entry of `from`; by default x, y, z."},
-                 {"precision", Kind::choice, "input", "Double if an input is, or always.", "", {"input", "double"}},
-                 {"unit", Kind::text, "", "The unit of the result, for the file and the plots."}},
-            .plan = plan_map,
-            .most_inputs = most_custom_inputs};
+    return {
+        .name = "map",
+        .summary = "A formula, worked out for each element of one or more streams.",
+        .parameters = {{.name = "expr",
+                        .kind = Kind::text,
+                        .help = "The formula, in quotes: \"10 * log10(x)\".",
+                        .required = true},
+                       {"constants", Kind::structure, "", "Named numbers for the formula: {gain: 2.5}."},
+                       {"inputs", Kind::names, "", "What the formula calls each entry of `from`; by default x, y, z."},
+                       {"precision",
+                        Kind::choice,
+                        "single",
+                        "Of the arithmetic and the result; double where an input is.",
+                        "",
+                        {"single", "double"}},
+                       {"unit", Kind::text, "", "The unit of the result, for the file and the plots."}},
+        .plan = plan_map,
+        .most_inputs = most_custom_inputs};
 }
 
 }  // namespace skymill

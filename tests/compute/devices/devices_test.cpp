@@ -6,6 +6,8 @@
 #include "compute/device_list.h"
 #include "core/error.h"
 #include "core/file.h"
+#include "pipeline/plan.h"
+#include "selftest/in_memory.h"
 #include "support/files.h"
 #include "support/program.h"
 
@@ -138,6 +140,27 @@ TEST_CASE("SKYMILL_LIMITS lowers what a device reports, and never raises it") {
     const ProgramRun wrong = machine.run("devices", "SKYMILL_LIMITS=colour=red");
     CHECK(wrong.status == 2);
     CHECK_CONTAINS(wrong.err, "SKYMILL_LIMITS: 'colour=red'");
+}
+
+TEST_CASE("a plan keeps within a small largest buffer, and leaves most of shared memory to the host") {
+    const DeviceInfo laptop{.kind = DeviceKind::gpu,
+                            .memory = Count{1} << 30,
+                            .largest_buffer = Count{4} << 20,
+                            .shares_host_memory = true};
+    const Plan plan = make_plan(load_pipeline("survey"), plain_recording(1 << 20, 48, 1, 32), limits_for(laptop, 0, 0));
+    for (const Pass& pass : plan.passes) CHECK(pass.largest_buffer <= laptop.largest_buffer);
+    CHECK(plan.passes[0].tiles() > 1);
+    CHECK(plan.limits.memory < laptop.memory / 2);
+}
+
+TEST_CASE("double precision on a device without it is refused, with the remedy") {
+    const Machine machine;
+    machine.put("p.yaml", "stages: [{use: map, expr: x, precision: double}]\noutputs: [map]");
+    const ProgramRun run = machine.run(
+        fmt::format("run {0}p.yaml {1} -o {0}out", shell_word(machine / ""), shell_word(source_file("data/sample.h5"))),
+        "SKYMILL_LIMITS=doubles=no");
+    CHECK(run.status != 0);
+    CHECK_CONTAINS(run.err, "has no double precision; use 'precision: single'");
 }
 
 }  // namespace skymill::test

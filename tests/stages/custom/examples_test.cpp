@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/file.h"
+#include "io/result/result_reader.h"
 #include "support/files.h"
 #include "support/pipeline.h"
 #include "support/program.h"
@@ -53,13 +54,15 @@ TEST_CASE("the example level subtracts the median, with the built-in sort") {
 }
 
 TEST_CASE("the example program runs a batch with its own stage") {
-const TemporaryFolder folder;
-write_text_file(folder / "ramp.dat", std::string("\1\2\4\x08\x10\x20\x40\x41"));
-write_text_file(folder / "p.yaml", "input: {format: raw, type: uint8, tsamp: 1 ms}\n" + read_text_file(source_file("examples/own_program/difference.yaml")));
-const ProgramRun run = run_shell(fmt::format("cd {} && \"$(dirname \"$SKYMILL\")/tests/own_program\" p.yaml . ramp.dat", shell_word(folder.path())));
-INFO(run.err);
-REQUIRE(run.status == 0);
-CHECK(READ(folder / "ramp.dat.p.h5", "change/data") == std::vector<double>{31, 62, 61});
+    const TemporaryFolder folder;
+    write_text_file(folder / "ramp.dat", std::string("\1\2\4\x08\x10\x20\x40\x41"));
+    write_text_file(folder / "p.yaml", "input: {format: raw, type: uint8, tsamp: 1 ms}\n" +
+                                           read_text_file(source_file("examples/own_program/difference.yaml")));
+    const ProgramRun run = run_shell(fmt::format(
+        "cd {} && \"$(dirname \"$SKYMILL\")/tests/own_program\" p.yaml . ramp.dat", shell_word(folder.path())));
+    INFO(run.err);
+    REQUIRE(run.status == 0);
+    CHECK(ResultReader(folder / "ramp.dat.p.h5").values("change") == std::vector<double>{31, 62, 61});
 }
 
 TEST_CASE("the tutorial shows the examples as they are") {
