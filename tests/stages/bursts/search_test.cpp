@@ -329,6 +329,27 @@ TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts")
     CHECK(same_bursts(other.tables.at("bursts"), own.tables.at("bursts")));
 }
 
+TEST_CASE("a burst is found in piped voltages, after a spectrometer in the same pipeline") {
+    Samples voltages(100'000, 1, 2, 8, true);
+    voltages.noise(3);
+    voltages.info.axes[time_axis].step = 1e-6;
+    voltages.info.observation.polarisations = Polarisations::voltages;
+    for (Count channel = 0; channel < 8; ++channel) {
+        const Count first = 50'000 + delay_of(voltages, 300, channel);
+        for (Count time = first; time < first + 1024; ++time) voltages.at(time, 0, 1, channel) *= 1.5F;
+    }
+    const char* pipeline =
+        "stages: [{use: fft, length: 8}, {use: stokes, products: AABB}, {use: aggregate, by: {time: 8}, op: sum},\n"
+        "         {use: fine_channels}, {use: intensity}, {use: flag}, {use: dedisperse, edge: pad},\n"
+        "         {id: bursts, use: single_pulse}]";
+    const Table bursts = run_pipeline(pipeline, voltages, {.as_pipe = true}).tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 1);
+    CHECK(std::abs(bursts.column("dm")[0] - 300) < 50);
+    CHECK(std::abs(bursts.column("time")[0] - 0.0505) < 5e-4);
+    CHECK(attribute(bursts, "tsamp") == doctest::Approx(64e-6));
+}
+
 TEST_CASE("single_pulse says what must come before it") {
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(100)); }), "`dedisperse`");
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(10, 1)); }), "too few");
