@@ -23,7 +23,7 @@ std::vector<plot::Fact> facts_of_run(const Attributes& root) {
                                           {"Device", "device"},
                                           {"Samples read", "samples_read"},
                                           {"Samples used", "samples_used"},
-                                          {"Samples missing", "samples_missing"},
+                                          {"Values missing", "samples_missing"},
                                           {"Days used", "days_used"},
                                           {"Days dropped", "days_dropped"},
                                           {"Made by skymill", "program_version"}}) {
@@ -72,17 +72,21 @@ void keep_strongest(std::vector<RankedCandidate>& ranked, Count most) {
     ranked.resize(std::min(std::ssize(ranked), most));
 }
 
-/// `paths` less the folders that all of them lie in. Empty ones stay empty.
+/// The bare names of `paths` if those tell them apart, else the paths less the folders that all of them lie in. Empty
+/// ones stay empty.
 std::vector<std::string> distinct_ends(std::vector<std::string> paths) {
     std::optional<std::string> shared;
+    std::map<std::string, std::string> by_name;
+    bool names_differ = true;
     for (std::string& path : paths) {
         if (path.empty()) continue;
         path = std::filesystem::absolute(path).lexically_normal().string();
         if (!shared) shared = path;
         shared->erase(std::ranges::mismatch(*shared, path).in1, shared->end());
+        names_differ = names_differ && by_name.emplace(path.substr(path.rfind('/')), path).first->second == path;
     }
     const std::size_t folders = shared.value_or("").rfind('/') + 1;
-    for (std::string& path : paths) path.erase(0, folders);
+    for (std::string& path : paths) path.erase(0, names_differ ? path.rfind('/') + 1 : folders);
     return paths;
 }
 

@@ -20,7 +20,7 @@ struct DrawnFigure {
 struct Entry {
     /// Its `outcome` becomes "unreadable" if the result cannot be read.
     Input input;
-    /// Of the recording and of the result, less the folders that all share.
+    /// Of the recording and of the result, without the folders that are not needed to tell them apart.
     std::string name;
     std::string result_name;
     std::string anchor;

@@ -55,7 +55,10 @@ std::string subtitle_of(const Entry& entry) {
 class Gallery {
 public:
     Gallery(Digest& digest, Count room, const Options& options)
-        : digest_(digest), options_(options), room_(room), work_(options.most_bytes * work_per_byte) {
+        : digest_(digest),
+          options_(options),
+          room_(room),
+          work_(std::max(options.most_bytes, Options{}.most_bytes) * work_per_byte) {
         for (const auto& [entry, candidate] : digest.candidates) {
             candidate_ranks_.emplace(std::pair(entry, CandidateKey(candidate.kind, candidate.row)),
                                      std::ssize(candidate_ranks_) + 1);
@@ -92,7 +95,7 @@ private:
             const Count work = claim.sheet.values + work_per_figure;
             // The first result shows each of its outputs, however large.
             if (work > work_ && (claim.entry > 0 || claim.sheet.precedence > 0)) continue;
-            work_ -= std::min(work, work_ / 2 + work_per_figure);
+            if (work <= work_) work_ -= work;
             values += claim.sheet.values;
             round.push_back(std::move(claim));
         }

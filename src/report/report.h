@@ -23,7 +23,7 @@ struct Options {
     /// If given, each figure of the page also goes under this folder, in each of `formats`.
     std::string plots;
     std::vector<plot::ImageFormat> formats{plot::ImageFormat::png};
-    /// Of the page. The work that a report may take is in proportion.
+    /// Of the page. A larger one may also take more work.
     Count most_bytes = Count{40} << 20;
     /// Files that lay beside the results and were not opened, for the page to list.
     std::vector<std::string> passed_over;

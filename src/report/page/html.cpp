@@ -29,8 +29,7 @@ std::string cell_html(const Cell& cell, Heading::Kind kind) {
 
 }  // namespace
 
-std::string table_html(const std::string& id, const std::vector<Heading>& headings,
-                       const std::vector<std::vector<Cell>>& rows) {
+std::string table_html(const std::vector<Heading>& headings, const std::vector<std::vector<Cell>>& rows) {
     std::vector<std::size_t> shown;
     for (std::size_t column = 0; column < headings.size(); ++column) {
         if (std::ranges::any_of(rows, [&](const auto& row) { return !row[column].text.empty(); }))
@@ -39,7 +38,7 @@ std::string table_html(const std::string& id, const std::vector<Heading>& headin
     std::string html = R"(<div class="table">)";
     if (rows.size() > most_rows_unfiltered)
         html += R"(<input type="search" placeholder="Filter rows" aria-label="Filter rows">)";
-    html += fmt::format(R"(<div class="scroll"><table{}><thead><tr>)", id.empty() ? "" : " id=\"" + id + "\"");
+    html += R"(<div class="scroll"><table><thead><tr>)";
     for (const std::size_t column : shown) {
         const auto& [name, kind] = headings[column];
         html += fmt::format("<th{}{}><button>{}</button>", kind == Heading::number ? R"( class="n")" : "",

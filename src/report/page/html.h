@@ -27,8 +27,7 @@ struct Heading {
 };
 
 /// A table that sorts at a click on a heading. Columns with nothing in them are left out. Long tables get a filter.
-std::string table_html(const std::string& id, const std::vector<Heading>& headings,
-                       const std::vector<std::vector<Cell>>& rows);
+std::string table_html(const std::vector<Heading>& headings, const std::vector<std::vector<Cell>>& rows);
 
 std::string element(std::string_view tag, std::string_view text);
 std::string link_html(const std::string& anchor, std::string_view text);

@@ -30,49 +30,68 @@ Cell best_cell(const Entry& entry) {
     if (entry.best) {
         const std::string own = figure_anchor(entry, *entry.best);
         return {entry.best->description(), entry.best->interference ? 0 : entry.best->strength(),
-                own.empty() ? section_anchor(entry) : own};
+                own.empty() ? section_anchor(entry) : own, "finding"};
     }
     if (entry.peak.height == 0) return {entry.candidate_count ? "none" : ""};
     return {fmt::format("peak at {}, {} σ high", entry.peak.description, fixed(entry.peak.height, 0)),
-            entry.peak.height, section_anchor(entry)};
+            entry.peak.height, section_anchor(entry), "finding"};
+}
+
+Cell outcome_cell(const Entry& entry) {
+    if (!entry.is_read()) return {.text = entry.input.outcome, .anchor = "failures", .style = "bad"};
+    if (!entry.faults.empty()) return {.text = "damaged", .anchor = section_anchor(entry), .style = "bad"};
+    return {.text = entry.warnings.empty() ? "done" : "done, warned",
+            .style = entry.warnings.empty() ? "good" : "warned"};
+}
+
+/// Entries that were read come first, and the others take up to half of the rows.
+std::span<const Entry> listed_failures(const Digest& digest, Count most_rows) {
+    const Count read = std::ranges::count_if(digest.entries, &Entry::is_read);
+    return std::span(digest.entries)
+        .subspan(read, std::min(std::ssize(digest.entries) - read, std::max(most_rows / 2, most_rows - read)));
 }
 
 std::vector<Cell> recording_row(const Entry& entry) {
     const double mjd = entry.observation.start_mjd.value_or(plot::missing);
     const double candidates = entry.candidate_count ? static_cast<double>(*entry.candidate_count) : plot::missing;
-    std::string remark = entry.faults.empty() ? entry.input.reason : entry.faults[0];
-    if (remark.empty() && !entry.warnings.empty()) remark = plot::counted(std::ssize(entry.warnings), "warning");
-    const bool sound = entry.is_read() && entry.faults.empty();
     return {{.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
-            {.text = entry.faults.empty() ? entry.input.outcome : "damaged", .style = sound ? "good" : "bad"},
+            outcome_cell(entry),
             {entry.pipeline},
-            {.text = entry.observation.source_name, .style = "name"},
+            {.text = entry.observation.source_name, .style = "source"},
             {date_text(mjd), mjd},
             number_cell(entry.share_flagged, plot::percent(entry.share_flagged)),
             number_cell(candidates, fixed(candidates, 0)),
-            best_cell(entry),
-            {.text = remark, .style = "prose"}};
+            best_cell(entry)};
 }
 
 }  // namespace
 
-std::string recordings_html(const Digest& digest, Count most_rows) {
-    const Count read = std::ranges::count_if(digest.entries, &Entry::is_read);
-    const Count failures = std::min(std::ssize(digest.entries) - read, std::max(most_rows / 2, most_rows - read));
+std::string failures_html(const Digest& digest, Count most_rows) {
     std::vector<std::vector<Cell>> rows;
-    for (const Entry& entry : std::span(digest.entries).subspan(read, failures)) rows.push_back(recording_row(entry));
-    for (const Entry& entry : std::span(digest.entries).first(std::min(read, most_rows - failures)))
-        rows.push_back(recording_row(entry));
-    return table_html("recordings-table",
-                      {{"Recording"},
+    for (const Entry& entry : listed_failures(digest, most_rows)) {
+        rows.push_back({{.text = entry.name, .style = "name"},
+                        {.text = entry.input.outcome, .style = "bad"},
+                        {.text = entry.input.reason, .style = "prose"}});
+    }
+    return table_html({{"File"}, {"Outcome"}, {"Reason"}}, rows);
+}
+
+std::string recordings_html(const Digest& digest, Count most_rows) {
+    const std::span<const Entry> failures = listed_failures(digest, most_rows);
+    std::vector<std::vector<Cell>> rows;
+    for (const Entry& entry : digest.entries) {
+        if (entry.is_read() && std::ssize(rows) + std::ssize(failures) < most_rows)
+            rows.push_back(recording_row(entry));
+    }
+    for (const Entry& entry : failures) rows.push_back(recording_row(entry));
+    return table_html({{"Recording"},
                        {"Outcome"},
                        {"Pipeline"},
                        {"Source"},
                        {"Start (UTC)", Heading::ranked_text},
                        {"Flagged", Heading::number},
                        {"Candidates", Heading::number},
-                       {"Best candidate", Heading::ranked_text},
-                       {"Remark"}},
+                       {"Best candidate", Heading::ranked_text}},
                       rows);
 }
 
@@ -100,7 +119,7 @@ std::string candidates_html(const Digest& digest) {
         headings.push_back({name, Heading::number});
     }
     headings.push_back({"Remark"});
-    return table_html("candidates-table", headings, rows);
+    return table_html(headings, rows);
 }
 
 }  // namespace skymill::report

@@ -2,11 +2,13 @@
 
 #include "report/digest.h"
 
-/// The two tables at the head of a page, as HTML.
+/// The tables at the head of a page, as HTML.
 namespace skymill::report {
 
-/// Of more than `most_rows` entries, it lists the failures first, which take up to half, and then the strongest.
+/// Of more than `most_rows` entries, it lists the strongest, and gives up to half of the rows to failures.
 std::string recordings_html(const Digest& digest, Count most_rows);
+/// Those failures, with their reasons.
+std::string failures_html(const Digest& digest, Count most_rows);
 
 std::string candidates_html(const Digest& digest);
 

@@ -59,7 +59,7 @@ std::string listing_html(const Listing& listing) {
                                    ? fmt::format("the first {} of {} rows", listing.table.rows(), listing.all_rows)
                                    : counted(listing.all_rows, "row");
     return "<details>" + element("summary", fmt::format("Table /{}: {}", listing.title, extent)) +
-           table_html("", headings, rows) + "</details>\n";
+           table_html(headings, rows) + "</details>\n";
 }
 
 /// The figures of one topic, with a menu if there is a choice.
@@ -124,6 +124,26 @@ std::string tally_text(const Digest& digest) {
     return joined(parts, " · ");
 }
 
+/// The policy forbids the page to load anything.
+std::string head_html(const std::string& title) {
+    return fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=1100">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<link rel="icon" href="data:,">{}
+<style>{}</style>
+<noscript><style>figure[hidden] {{ display: block }} .choice, input {{ display: none }}</style></noscript></head>
+)",
+                       element("title", title + " – skymill report"), asset("page.css"));
+}
+
+std::string left_out_html(const std::vector<std::string>& sentences) {
+    if (sentences.empty()) return "";
+    return R"(<aside id="left-out"><p>This page shows the strongest. It leaves out:</p>)" +
+           list_html("left-out", sentences) +
+           "<p>To see more, report on fewer results or raise --max-size.</p></aside>\n";
+}
+
 std::string passed_over_html(const std::vector<std::string>& paths) {
     if (paths.empty()) return "";
     std::vector<std::string> listed(paths.begin(),
@@ -169,30 +189,21 @@ std::vector<std::string> left_out(const Digest& digest, const Options& options) 
 }
 
 std::string page_html(const Digest& digest, const Options& options) {
-    const bool is_batch = digest.entries.size() != 1 || !digest.entries[0].is_read();
-    std::string html = fmt::format(
-        "<!DOCTYPE html>\n"
-        R"(<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=1100">)"
-        R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; )"
-        R"(style-src 'unsafe-inline'; script-src 'unsafe-inline'"><link rel="icon" href="data:,">)"
-        "{}<style>\n{}</style><noscript><style>figure[hidden] {{ display: block }} .choice, input {{ display: none "
-        "}}</style></noscript></head>\n"
-        R"(<body><nav><h1>skymill report</h1>{})",
-        element("title", (is_batch ? tally_text(digest) : digest.entries[0].name) + " – skymill report"),
-        asset("page.css"), element("span", tally_text(digest)));
-    if (is_batch) html += link_html("recordings", "Recordings");
-    if (!digest.candidates.empty()) html += link_html("candidates", "Candidates");
-    html += "</nav><main>\n";
-    if (const std::vector<std::string> omitted = left_out(digest, options); !omitted.empty()) {
-        html += R"(<aside id="left-out">)" + element("p", "This page shows the strongest. It leaves out:") +
-                list_html("left-out", omitted) +
-                element("p", "To see more, report on fewer results or raise --max-size.") + "</aside>\n";
-    }
-    if (is_batch)
-        html += R"(<section id="recordings"><h2>Recordings</h2>)" + recordings_html(digest, recording_rows(options)) +
-                "</section>\n";
-    if (!digest.candidates.empty())
-        html += R"(<section id="candidates"><h2>Candidates</h2>)" + candidates_html(digest) + "</section>\n";
+    const bool has_failures = !std::ranges::all_of(digest.entries, &Entry::is_read);
+    const bool is_batch = digest.entries.size() != 1 || has_failures;
+    std::string links;
+    std::string indexes;
+    const auto add_index = [&](const std::string& title, const std::string& table) {
+        links += link_html(lower_case(title), title);
+        indexes += fmt::format("<section id=\"{}\">{}{}</section>\n", lower_case(title), element("h2", title), table);
+    };
+    if (is_batch) add_index("Recordings", recordings_html(digest, recording_rows(options)));
+    if (has_failures) add_index("Failures", failures_html(digest, recording_rows(options)));
+    if (!digest.candidates.empty()) add_index("Candidates", candidates_html(digest));
+
+    std::string html = head_html(is_batch ? tally_text(digest) : digest.entries[0].name) +
+                       "<body><nav><h1>skymill report</h1>" + element("span", tally_text(digest)) + links +
+                       "</nav><main>\n" + left_out_html(left_out(digest, options)) + indexes;
     for (const Entry& entry : digest.entries) {
         if (entry.has_section) html += section_html(entry);
     }

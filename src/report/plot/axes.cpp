@@ -41,8 +41,8 @@ Axes::Axes(const Rect& frame, const Scale& x, const Scale& y)
     : frame_(frame),
       x_(x.usable()),
       y_(y.usable()),
-      x_ticks_(ticks_across(x_, frame.width)),
-      y_ticks_(ticks_up(y_, frame.height)) {}
+      x_ticks_(x.range.empty() ? Ticks{} : ticks_across(x_, frame.width)),
+      y_ticks_(y.range.empty() ? Ticks{} : ticks_up(y_, frame.height)) {}
 
 Point Axes::place(double x, double y) const {
     return {frame_.x + frame_.width * std::clamp(x_.share(x), -20.0, 20.0),

@@ -7,7 +7,7 @@ namespace skymill::plot {
 
 inline constexpr double tick_font_size = 11;
 
-/// A frame with its two scales.
+/// A frame with its two scales. One with an empty range has no ticks.
 class Axes {
 public:
     Axes(const Rect& frame, const Scale& x, const Scale& y);

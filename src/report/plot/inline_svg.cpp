@@ -120,7 +120,8 @@ public:
 std::string inline_svg(const Figure& figure) {
     SvgCanvas canvas;
     draw(figure, canvas);
-    return fmt::format(R"(<svg viewBox="0 0 {:g} {:g}" stroke-linejoin="bevel" role="img" aria-label="{}">{}</svg>)",
+    return fmt::format(R"(<svg viewBox="0 0 {0:g} {1:g}" style="aspect-ratio:{0:g}/{1:g}" stroke-linejoin="bevel" )"
+                       R"(role="img" aria-label="{2}">{3}</svg>)",
                        figure_width, figure.height, escaped(figure.title), canvas.markup);
 }
 

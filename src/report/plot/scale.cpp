@@ -1,6 +1,7 @@
 #include "report/plot/scale.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "report/plot/words.h"
@@ -35,9 +36,19 @@ std::vector<double> multiples(double step, Interval range) {
     return values;
 }
 
+/// "µs" for 10^-6 s, where the unit takes prefixes; else "10⁻⁶ K".
+std::string scaled_unit(const std::string& unit, int exponent) {
+    if (exponent == 0) return unit_text(unit);
+    if (unit.empty()) return "×" + power_of_ten(exponent);
+    constexpr std::array prefixes{"n", "µ", "m", "", "k", "M", "G"};
+    const int prefix = (exponent + (unit == "MHz" ? 6 : unit == "ms" ? -3 : 0)) / 3 + 3;
+    if ((unit == "s" || unit == "ms") && prefix >= 0 && prefix <= 3) return prefixes[prefix] + std::string("s");
+    if ((unit == "Hz" || unit == "MHz") && prefix >= 2 && prefix <= 6) return prefixes[prefix] + std::string("Hz");
+    return power_of_ten(exponent) + " " + unit_text(unit);
+}
+
 std::string caption(const Scale& scale, const std::string& offset = "", int exponent = 0) {
-    std::string unit = unit_text(scale.unit);
-    if (exponent != 0) unit = unit.empty() ? "×" + power_of_ten(exponent) : power_of_ten(exponent) + " " + unit;
+    const std::string unit = scaled_unit(scale.unit, exponent);
     return scale.name + offset + (unit.empty() ? "" : (scale.name.empty() ? "" : " ") + ("(" + unit + ")"));
 }
 
@@ -56,16 +67,16 @@ Ticks linear_ticks(const Scale& scale, int most) {
     double offset = 0;
     std::string offset_text;
     if (exponent_of(std::max(-range.low, range.high)) - step_exponent >= most_label_digits) {
-        const int kept = exponent_of(range.width()) + 1;
-        offset = std::floor(range.low / std::pow(10.0, kept)) * std::pow(10.0, kept);
+        const double unit = std::pow(10.0, exponent_of(range.width()));
+        offset = std::floor(range.low / unit) * unit;
     }
     if (offset != 0) {
-        const int digits = exponent_of(std::abs(offset)) - exponent_of(range.width());
+        const int digits = exponent_of(std::abs(offset)) - exponent_of(range.width()) + 1;
         offset_text = (offset > 0 ? " − " : " + ") + rounded(std::abs(offset), std::max(digits, 1));
         if (!scale.unit.empty()) offset_text += " " + unit_text(scale.unit);
     }
     const int size = exponent_of(std::max(offset - range.low, range.high - offset));
-    const int exponent = size >= 5 || size < -2 ? static_cast<int>(std::floor(size / 3.0)) * 3 : 0;
+    const int exponent = size >= 5 || size < (offset == 0 ? -2 : 0) ? static_cast<int>(std::floor(size / 3.0)) * 3 : 0;
     for (const double value : ticks.major) {
         const bool named = value >= 0 && value < static_cast<double>(scale.names.size());
         ticks.labels.push_back(named ? scale.names[std::lround(value)]

@@ -32,15 +32,23 @@ bool is_nearly_even(const std::vector<double>& values) {
     return true;
 }
 
-/// How far the entry at `index` of the rising `values` reaches towards its neighbour at `index + side`.
-double reach(const std::vector<double>& values, Count index, Count side) {
-    const auto step_from = [&](Count from) {
-        const bool inside = std::min(from, from + side) >= 0 && std::max(from, from + side) < std::ssize(values);
-        return inside ? std::abs(values[from + side] - values[from]) : missing;
-    };
-    const double step = step_from(index);
-    const double around = std::fmax(step_from(index - side), step_from(index + side));
-    return (std::isnan(step) || step > hole_steps * around ? around : step) / 2;
+/// From the coordinate at `index` to the next; NaN beyond the ends.
+double step_after(const std::vector<double>& values, Count index) {
+    return index >= 0 && index + 1 < std::ssize(values) ? std::abs(values[index + 1] - values[index]) : missing;
+}
+
+double steps_around(const std::vector<double>& values, Count index) {
+    return std::fmax(step_after(values, index - 1), step_after(values, index + 1));
+}
+
+bool has_hole_after(const std::vector<double>& values, Count index) {
+    return step_after(values, index) > hole_steps * steps_around(values, index);
+}
+
+/// How far the entries at `index` and after it reach towards each other.
+double reach(const std::vector<double>& values, Count index) {
+    const double step = step_after(values, index);
+    return (std::isnan(step) || has_hole_after(values, index) ? steps_around(values, index) : step) / 2;
 }
 
 Curve means_along(const Grid& grid, bool along_x) {
@@ -69,7 +77,13 @@ Envelope::Envelope(Axis axis, Count columns, bool logarithmic) : axis_(std::move
     for (Count end = 0; end < axis_.length;) {
         const auto grown = static_cast<Count>(as_real(end) * growth);
         end = logarithmic ? std::max(grown, end + 1) : end + ceil_div(axis_.length, columns);
-        runs_.push_back({std::min(end, axis_.length)});
+        end = std::min(end, axis_.length);
+        // A few holes end runs early, so that the line does not cross them.
+        const bool seeks_holes = !axis_.values.empty() && std::ssize(runs_) < 2 * columns;
+        for (Count i = runs_.empty() ? 0 : runs_.back().end; seeks_holes && i + 1 < end; ++i) {
+            if (has_hole_after(axis_.values, i)) end = i + 1;
+        }
+        runs_.push_back({end});
     }
 }
 
@@ -99,6 +113,7 @@ Curve Envelope::curve() const {
         const std::pair greatest(run.greatest_at, run.values.high);
         append(std::min(least, greatest));
         if (least != greatest) append(std::max(least, greatest));
+        if (has_hole_after(axis_.values, run.end - 1)) append({run.end - 1, missing});
     }
     return curve;
 }
@@ -107,11 +122,11 @@ Cells::Cells(const Axis& axis, Count most) : entries_(axis.length) {
     const double first = axis.at(0);
     const double last = axis.at(entries_ - 1);
     const bool ordered = axis.values.empty() ? axis.step != 0 && std::isfinite(last) : is_monotonic(axis.values);
-    by_index_ = !ordered || !axis.labels.empty();
+    by_index_ = !ordered || !axis.labels.empty() || axis.values.size() == 1;
     if (by_index_) {
         lay_evenly(0, as_real(entries_ - 1), 1, most);
     } else if (axis.values.empty() || is_nearly_even(axis.values)) {
-        lay_evenly(first, last, axis.values.empty() ? std::abs(axis.step) : 1, most);
+        lay_evenly(first, last, std::abs(axis.step), most);
     } else {
         lay_unevenly(axis.values, most);
     }
@@ -131,20 +146,15 @@ void Cells::lay_unevenly(const std::vector<double>& coordinates, Count most) {
     std::vector<double> rising = coordinates;
     if (falling_) std::ranges::reverse(rising);
     count_ = most;
-    covered_ = edges_ = {rising.front() - reach(rising, 0, -1), rising.back() + reach(rising, entries_ - 1, 1)};
+    covered_ = edges_ = {rising.front() - reach(rising, -1), rising.back() + reach(rising, entries_ - 1)};
     const auto cell_at = [&](double edge) {
         return std::llround((edge - edges_.low) / edges_.width() * as_real(count_));
     };
     for (Count i = 0; i < entries_; ++i) {
-        const Count first = std::clamp<Count>(cell_at(rising[i] - reach(rising, i, -1)), 0, count_ - 1);
-        spans_.push_back(
-            between(first, std::clamp<Count>(cell_at(rising[i] + reach(rising, i, 1)), first + 1, count_)));
+        const Count first = std::clamp<Count>(cell_at(rising[i] - reach(rising, i - 1)), 0, count_ - 1);
+        spans_.push_back(between(first, std::clamp<Count>(cell_at(rising[i] + reach(rising, i)), first + 1, count_)));
     }
     if (falling_) std::ranges::reverse(spans_);
-}
-
-double Cells::centre(Count cell) const {
-    return edges_.low + edges_.width() * (as_real(cell) + 0.5) / as_real(count_);
 }
 
 Curve Grid::column_means() const {

@@ -41,7 +41,7 @@ private:
 /// How the entries of an axis fall on a row of equal cells whose coordinates rise.
 class Cells {
 public:
-    /// Where the coordinates neither rise nor fall throughout, or have names, the cells go by index.
+    /// Where the coordinates neither rise nor fall throughout, give no width or have names, the cells go by index.
     Cells(const Axis& axis, Count most);
 
     Count count() const { return count_; }
@@ -52,7 +52,6 @@ public:
     bool by_index() const { return by_index_; }
     /// Whether some cell takes several entries.
     bool shrinks() const { return entries_ > count_; }
-    double centre(Count cell) const;
     Range of(Count entry) const {
         if (!spans_.empty()) return spans_[entry];
         return {(falling_ ? entries_ - 1 - entry : entry) / factor_, 1};

@@ -81,6 +81,11 @@ std::string shortened(std::string_view text, double size, double width) {
     return whole.substr(0, head) + "…" + whole.substr(tail);
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] -= 'a' - 'A';
+    return text;
+}
+
 std::string power_of_ten(int exponent) {
     return "10" + superscript(std::to_string(exponent));
 }

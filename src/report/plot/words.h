@@ -18,6 +18,8 @@ double text_width(std::string_view text, double size);
 /// `text`, with its middle replaced by an ellipsis if it is wider than `width`.
 std::string shortened(std::string_view text, double size, double width);
 
+std::string capitalised(std::string text);
+
 /// "10⁻³"
 std::string power_of_ten(int exponent);
 /// With `decimals` after the point, a true minus sign, and none on zero. NaN is a dash.

@@ -9,7 +9,7 @@ namespace {
 
 using namespace plot;
 
-constexpr Count most_overlaid = 4;
+constexpr Count least_mapped_beams = 4;
 constexpr std::size_t most_panels = 12;
 
 /// The frame of the `index`th of `count` panels, in one column or two.
@@ -55,8 +55,8 @@ Panel line_panel(const ResultReader& reader, const Field& field, Position at, in
 void add_lines(Contents& contents, const std::string& topic, const std::vector<Field>& fields, int along) {
     const Field& first = fields[0];
     const int pol = first.info.find("pol");
-    const bool overlays =
-        pol >= 0 && pol != along && first.axis(pol).length > 1 && first.axis(pol).length <= most_overlaid;
+    // Two hands share a scale; Stokes parameters and cross terms do not.
+    const bool overlays = pol >= 0 && pol != along && first.axis(pol).length == 2;
     const auto make = [=](const ResultReader& reader, const Position& at) {
         std::vector<Panel> panels;
         for (const Field& field : fields) {
@@ -133,7 +133,7 @@ void add_arrays(Contents& contents, const std::string& topic, const std::vector<
     } else if (shown.size() == 1) {
         add_lines(contents, topic, fields, shown[0]);
         const int beam = first.info.find("beam");
-        if (beam < 0 || beam == shown[0] || first.axis(beam).length <= most_overlaid) return;
+        if (beam < 0 || beam == shown[0] || first.axis(beam).length < least_mapped_beams) return;
         add_maps(contents, topic + " of all beams", fields, shown[0], beam);
     } else if (first.name == "data" && first.axis(shown.at(0)).name == "time" &&
                first.axis(shown[1]).name == "channel") {

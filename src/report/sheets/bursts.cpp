@@ -70,7 +70,7 @@ Panel plane_panel(const ResultReader& reader, Field plane, const Table& table, C
     if (trials.length == 1)
         return {.frame = frame,
                 .x = scale_of(plane.axis(2)),
-                .y = {"DM", "pc/cm^3"},
+
                 .placeholder = "one channel: no DM can be told"};
     const double low = cell_in(table, "dm_low", row);
     trials = {"dm", trials.length, "pc/cm^3", low,
@@ -132,7 +132,7 @@ void label_strongest(Panel& panel, const Table& bursts, bool has_dm) {
         const double y = has_dm ? burst.dm : burst.snr;
         if (burst.interference || !std::isfinite(burst.time + y)) continue;
         panel.dots.push_back({burst.time, y, 2.2, colours::red});
-        panel.callouts.push_back({burst.time, y, {fmt::format("{}: {}", row + 1, fixed(burst.snr, 1))}});
+        panel.callouts.push_back({burst.time, y, {fmt::format("burst {}", row + 1), "S/N " + fixed(burst.snr, 1)}});
     }
 }
 
@@ -144,8 +144,14 @@ Figure events_figure(const Table& bursts, const Table& events) {
         Scale{"Time", "s", searched(bursts, events, "time", "searched_time_from", "searched_time_to")}.padded(0.01,
                                                                                                               0.01);
     Panel when{has_dm ? Rect{figure_left, figure_top, 720, 340} : wide_frame(figure_top, 280), time,
-               has_dm ? Scale{"DM", "pc/cm^3", dms}.padded(0.03, 0.06) : snr};
-    Panel how_strong{{812, figure_top, 162, 340}, snr, when.y.unlabelled()};
+               has_dm ? Scale{"DM", "pc/cm^3", dms}.padded(0.03, 0.1) : snr};
+    if (events.rows() == 0) {
+        when.frame = wide_frame(figure_top, 100);
+        if (!has_dm) when.y = {};
+        when.placeholder = "nothing above S/N " + fixed(number_in(events.attributes, "threshold"), 1);
+        return figure_of("Single-pulse detections", {when});
+    }
+    Panel how_strong{{818, figure_top, 156, 340}, snr, when.y.unlabelled()};
     for (Count row = 0; row < events.rows(); ++row) {
         const Candidate event = burst_in(events, row);
         const double cluster = cell_in(events, "burst", row);
@@ -159,11 +165,9 @@ Figure events_figure(const Table& bursts, const Table& events) {
     when.thin_out_dots();
     how_strong.thin_out_dots();
     label_strongest(when, bursts, has_dm);
-    when.placeholder = "no detection above the threshold";
-    how_strong.placeholder.clear();
-    const std::string note = fmt::format(
-        "{} in {}.{}", counted(events.rows(), "detection"), counted(bursts.rows(), "candidate"),
-        events.rows() == 0 ? "" : " A larger dot is a stronger detection; a label gives the candidate and its S/N.");
+    std::string note =
+        fmt::format("{} in {}", counted(events.rows(), "detection"), counted(bursts.rows(), "candidate"));
+    note += has_dm ? ". A larger dot is a stronger detection." : ".";
     return figure_of("Single-pulse detections", has_dm ? std::vector{when, how_strong} : std::vector{when}, note);
 }
 

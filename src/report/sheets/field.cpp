@@ -1,6 +1,5 @@
 #include "report/sheets/field.h"
 
-#include <cctype>
 #include <complex>
 
 #include "core/error.h"
@@ -41,9 +40,7 @@ std::string display_name(const Axis& axis) {
     if (axis.name == "subint") return "Time";
     if (axis.name == "pol") return "Polarisation";
     if (axis.name == "dm" || axis.name == "mjd") return axis.name == "dm" ? "DM" : "MJD";
-    std::string name = axis.name;
-    if (!name.empty()) name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
-    return name;
+    return plot::capitalised(axis.name);
 }
 
 }  // namespace
@@ -70,7 +67,7 @@ std::vector<int> Field::long_axes() const {
 }
 
 std::string Field::quantity() const {
-    const std::string own = name == "data" ? group : name;
+    const std::string own = name == "data" ? "Value" : name;
     return is_complex(info.element) ? "|" + own + "|" : own;
 }
 

@@ -12,11 +12,13 @@ using namespace plot;
 
 constexpr std::string_view bit_prefix = "bit_";
 constexpr Colour clean_colour{247, 248, 250};
+constexpr Colour missing_colour{176, 176, 176};
 constexpr Colour impulse_colour = colours::ink;
 
 struct Reason {
     Count bit = 0;
     std::string name;
+    Colour colour;
     /// The share of each cell that it flags.
     Grid shares;
 };
@@ -30,6 +32,9 @@ std::vector<Reason> reasons_of(const Field& mask) {
         reasons.push_back({std::get<Count>(value), name.substr(bit_prefix.size())});
     }
     std::ranges::sort(reasons, {}, &Reason::bit);
+    Count coloured = 0;
+    for (Reason& reason : reasons)
+        reason.colour = reason.name == "missing" ? missing_colour : series_colour(coloured++);
     return reasons;
 }
 
@@ -52,8 +57,8 @@ GridBuilder share_with(const ResultReader& reader, const Field& mask, const Posi
 /// Each cell takes the colour of its commonest reason, and is pale if less than half of it is flagged.
 Map reason_map(const Grid& flagged, const std::vector<Reason>& reasons) {
     Map map{flagged, {}, {clean_colour}};
-    for (Count i = 0; i < std::ssize(reasons); ++i)
-        map.palette.insert(map.palette.end(), {series_colour(i), series_colour(i).faded(0.45)});
+    for (const Reason& reason : reasons)
+        map.palette.insert(map.palette.end(), {reason.colour, reason.colour.faded(0.5)});
     for (std::size_t cell = 0; cell < flagged.values.size(); ++cell) {
         if (!(flagged.values[cell] > 0)) continue;
         const auto commonest =
@@ -90,9 +95,9 @@ Figure mask_figure(const ResultReader& reader, const Field& mask, const Table& s
     panel.x = scale_of(mask.info.axis("time"), any.x());
     panel.y = scale_of(mask.info.axis("channel"), any.y());
     std::vector<Reason> reasons = reasons_of(mask);
-    for (Count i = 0; i < std::ssize(reasons); ++i) {
-        reasons[i].shares = share_with(reader, mask, at, reasons[i].bit, panel.frame).means();
-        if (extent(reasons[i].shares.values).high > 0) panel.legend.push_back({reasons[i].name, series_colour(i)});
+    for (Reason& reason : reasons) {
+        reason.shares = share_with(reader, mask, at, reason.bit, panel.frame).means();
+        if (extent(reason.shares.values).high > 0) panel.legend.push_back({reason.name, reason.colour});
     }
     panel.map = reason_map(flagged, reasons);
     const int beam = mask.info.find("beam");

@@ -20,7 +20,9 @@ bool lists_sources(const std::string& group, const Table& table) {
 
 void add_numbers(Contents& contents, const ResultReader& reader, const std::vector<Field>& fields) {
     for (const Field& field : fields) {
-        const std::string name = field.name == "data" ? field.quantity() : field.group + " " + field.quantity();
+        const std::string name = field.name == "data" && !is_complex(field.info.element)
+                                     ? field.group
+                                     : field.group + " " + field.quantity();
         if (field.size() == 0) {
             contents.numbers.push_back({name, "empty"});
             continue;
@@ -135,9 +137,9 @@ void Outputs::add_stream(Contents& contents, const StreamOutput& stream, Count m
     if (is_short_ranking(fields)) return add_ranking(contents, reader_, fields);
     // A group's arrays share a figure as far as they share their axes.
     while (!fields.empty()) {
-        const std::vector<Axis> axes = fields[0].info.axes;
-        const auto others =
-            std::ranges::stable_partition(fields, [&](const Field& field) { return field.info.axes == axes; });
+        const std::string shape = describe_shape(fields[0].info.axes);
+        const auto others = std::ranges::stable_partition(
+            fields, [&](const Field& field) { return describe_shape(field.info.axes) == shape; });
         const std::vector<Field> alike(fields.begin(), others.begin());
         fields.erase(fields.begin(), others.begin());
         if (alike[0].size() <= 1) {

@@ -33,15 +33,22 @@ Grid twice(const Grid& turn) {
     return grid;
 }
 
-/// The most phase bins for a map: about three across the pulse, so that a faint one shows, and a divisor of `bins`.
-Count map_bins(Count bins, double duty_cycle) {
-    while (bins % 2 == 0 && (bins > 128 || (bins > 32 && static_cast<double>(bins) * duty_cycle > 5))) bins /= 2;
-    return std::min<Count>(bins, 160);
+/// How many of `bins` to show, by halving them: a few across the pulse, so that a faint one stands out, and more the
+/// stronger it is.
+Count bins_to_show(Count bins, const Candidate& pulsar, double across_per_snr) {
+    const double across = std::fmax(pulsar.snr * across_per_snr, 2.5);
+    while (bins % 2 == 0 && bins > 32 && static_cast<double>(bins) * pulsar.width / pulsar.period > 2 * across)
+        bins /= 2;
+    return bins;
 }
 
-Panel profile_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
+Panel profile_panel(const ResultReader& reader, const Folds& folds, const Candidate& pulsar, const Rect& frame) {
     const Field profile = folds.field("profile");
-    Curve curve = profile.curve(reader, profile.row(row), 1, frame.width);
+    const Count bins = profile.axis(1).length;
+    GridBuilder builder({profile.axis(1), std::min<Count>(bins_to_show(bins, pulsar, 0.25), 512)}, {Axis{}, 1});
+    builder.add({0, bins}, {0, 1}, profile.line(reader, profile.row(pulsar.row), 1), true);
+    Curve curve = builder.means().column_means();
+    for (double& value : curve.y) value *= std::sqrt(static_cast<double>(bins) / static_cast<double>(curve.y.size()));
     for (std::size_t i = 0, points = curve.x.size(); i < points; ++i) {
         curve.x.push_back(curve.x[i] + 1);
         curve.y.push_back(curve.y[i]);
@@ -49,13 +56,15 @@ Panel profile_panel(const ResultReader& reader, const Folds& folds, Count row, c
     Panel panel{frame, two_turns().unlabelled(), Scale{"Intensity", "σ", extent(curve.y)}.padded(0.06, 0.08),
                 "Profile"};
     panel.mark_y(0, colours::muted);
-    panel.lines.push_back({curve, {colours::ink, 1.1}});
+    panel.lines.push_back({curve, {colours::ink, 1.1}, "", false});
     return panel;
 }
 
-Panel phase_panel(const ResultReader& reader, const Field& field, Count row, double duty_cycle, const Rect& frame) {
-    const GridBuilder builder = field.grid(reader, field.row(row), 2, 1, map_bins(field.axis(2).length, duty_cycle),
-                                           static_cast<Count>(frame.height));
+Panel phase_panel(const ResultReader& reader, const Field& field, const Candidate& pulsar, const Rect& frame) {
+    const Count columns =
+        std::min(bins_to_show(field.axis(2).length, pulsar, 0.04), static_cast<Count>(frame.width / 2));
+    const GridBuilder builder =
+        field.grid(reader, field.row(pulsar.row), 2, 1, columns, static_cast<Count>(frame.height));
     Panel panel{frame, two_turns(), scale_of(field.axis(1), builder.y())};
     Grid grid = twice(builder.means());
     const std::vector<double> limits = quantiles(grid.values, {0.02, 0.998});
@@ -93,15 +102,24 @@ Panel growth_panel(const Panel& phase_time, double duty_cycle, double snr, const
     return panel;
 }
 
+/// The span in which the curve is above half of its peak, and as much again on each side.
+Interval around_peak(const Curve& curve) {
+    const Interval all = extent(curve.x);
+    const double peak = extent(curve.y).high;
+    Interval high;
+    for (std::size_t i = 0; i < curve.x.size(); ++i) high.include(curve.y[i] >= peak / 2 ? curve.x[i] : missing);
+    if (high.empty()) return all;
+    const double margin = std::max(high.width(), all.width() / 16);
+    return {std::max(all.low, high.low - margin), std::min(all.high, high.high + margin)};
+}
+
 Panel dm_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
     const Field snr = folds.field("dm_curve");
     const Field trials = folds.field("dm_trials");
     const Curve curve{trials.line(reader, trials.row(row), 1), snr.line(reader, snr.row(row), 1)};
-    Panel panel{frame, {"DM", "pc/cm^3", extent(curve.x)}, Scale{"S/N", "", extent(curve.y)}.padded(0.06, 0.08)};
-    if (curve.x.size() < 2 || curve.x.size() != curve.y.size()) {
-        panel.placeholder = "one channel: no DM can be told";
-        return panel;
-    }
+    if (curve.x.size() < 2 || curve.x.size() != curve.y.size())
+        return {.frame = frame, .placeholder = "one channel: no DM can be told"};
+    Panel panel{frame, {"DM", "pc/cm^3", around_peak(curve)}, Scale{"S/N", "", extent(curve.y)}.padded(0.06, 0.08)};
     panel.mark_x(cell_in(folds.table, "dm", row));
     panel.lines.push_back({curve, {colours::ink, 1.1}});
     return panel;
@@ -134,12 +152,11 @@ std::vector<FactList> fold_facts(const Table& table, Count row, double left) {
 
 Figure fold_figure(const ResultReader& reader, const Folds& folds, Count row) {
     const Candidate pulsar = pulsar_in(folds.table, row);
-    const double duty_cycle = pulsar.width / pulsar.period;
     constexpr double right = 612;
-    const Panel profile = profile_panel(reader, folds, row, {figure_left, figure_top + 4, 330, 150});
-    const Panel by_time = phase_panel(reader, folds.field("phase_time"), row, duty_cycle, {figure_left, 238, 330, 420});
-    const Panel growth = growth_panel(by_time, duty_cycle, pulsar.snr, {420, 238, 100, 420});
-    const Panel by_band = phase_panel(reader, folds.field("phase_frequency"), row, duty_cycle, {right, 238, 362, 240});
+    const Panel profile = profile_panel(reader, folds, pulsar, {figure_left, figure_top + 4, 330, 150});
+    const Panel by_time = phase_panel(reader, folds.field("phase_time"), pulsar, {figure_left, 238, 330, 420});
+    const Panel growth = growth_panel(by_time, pulsar.width / pulsar.period, pulsar.snr, {430, 238, 96, 420});
+    const Panel by_band = phase_panel(reader, folds.field("phase_frequency"), pulsar, {right, 238, 362, 240});
     const Panel by_dm = dm_panel(reader, folds, row, {right, 532, 362, 126});
     std::string title = fmt::format("Pulsar candidate {}: {}", row + 1, period_text(pulsar.period, 6));
     if (!std::isnan(pulsar.dm)) title += ", DM " + fixed(pulsar.dm, 1);

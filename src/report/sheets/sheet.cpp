@@ -3,6 +3,8 @@
 #include <memory>
 #include <numeric>
 
+#include "report/plot/words.h"
+
 namespace skymill::report {
 
 void Contents::add_choices(const std::string& topic, const Field& field, const std::vector<int>& shown, Maker make,
@@ -38,7 +40,7 @@ plot::Rect wide_frame(double top, double height, bool colour_bar) {
 plot::Figure figure_of(std::string title, std::vector<plot::Panel> panels, std::string note) {
     double bottom = plot::figure_top;
     for (const plot::Panel& panel : panels) bottom = std::max(bottom, panel.frame.bottom());
-    return {std::move(title), "", bottom + 70, std::move(panels), {}, std::move(note)};
+    return {plot::capitalised(std::move(title)), "", bottom + 70, std::move(panels), {}, std::move(note)};
 }
 
 }  // namespace skymill::report

@@ -30,8 +30,8 @@ double resolution_of(const Axis& bins) {
 
 /// The frequency, and the period if there is one, to the digits that the resolution bears out.
 std::vector<std::string> peak_label(const Axis& bins, double frequency) {
-    const double resolved = std::log10(std::abs(frequency) / resolution_of(bins));
-    const int digits = std::isfinite(resolved) ? static_cast<int>(std::clamp(resolved + 1.7, 2.0, 7.0)) : 2;
+    const double resolved = std::floor(std::log10(std::abs(frequency))) - std::floor(std::log10(resolution_of(bins)));
+    const int digits = std::isfinite(resolved) ? static_cast<int>(std::clamp(resolved + 1, 2.0, 8.0)) : 2;
     if (bins.unit != "Hz") return {rounded(frequency, digits) + " " + bins.unit};
     if (frequency == 0) return {"0 Hz"};
     return {rounded(frequency, digits) + " Hz", period_text(1 / std::abs(frequency), digits)};
