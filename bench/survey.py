@@ -14,7 +14,7 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -127,15 +127,14 @@ def overlap(lanes: dict[str, list[Event]]) -> float:
 
 
 def context_seconds() -> float:
-    """From loading the driver to having a context on the first platform."""
+    """How much longer a process takes if it opens a context on the first platform."""
     script = (
-        "import ctypes as c, time; t = time.perf_counter(); cl = c.CDLL('libOpenCL.so.1'); p = c.c_void_p(); "
-        "d = c.c_void_p(); s = c.c_int(1); cl.clGetPlatformIDs(1, c.byref(p), None); "
-        "cl.clGetDeviceIDs(p, c.c_ulong(1), 1, c.byref(d), None); "
-        "cl.clCreateContext(None, 1, c.byref(d), None, None, c.byref(s)); assert s.value == 0; "
-        "print(time.perf_counter() - t)"
+        "cl = c.CDLL('libOpenCL.so.1'); p = c.c_void_p(); d = c.c_void_p(); s = c.c_int(1); "
+        "cl.clGetPlatformIDs(1, c.byref(p), None); cl.clGetDeviceIDs(p, c.c_ulong(1), 1, c.byref(d), None); "
+        "cl.clCreateContext(None, 1, c.byref(d), None, None, c.byref(s)); assert s.value == 0"
     )
-    return float(subprocess.check_output(["python3", "-c", script]))
+    idle, opening = (skymill(sys.executable, "-c", f"import ctypes as c; {rest}").seconds for rest in ("", script))
+    return opening - idle
 
 
 def main() -> None:

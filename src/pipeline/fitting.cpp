@@ -31,9 +31,9 @@ public:
         const Pass whole = pass_of(graph_, nodes);
         const Count ample = ample_blocks * limits_.block_bytes;
         if (whole.sources.empty() && ample < limits_.memory) {
-            if (auto pass = fit_one(whole, ample)) return {*pass};
+            if (auto pass = fit_one(whole, ample)) return {with_slack(*pass, ample)};
         }
-        if (auto pass = fit_one(whole, limits_.memory)) return {*pass};
+        if (auto pass = fit_one(whole, limits_.memory)) return {with_slack(*pass, limits_.memory)};
         if (graph_.reads_pipe() && !whole.sources.empty()) refuse(whole);
         if (nodes.size() == 1) refuse(whole);
 
@@ -63,6 +63,16 @@ private:
             if (auto tiled = fit_tiles(pass, memory, least_block)) return tiled;
         }
         return fit_block(pass, memory, true) ? std::optional(pass) : std::nullopt;
+    }
+
+    Pass with_slack(const Pass& tight, Count memory) const {
+        Pass pass = tight;
+        for (pass.slack = 4; pass.slack > 0; pass.slack /= 2) {
+            size_pass(graph_, pass);
+            const bool modest = pass.memory - tight.memory <= ample_blocks * limits_.block_bytes / 2;
+            if (modest && pass.memory <= memory && pass.largest_buffer <= limits_.largest_buffer) return pass;
+        }
+        return tight;
     }
 
     /// The tiling with the fewest tiles that fits.

@@ -41,6 +41,8 @@ public:
 
         for (auto& [id, room] : pass_.rooms) {
             const Graph::Stream& stream = graph_.stream(id);
+            const Count history = room.capacity - room.block_rows;
+            if (history * 16 > room.block_rows) room.capacity += round_up(pass_.slack * history, room.block_rows);
             room.capacity = std::min(room.capacity, stream.rows);
             const Count rows = stream.layout == Layout::series ? series_pitch(room.capacity) : room.capacity;
             add_buffer(bytes_of(rows, cut_to_tile(stream.info, tile_).row_bytes()));

@@ -24,6 +24,8 @@ struct Pass {
     Count tile_size = 1;
     /// In rows of the recording.
     Count block = 1;
+    /// Buffers get this many times their history as spare room, so that the history is moved less often.
+    Count slack = 0;
 
     /// Rows that a stream's buffer holds, and the most that it gains at once.
     struct Room {

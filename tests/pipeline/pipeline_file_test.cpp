@@ -20,7 +20,8 @@ std::string refusal(const std::string& text, const std::vector<std::string>& set
 }
 
 Count window_of(const std::string& typed) {
-    const Pipeline pipeline = parse_pipeline("stages: [{use: metrics, metrics: min, window: " + typed + "}]", "my.yaml");
+    const Pipeline pipeline =
+        parse_pipeline("stages: [{use: metrics, metrics: min, window: " + typed + "}]", "my.yaml");
     return pipeline.stages[0].parameters.samples("window", {"time", 1 << 30, "s", 0, 1e-3});
 }
 
@@ -28,21 +29,27 @@ TEST_CASE("a pipeline saved by any editor reads as a clean one") {
     const std::string clean = resolved("name: étoile\nstages:\n  - use: fft\n    length: 64\n  - use: power\n");
     CHECK(resolved("name: étoile\r\nstages:\r\n  - use: fft\r\n    length: 64\r\n  - use: power\r\n") == clean);
     CHECK(resolved("\xEF\xBB\xBFname: étoile\nstages: [{use: fft, length: 64}, {use: power}]") == clean);
-    CHECK(resolved("---\nname: 'étoile'  # ★\nstages:\n- {use: fft, length: \"64\"}\n\n- {use: power}\n...\n") == clean);
-    CHECK(resolved("name: étoile\nparams: {a: &a {use: fft, length: 8}}\nstages: [{<<: *a, length: 64}, {use: power}]") == clean);
+    CHECK(resolved("---\nname: 'étoile'  # ★\nstages:\n- {use: fft, length: \"64\"}\n\n- {use: power}\n...\n") ==
+          clean);
+    CHECK(
+        resolved("name: étoile\nparams: {a: &a {use: fft, length: 8}}\nstages: [{<<: *a, length: 64}, {use: power}]") ==
+        clean);
 
     std::string utf16 = "\xFF\xFE";
-    for (const char letter : std::string("name: \xE9toile\r\nstages: [{use: fft, length: 64}, {use: power}]\r\n")) utf16 += {letter, '\0'};
+    for (const char letter : std::string("name: \xE9toile\r\nstages: [{use: fft, length: 64}, {use: power}]\r\n"))
+        utf16 += {letter, '\0'};
     CHECK(resolved(utf16) == clean);
 }
 
 TEST_CASE("lengths are read as people type them") {
-    for (const std::string typed : {"10 s", "10s", "10 S", "'10 s'", "10000ms", "1e4", "10000", "010000", "\"10000\"", "10000.0", "+10000"}) {
+    for (const std::string typed :
+         {"10 s", "10s", "10 S", "'10 s'", "10000ms", "1e4", "10000", "010000", "\"10000\"", "10000.0", "+10000"}) {
         INFO(typed);
         CHECK(window_of(typed) == 10'000);
     }
     CHECK(window_of("010") == 10);
-    for (const std::string typed : {"10.5", "0", "-1", "10 parsecs", "0x10", "1_000", "'1,5 s'", "50%", ".inf", ".nan", "true", "[10]", "1:30"}) {
+    for (const std::string typed :
+         {"10.5", "0", "-1", "10 parsecs", "0x10", "1_000", "'1,5 s'", "50%", ".inf", ".nan", "true", "[10]", "1:30"}) {
         INFO(typed);
         CHECK_CONTAINS(error_of([&] { window_of(typed); }), "my.yaml:1");
     }
@@ -54,7 +61,7 @@ TEST_CASE("a fault of the pipeline is named with its line and a remedy") {
         {"stages:\n  - use: fft\n    lenght: 8", "did you mean 'length'?"},
         {"stages:\n  - use: fft\n    length: 8\n    length: 9", "'length' is repeated"},
         {"stages: [{use: ftt}]", "did you mean 'fft'?"},
-        {"stages: [{use: fft}]", "'length' is missing"},
+        {"stages: [{use: sort}]", "'along' is missing"},
         {"stages: [{use: fft, length: 8, taper: han}]", "did you mean 'hann'?"},
         {"stages: [{use: fft, length: 8 MHz}]", "wrong unit"},
         {"stages: [{use: fft, length: $size}]", "'params' has no 'size'"},
@@ -75,8 +82,10 @@ TEST_CASE("a fault of the pipeline is named with its line and a remedy") {
 
 TEST_CASE("--set reaches parameters, stages and the input, and changes the fingerprint") {
     const Pipeline plain = load_pipeline("survey");
-    const Pipeline changed = load_pipeline("survey", {"length=512", "fourier.taper=hann", "input.tsamp=2 ms", "stats.metrics=[min, p5]"});
-    for (const char* part : {"length: 512", "taper: hann", "tsamp: 2 ms", "metrics: [min, p5]"}) CHECK_CONTAINS(changed.resolved_text, part);
+    const Pipeline changed =
+        load_pipeline("survey", {"length=512", "fourier.taper=hann", "input.tsamp=2 ms", "stats.metrics=[min, p5]"});
+    for (const char* part : {"length: 512", "taper: hann", "tsamp: 2 ms", "metrics: [min, p5]"})
+        CHECK_CONTAINS(changed.resolved_text, part);
     CHECK(changed.fingerprint != plain.fingerprint);
     CHECK(load_pipeline("survey", {"length=2048"}).fingerprint == plain.fingerprint);
     CHECK_CONTAINS(error_of([] { load_pipeline("survey", {"lenght=8"}); }), "--set lenght=8");
@@ -100,7 +109,7 @@ TEST_CASE("pipelines past the limits are refused") {
     std::string doubling = "params:\n  a0: &a0 [x, x]\n";
     for (int i = 1; i < 28; ++i) doubling += fmt::format("  a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
     CHECK_CONTAINS(refusal(doubling), "more than 300000 values");
-    CHECK_CONTAINS(error_of([] { load_pipeline("/dev/zero"); }), "4 MiB");
+    CHECK_CONTAINS(error_of([] { load_pipeline("/dev/zero"); }), "limit of 4.0 MiB");
 }
 
 }  // namespace

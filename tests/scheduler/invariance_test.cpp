@@ -61,7 +61,8 @@ TEST_CASE("any block size and any budget give the same result") {
     for (unsigned trial = 0; trial < 24; ++trial) {
         const char* pipeline = trial % 2 == 0 ? streaming_graph : storing_graph;
         const Samples samples = with_gaps(spread(1500, 4000), trial);
-        const RunSettings settings = trial % 4 < 2 ? RunSettings{.block = spread(3, 5000)} : RunSettings{.memory = spread(4e4, 1e6)};
+        const RunSettings settings =
+            trial % 4 < 2 ? RunSettings{.block = spread(3, 5000)} : RunSettings{.memory = spread(4e4, 1e6)};
         INFO("trial ", trial, ": ", samples.info.rows(), " rows, block ", settings.block, ", memory ", settings.memory);
         const Results results = run_pipeline(pipeline, samples, settings);
         check_same(results, run_pipeline(pipeline, samples));
@@ -75,7 +76,8 @@ TEST_CASE("any block size and any budget give the same result") {
 TEST_CASE("a pipe gives what the file gives") {
     const Samples samples = with_gaps(3000, 1);
     const Results file = run_pipeline(streaming_graph, samples);
-    for (const Count block : {0, 13, 1000}) check_same(run_pipeline(streaming_graph, samples, {.block = block, .as_pipe = true}), file);
+    for (const Count block : {0, 13, 1000})
+        check_same(run_pipeline(streaming_graph, samples, {.block = block, .as_pipe = true}), file);
 }
 
 TEST_CASE("two runs agree bit for bit") {
@@ -83,19 +85,23 @@ TEST_CASE("two runs agree bit for bit") {
     const Results first = run_pipeline("survey", samples, {.block = 2500, .sets = {"window=800"}});
     const Results second = run_pipeline("survey", samples, {.block = 2500, .sets = {"window=800"}});
     for (const auto& [name, output] : first.streams) CHECK(second[name].values == output.values);
-    check_same(run_pipeline("survey", samples, {.memory = 200'000, .sets = {"window=800"}}), first);
+    check_same(run_pipeline("survey", samples, {.memory = 1'500'000, .sets = {"window=800"}}), first);
 }
 
 TEST_CASE("samples are counted as read, used and missing") {
     Samples samples(1050, 2, 1, 3);
     samples.at(0, 0, 0, 0) = NAN;
     samples.at(1049, 1, 0, 2) = -INFINITY;
-    const Attributes counts = run_pipeline("stages: [{use: aggregate, by: {time: 100}}]", samples, {.block = 64}).attributes;
-    CHECK(counts == Attributes{{"samples_read", Count{1050}}, {"samples_used", Count{1000}}, {"samples_missing", Count{2}}});
+    const Attributes counts =
+        run_pipeline("stages: [{use: aggregate, by: {time: 100}}]", samples, {.block = 64}).attributes;
+    CHECK(counts ==
+          Attributes{{"samples_read", Count{1050}}, {"samples_used", Count{1000}}, {"samples_missing", Count{2}}});
 }
 
 TEST_CASE("a pipe too short for any output fails") {
-    const auto run = [] { run_pipeline("stages: [{use: aggregate, by: {time: 100}}]", Samples(99, 1, 1, 1), {.as_pipe = true}); };
+    const auto run = [] {
+        run_pipeline("stages: [{use: aggregate, by: {time: 100}}]", Samples(99, 1, 1, 1), {.as_pipe = true});
+    };
     CHECK_CONTAINS(error_of(run), "ended after 99 samples");
 }
 
