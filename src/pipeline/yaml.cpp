@@ -99,6 +99,14 @@ private:
     int last_start_ = -1;
 };
 
+/// What cannot be seen in an editor comes first.
+const char* likely_remedy(const std::string& text) {
+    if (text.find("\u00A0") != std::string::npos) return "replace the non-breaking spaces by plain ones";
+    if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
+        return "save it with LF or CRLF line ends";
+    return "check the brackets, quotes and indentation (spaces, not tabs)";
+}
+
 void emit(YAML::Emitter& out, const Setting& value) {
     if (!value.given()) {
         out << YAML::Null;
@@ -129,8 +137,7 @@ Setting parse_yaml(const std::string& text, const std::string& name, bool number
         }
         return converter.convert(documents[0], 0);
     } catch (const YAML::Exception& error) {
-        fail<PipelineError>("{}: not valid YAML: {}; check the brackets, quotes and indentation (spaces, not tabs)",
-                            converter.place(error.mark), error.msg);
+        fail<PipelineError>("{}: not valid YAML: {}; {}", converter.place(error.mark), error.msg, likely_remedy(text));
     }
 }
 
