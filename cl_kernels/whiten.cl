@@ -30,56 +30,91 @@ float power_at(global const Bin* spectrum, long bins, long bin, int plane, real 
 #endif
 }
 
-// The sum over the work-group, in a fixed order. Successive calls alternate `turn`, which saves a barrier.
-float lanes_sum(float own, local float4* shared, int turn) {
+// A GPU holds its share of a block in registers; a CPU's one work-item holds all of it.
+#if LANES == 1
+#define HELD local
+#define FOR_EACH_HELD(i) for (int i = 0; i < count; ++i)
+#else
+#define HELD private
+#define FOR_EACH_HELD(i) _Pragma("unroll") for (int i = 0; i < EACH; ++i)
+#endif
+
+// Sums over the work-group, in a fixed order. Successive counts alternate `turn`, which saves a barrier.
+uint lanes_count(uint own, local uint4* shared, int turn) {
 #if LANES == 1
     return own;
 #else
-    local float4* parts = shared + (turn & 1) * (LANES / 4);
-    ((local float*)parts)[get_local_id(0)] = own;
+    local uint4* parts = shared + (turn & 1) * (LANES / 4);
+    ((local uint*)parts)[get_local_id(0)] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
-    float4 sum = 0;
+    uint4 sum = 0;
     for (int i = 0; i < LANES / 4; ++i) sum += parts[i];
-    return (sum.x + sum.y) + (sum.z + sum.w);
+    return sum.x + sum.y + sum.z + sum.w;
 #endif
 }
 
-// Floats that are not negative sort as their bits do, with NaN last.
-int count_below(local const float* powers, int count, int bits) {
-    int below = 0;
-    for (int i = get_local_id(0); i < count; i += LANES) below += (as_int(powers[i]) & INT_MAX) < bits;
+// Only the first lane gets this one.
+float4 lanes_sum(float4 own, local float4* shared) {
+#if LANES > 1
+    shared[get_local_id(0)] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = 1; i < LANES && get_local_id(0) == 0; ++i) own += shared[i];
+#endif
+    return own;
+}
+
+// Floats that are not negative sort as their bits do, with NaN last. A key has the top 15 bits of a bin's power in each
+// plane, and the counts and medians of both planes share a word in the same way.
+#define BOTH_PLANES 0x10001u
+#define KEY_OF_INFINITY 0x7F80u
+
+uint count_below(HELD const uint* keys, int count, uint limits) {
+    const uint highest = limits + 0x7FFF * BOTH_PLANES;
+    uint below = 0;
+    FOR_EACH_HELD(i) below += (highest - keys[i]) >> 15 & BOTH_PLANES;
     return below;
 }
 
 // One work-group for each block of each series. The level is the mean of the powers below `clip` times their median.
 kernel void whiten_measure(global const Bin* spectra, long offset, long bins, global const long* edges, long blocks,
                            float clip, float gain, global float* levels) {
-    local float powers[WIDEST];
-    local float4 shared[LANES / 2 + 1];
+    HELD float2 powers[EACH];
+    HELD uint keys[EACH];
+    local uint4 counts[LANES / 2 + 1];
+    local float4 sums[LANES];
     const Division place = divide_index(get_group_id(0), blocks);
     global const Bin* spectrum = spectra + offset + place.quotient * bins;
     const long first = edges[place.remainder];
     const int count = edges[place.remainder + 1] - first;
     const real scale = series_scale(spectrum, bins);
-    const int lane = get_local_id(0);
 
-    for (int plane = 0; plane < PLANES; ++plane) {
-        // Each lane reads back only what it wrote.
-        for (int i = lane; i < count; i += LANES) powers[i] = power_at(spectrum, bins, first + i, plane, scale);
-        const float valid = lanes_sum(count_below(powers, count, as_int(INFINITY)), shared, 1);
-        // The median to 7 bits, which is plenty for a clipping level.
-        int median = 0;
-        for (int bit = 30; bit >= 16; --bit) {
-            const int trial = median | 1 << bit;
-            if (2 * lanes_sum(count_below(powers, count, trial), shared, bit) < valid) median = trial;
-        }
-        const float limit = clip * as_float(median + (1 << 16));
-        float own = 0;
-        for (int i = lane; i < count; i += LANES) own += powers[i] < limit ? powers[i] : 0;
-        const float sum = lanes_sum(own, shared, 1);
-        const float kept = lanes_sum(count_below(powers, count, as_int(limit)), shared, 0);
-        if (lane == 0) levels[get_group_id(0) * PLANES + plane] = sum > 0 ? gain * sum / kept : NAN;
+    FOR_EACH_HELD(i) {
+        const int index = i * LANES + get_local_id(0);
+        const long bin = first + min(index, count - 1);
+        const float2 power =
+            (float2)(power_at(spectrum, bins, bin, 0, scale), power_at(spectrum, bins, bin, PLANES - 1, scale));
+        powers[i] = index < count ? power : (float2)NAN;
+        keys[i] = (as_uint(powers[i].x) >> 16 & 0x7FFF) | (as_uint(powers[i].y) & 0x7FFF0000);
     }
+    const uint valid = lanes_count(count_below(keys, count, KEY_OF_INFINITY * BOTH_PLANES), counts, 1);
+    // The median to 7 bits, which is plenty for a clipping level.
+    uint median = 0;
+    for (int bit = 14; bit >= 0; --bit) {
+        const uint below = lanes_count(count_below(keys, count, median | BOTH_PLANES << bit), counts, bit);
+        median |= ((valid + 0x7FFF * BOTH_PLANES - 2 * below) >> 15 & BOTH_PLANES) << bit;
+    }
+    median += BOTH_PLANES;
+    const float2 limit = clip * (float2)(as_float(median << 16), as_float(median & 0xFFFF0000));
+    float4 kept = 0;
+    FOR_EACH_HELD(i) {
+        kept.xz += powers[i].x < limit.x ? (float2)(powers[i].x, 1) : (float2)0;
+        kept.yw += powers[i].y < limit.y ? (float2)(powers[i].y, 1) : (float2)0;
+    }
+    kept = lanes_sum(kept, sums);
+    if (get_local_id(0) > 0) return;
+    levels += get_group_id(0) * PLANES;
+    levels[0] = kept.x > 0 ? gain * kept.x / kept.z : NAN;
+    if (PLANES == 2) levels[1] = kept.y > 0 ? gain * kept.y / kept.w : NAN;
 }
 
 // A level from few bins is itself noisy, which gives the ratio a long tail: (1 + ratio / k)^-k, for a level as good as

@@ -90,7 +90,7 @@ Day DayFile::measure(const std::vector<float>& spectra) const {
     for (Count i = 0; i < std::ssize(all_noises); ++i)
         noises[i / inner % beams].push_back(static_cast<float>(all_noises[i]));
 
-    const std::vector<Range> blocks = setup_.blocks();
+    const std::vector<Range>& blocks = setup_.blocks;
     const Count entries = setup_.frequencies.length;
     parallel_for(setup_.beams.length, [&](Count beam) {
         day.beams[beam] = measure_beam(std::span(spectra).subspan(beam * entries, entries), blocks, noises[beam]);

@@ -44,7 +44,7 @@ PowerNoise noise_in_block(double measured, double expected, double bins) {
 }  // namespace
 
 void flatten(std::span<float> spectrum, const Stack& stack, Count beam) {
-    const std::vector<Range> blocks = stack.setup.blocks();
+    const std::vector<Range>& blocks = stack.setup.blocks;
     const Count planes = stack.setup.entries_per_bin;
     const PowerNoise ideal{stack.totals(beam).variance};
     // Whitening could only extrapolate the level of the lowest bins.

@@ -81,6 +81,12 @@ SpectraSetup::SpectraSetup(const StreamInfo& stored) : observation(stored.observ
 SpectraSetup::SpectraSetup(const StreamInfo& spectra, const Axis& channels) : SpectraSetup(spectra) {
     const auto [lowest, highest] = std::ranges::minmax(channels.coordinates());
     observation.summed_band = {lowest, highest, channels.length};
+    const std::vector<Count> edges =
+        noise_block_edges(ceil_div(frequencies.length, entries_per_bin), default_noise_block);
+    for (std::size_t i = 1; i < edges.size(); ++i) {
+        blocks.push_back(
+            between(edges[i - 1] * entries_per_bin, std::min(edges[i] * entries_per_bin, frequencies.length)));
+    }
 }
 
 StreamInfo SpectraSetup::info() const {
@@ -110,17 +116,6 @@ std::string SpectraSetup::mismatch(const SpectraSetup& other) const {
     }
     const double degrees = degrees_apart(observation, other.observation, !patch.empty());
     return degrees > most_degrees_apart ? fmt::format("it points {:.3g} degrees away from the stack", degrees) : "";
-}
-
-std::vector<Range> SpectraSetup::blocks() const {
-    const std::vector<Count> edges =
-        noise_block_edges(ceil_div(frequencies.length, entries_per_bin), default_noise_block);
-    std::vector<Range> ranges;
-    for (std::size_t i = 1; i < edges.size(); ++i) {
-        ranges.push_back(
-            between(edges[i - 1] * entries_per_bin, std::min(edges[i] * entries_per_bin, frequencies.length)));
-    }
-    return ranges;
 }
 
 }  // namespace skymill

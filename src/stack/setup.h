@@ -9,12 +9,14 @@ struct SpectraSetup {
     SpectraSetup() = default;
     /// From the description of whitened spectra, and the channels that they were made of. Throws Error for others.
     SpectraSetup(const StreamInfo& spectra, const Axis& channels);
-    /// From what `info` gave.
+    /// From what `info` gave, without `blocks`.
     explicit SpectraSetup(const StreamInfo& stored);
 
     Axis beams;
     Axis frequencies;
     Count entries_per_bin = 1;
+    /// The stretches of entries in which the noise is measured. A stack keeps those that it began with.
+    std::vector<Range> blocks;
     /// Its `summed_band` holds the channels.
     Observation observation;
     /// The range of sidereal time and the site, where one was selected.
@@ -24,8 +26,6 @@ struct SpectraSetup {
     StreamInfo info() const;
     /// Why `other` cannot be added to spectra like these; empty if it can.
     std::string mismatch(const SpectraSetup& other) const;
-    /// The stretches of entries in which the noise is measured.
-    std::vector<Range> blocks() const;
 };
 
 /// Throws Error if there is no such number.

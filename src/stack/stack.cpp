@@ -1,5 +1,7 @@
 #include "stack/stack.h"
 
+#include <cmath>
+
 #include "core/error.h"
 #include "core/version.h"
 #include "io/export/exports.h"
@@ -18,9 +20,21 @@ void write_array(OutputSink& sink, const std::string& group, const StreamInfo& i
 StreamInfo variance_info(const SpectraSetup& setup) {
     StreamInfo info = setup.info();
     info.axes[1] = {"block", 0, "Hz"};
-    for (const Range block : setup.blocks()) info.axes[1].values.push_back(setup.frequencies.at(block.first));
+    for (const Range block : setup.blocks) info.axes[1].values.push_back(setup.frequencies.at(block.first));
     info.axes[1].length = std::ssize(info.axes[1].values);
     return info;
+}
+
+std::vector<Range> stored_blocks(const Axis& starts, const Axis& frequencies) {
+    std::vector<Range> blocks(starts.length);
+    Count end = frequencies.length;
+    for (Count i = starts.length - 1; i >= 0; --i) {
+        const double first = std::round(starts.at(i) / frequencies.step);
+        if (!(first >= 0 && first < static_cast<double>(end))) fail("the blocks of its /variance are out of order");
+        blocks[i] = between(static_cast<Count>(first), end);
+        end = blocks[i].first;
+    }
+    return blocks;
 }
 
 }  // namespace
@@ -44,12 +58,15 @@ Stack read_stack(const std::string& path) {
     const ResultReader reader(path);
     if (!reader.has("days") || !reader.has("variance")) fail("{}: this is a result, but not a stack", path);
     const StreamInfo info = reader.stream_info("spectrum");
+    const StreamInfo variances = reader.stream_info("variance");
     const Table days = reader.table("days");
     Stack stack{.spectra = reader.values("spectrum"), .variances = reader.values("variance")};
     try {
         stack.setup = SpectraSetup(info);
+        stack.setup.blocks = stored_blocks(variances.axis("block"), stack.setup.frequencies);
         stack.days = days_of(days, stack.setup.beams.length);
-        if (stack.days.empty() || stack.variances.size() != stack.setup.blocks().size() * stack.setup.beams.length) {
+        if (stack.days.empty() || stack.variances.empty() ||
+            stack.variances.size() != stack.setup.blocks.size() * stack.setup.beams.length) {
             fail("its /days or /variance does not go with its /spectrum");
         }
     } catch (const Error& error) {

@@ -32,10 +32,10 @@ void MeanSpectra::add(const Day& day, const std::vector<float>& spectra) {
     }
 }
 
-Summer::Summer(Stack& stack) : stack_(stack), blocks_(stack.setup.blocks()) {
+Summer::Summer(Stack& stack) : stack_(stack) {
     const Count beams = stack.setup.beams.length;
     stack.spectra.resize(beams * stack.setup.frequencies.length, NAN);
-    stack.variances.resize(beams * blocks_.size());
+    stack.variances.resize(beams * stack_.setup.blocks.size());
     for (Count beam = 0; beam < beams; ++beam) weights_.push_back(stack.totals(beam).weight);
 }
 
@@ -56,9 +56,9 @@ Summer::Lines Summer::add_beam(Count beam, const BeamDay& day, std::span<const f
     weights_[beam] += day.weight();
     const double share = day.weight() / weights_[beam];
     double* means = &stack_.spectra[beam * stack_.setup.frequencies.length];
-    double* variance = &stack_.variances[beam * blocks_.size()];
+    double* variance = &stack_.variances[beam * stack_.setup.blocks.size()];
     Lines lines;
-    for (const Range block : blocks_) {
+    for (const Range block : stack_.setup.blocks) {
         const double measured = Scatter(spectrum.subspan(block.first, block.count)).variance;
         *variance =
             std::pow(1 - share, 2) * *variance + share * share * (std::isnan(measured) ? day.variance() : measured);

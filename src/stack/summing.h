@@ -44,7 +44,6 @@ private:
     Lines add_beam(Count beam, const BeamDay& day, std::span<const float> spectrum, const MeanSpectra* usual);
 
     Stack& stack_;
-    std::vector<Range> blocks_;
     std::vector<double> weights_;
 };
 

@@ -12,11 +12,8 @@ inline constexpr Count narrowest_noise_block = 8;
 inline constexpr Count default_noise_block = 256;
 
 /// The edges of the blocks of bins in which the noise of a spectrum is measured, from `first_whitened_bin` to `bins`.
-/// Blocks grow in proportion to frequency, so that they follow red noise, until they are `widest`. None is more than
-/// half as wide again as that. `bins` must be at least `first_whitened_bin + narrowest_noise_block`.
+/// Blocks grow in proportion to frequency, so that they follow red noise, until they are `widest`. `bins`
+/// must be at least `first_whitened_bin + narrowest_noise_block`.
 std::vector<Count> noise_block_edges(Count bins, Count widest);
-
-/// The width of the blocks near a bin is this share of the bin's number.
-inline constexpr double noise_block_growth = 0.35;
 
 }  // namespace skymill

@@ -11,6 +11,8 @@ namespace skymill {
 namespace {
 
 constexpr Count widest_window = 1024;
+/// Of a block, for each work-item of a GPU.
+constexpr Count bins_each = 8;
 
 /// How whiten.cl turns a block's median into its mean noise power: it averages the values below `clip` times the
 /// median, and multiplies by `gain` for the tail of the noise that this cuts off.
@@ -66,11 +68,12 @@ public:
         const View& in = work.inputs[0];
         const Count series = work.rows.count * in.info->row_size() / plan_.bins;
         const Count blocks = plan_.blocks();
-        const Count lanes = work.device.is_cpu() ? 1 : 32;
+        const Count widest = round_up(plan_.window, default_noise_block);
+        const Count lanes = work.device.is_cpu() ? 1 : widest / bins_each;
         const ProgramSource program = program_for("whiten.cl", plan_.element)
                                           .define("COMPLEX", is_complex(plan_.element) ? 1 : 0)
                                           .define("PLANES", plan_.entries_per_bin)
-                                          .define("WIDEST", round_up(plan_.window, 256) * 3 / 2)
+                                          .define("EACH", widest / lanes)
                                           .define("LANES", lanes);
         const Buffer levels = work.device.allocate(plan_.level_bytes(series));
         work.launch(program, "whiten_measure", Grid::of_groups(series * blocks, lanes),
@@ -162,7 +165,7 @@ StageType whiten_stage() {
               .kind = Kind::integer,
               .default_text = std::to_string(default_noise_block),
               .help = "The most bins in one block of the running median. Blocks are narrower at low frequencies.",
-              .least = narrowest_noise_block,
+              .least = 2 * narrowest_noise_block,
               .most = widest_window},
              {.name = "interbin",
               .kind = Kind::boolean,
