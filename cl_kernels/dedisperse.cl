@@ -39,14 +39,14 @@ typedef struct {
     float gain;
 } Tile;
 
+#if ON_CPU
+
 // Returns whether the sum overflowed.
 bool store_sum(Tile tile, int output, int row, float sum) {
     const int place = row - tile.job->shifts[output];
     if (place >= tile.out_first && place < tile.out_end) tile.out[output * tile.out_pitch + place] = sum * tile.gain;
     return !(fabs(sum) <= FLT_MAX);
 }
-
-#if ON_CPU
 
 float8 load_rows(global const float* series, int row, int rows, bool inside) {
     float8 values;
@@ -106,23 +106,30 @@ bool sum_tile(Tile tile, local float* staged) {
 
 #define GROUP 128
 #define LANES (TILE_ROWS / GROUP)
-// A term's offsets reach up to two more rows for each work-item.
-#define FETCHED (LANES + 2)
-#define STAGED (2 * FETCHED * GROUP)
+// A term's offsets reach one more row for each work-item.
+#define FETCHED (LANES + 1)
+// The terms between two barriers.
+#define ROUND 2
+#define STAGED (2 * ROUND * FETCHED * GROUP)
 
-void fetch_term(Tile tile, global const Term* term, float* values) {
-    const int4 head = *(global const int4*)term;
+void fetch_term(Tile tile, int4 head, float* values) {
     global const float* series = tile.in + head.x * tile.in_pitch + head.y + get_local_id(0);
     const int rows = min(tile.in_rows - head.y, TILE_ROWS + head.z) - (int)get_local_id(0);
 #pragma unroll
     for (int i = 0; i < FETCHED; ++i) values[i] = i * GROUP < rows ? series[i * GROUP] : 0;
 }
 
+// A term's source, delay and spread. One past the last has no rows, and so adds zeros.
+int4 head_of(Tile tile, int term, int terms) {
+    return term < terms ? *(global const int4*)(tile.terms + term) : (int4)(0, 0, -TILE_ROWS, 0);
+}
+
 float4 lanes_at(local const float* rows) {
     return (float4)(rows[0], rows[GROUP], rows[2 * GROUP], rows[3 * GROUP]);
 }
 
-// Each source goes through local memory, where reads at any offset are full speed. The next is fetched meanwhile.
+// Each source goes through local memory, where reads at any offset are full speed. Meanwhile the samples of the next
+// round are on their way, and the addresses of the round after that.
 bool sum_tile(Tile tile, local float* staged) {
     const int self = get_local_id(0);
     const int terms = tile.job->terms;
@@ -130,29 +137,51 @@ bool sum_tile(Tile tile, local float* staged) {
     float4 sums[BATCH];
 #pragma unroll
     for (int i = 0; i < BATCH; ++i) sums[i] = 0;
-    float fetched[FETCHED];
-    fetch_term(tile, tile.terms, fetched);
-    for (int term = 0; term < terms; ++term) {
-        local float* rows = staged + term % 2 * FETCHED * GROUP + self;
+    float fetched[ROUND][FETCHED];
+    int4 heads[ROUND];
 #pragma unroll
-        for (int i = 0; i < FETCHED; ++i) rows[i * GROUP] = fabs(fetched[i]) <= FLT_MAX ? fetched[i] : 0;
-        const uint4 packed = as_uint4(tile.terms[term].offsets);
-        if (term + 1 < terms) fetch_term(tile, tile.terms + term + 1, fetched);
+    for (int turn = 0; turn < ROUND; ++turn) {
+        fetch_term(tile, head_of(tile, turn, terms), fetched[turn]);
+        heads[turn] = head_of(tile, ROUND + turn, terms);
+    }
+    for (int term = 0; term < terms; term += ROUND) {
+        local float* rows = staged + term / ROUND % 2 * (STAGED / 2) + self;
+        uint4 offsets[ROUND];
+#pragma unroll
+        for (int turn = 0; turn < ROUND; ++turn) {
+#pragma unroll
+            for (int i = 0; i < FETCHED; ++i)
+                rows[(turn * FETCHED + i) * GROUP] = fabs(fetched[turn][i]) <= FLT_MAX ? fetched[turn][i] : 0;
+            offsets[turn] = as_uint4(tile.terms[min(term + turn, terms - 1)].offsets);
+            fetch_term(tile, heads[turn], fetched[turn]);
+            heads[turn] = head_of(tile, term + 2 * ROUND + turn, terms);
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint words[4] = {packed.x, packed.y, packed.z, packed.w};
 #pragma unroll
         for (int first = 0; first < BATCH; first += 8) {
             if (first >= outputs) continue;
 #pragma unroll
-            for (int i = first; i < first + 8; ++i) sums[i] += lanes_at(rows + (words[i / 4] >> i % 4 * 8 & 255));
+            for (int turn = 0; turn < ROUND; ++turn) {
+                const uint words[4] = {offsets[turn].x, offsets[turn].y, offsets[turn].z, offsets[turn].w};
+#pragma unroll
+                for (int i = first; i < first + 8; ++i)
+                    sums[i] += lanes_at(rows + turn * FETCHED * GROUP + (words[i / 4] >> i % 4 * 8 & 255));
+            }
         }
     }
     bool overflowed = false;
 #pragma unroll
     for (int i = 0; i < BATCH; ++i) {
         if (i >= outputs) continue;
-        overflowed |= store_sum(tile, i, self, sums[i].x) | store_sum(tile, i, self + GROUP, sums[i].y) |
-                      store_sum(tile, i, self + 2 * GROUP, sums[i].z) | store_sum(tile, i, self + 3 * GROUP, sums[i].w);
+        const int place = self - tile.job->shifts[i];
+        global float* out = tile.out + i * tile.out_pitch + place;
+        const float values[LANES] = {sums[i].x, sums[i].y, sums[i].z, sums[i].w};
+#pragma unroll
+        for (int lane = 0; lane < LANES; ++lane) {
+            const int row = place + lane * GROUP;
+            if (row >= tile.out_first && row < tile.out_end) out[lane * GROUP] = values[lane] * tile.gain;
+            overflowed |= !(fabs(values[lane]) <= FLT_MAX);
+        }
     }
     return overflowed;
 }
@@ -186,4 +215,21 @@ kernel void sum_delayed(VIEW(const float, in), VIEW(float, out), global const Jo
                        clipped(out_end - row),
                        gain};
     if (sum_tile(tile, staged)) report_overflow(overflow, overflow_slot);
+}
+
+// Halves the time resolution. Missing samples count as zero here too.
+kernel void add_pairs(VIEW(const float, in), VIEW(float, out), global uint* overflow, long overflow_slot) {
+    const Share share = own_samples(out_first, out_end);
+    global const float* restrict pairs = &IN_SERIES(in, share.line, 2 * share.row);
+    global float* restrict sums = &IN_SERIES(out, share.line, share.row);
+    const int rows = share.end - share.row;
+    bool overflowed = false;
+#pragma unroll 8
+    for (int i = 0; i < rows; i += SHARE_STEP) {
+        const float early = pairs[2 * i], late = pairs[2 * i + 1];
+        const float sum = (fabs(early) <= FLT_MAX ? early : 0) + (fabs(late) <= FLT_MAX ? late : 0);
+        sums[i] = sum;
+        overflowed |= fabs(sum) > FLT_MAX;
+    }
+    if (overflowed) report_overflow(overflow, overflow_slot);
 }

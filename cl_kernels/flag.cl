@@ -199,14 +199,25 @@ kernel void flag_cells(STATISTICS, VIEW(const float, lower), VIEW(const float, m
 #define BAND_MEAN 3
 #define BAND_SERIES 4
 
+// A block has few spectra for a GPU, so each work-item keeps this many reads in flight.
+#define AT_ONCE 16
+
+float2 unmasked(float value, int reasons) {
+    return reasons == 0 && value == value ? (float2)(value, 1) : 0.0f;
+}
+
 // The sum and the count of the unmasked samples in some channels of one spectrum.
 float2 sum_channels(global const float* samples, long pitch, global const int* mask, long first, long end) {
     float2 sum = 0;
-#pragma unroll 8
-    for (long channel = first; channel < end; ++channel) {
-        const float value = samples[channel * pitch];
-        if (mask[channel] == 0 && !isnan(value)) sum += (float2)(value, 1);
+    long channel = first;
+    for (; channel + AT_ONCE <= end; channel += AT_ONCE) {
+        float values[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; ++i) values[i] = samples[(channel + i) * pitch];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; ++i) sum += unmasked(values[i], mask[channel + i]);
     }
+    for (; channel < end; ++channel) sum += unmasked(samples[channel * pitch], mask[channel]);
     return sum;
 }
 

@@ -1,21 +1,48 @@
 #include "views.cl"
 
-// Samples in a run of at least `run` equal ones become infinite, and missing ones NaN.
-kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines, int run) {
+// As flat_run in normalize.cpp.
+#define RUN 128
+
+// Whether a run of RUN equal samples may touch these rows. It would hold a whole aligned stretch of half its length.
+bool may_be_flat(global const float* x, int first, int end, int rows) {
+    bool found = false;
+    for (int start = ((int)get_local_id(0) - 2) * (RUN / 2); start < rows + RUN; start += SHARE_STEP * (RUN / 2)) {
+        if (start < first || start + RUN / 2 > end) continue;
+        bool flat = true;
+#pragma unroll
+        for (int i = 1; i < RUN / 2; i += 4) flat &= x[start + i] == x[start];
+        found |= flat;
+    }
+    return found;
+}
+
+// Samples in a run of at least RUN equal ones become infinite, and missing ones NaN.
+kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) {
+    local int suspect;
     const Share share = own_samples(out_first, out_end);
-    for (long row = share.row; row < share.end; row += SHARE_STEP) {
-        global const float* x = &IN_SERIES(in, share.line, row);
-        const int before = (int)min(row - in_first, (long)run);
-        const int after = (int)min(in_end - 1 - row, (long)run);
-        const float value = x[0];
-        // A long run reaches half its length to one side, which noise seldom does.
-        const int half_run = run / 2;
-        int length = 1;
-        if ((before >= half_run && x[-half_run] == value) || (after >= half_run && x[half_run] == value)) {
-            for (int i = 1; i <= before && x[-i] == value; ++i) ++length;
-            for (int i = 1; i <= after && length < run && x[i] == value; ++i) ++length;
+    const int self = get_local_id(0);
+    const long start = share.row - self;
+    global const float* restrict x = &IN_SERIES(in, share.line, start);
+    global float* restrict marked = &IN_SERIES(out, share.line, start);
+    const int rows = share.end - start;
+    const int first = max(in_first - start, (long)-RUN);
+    const int end = min(in_end - start, (long)rows + RUN);
+    if (self == 0) suspect = false;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 8
+    for (int row = self; row < rows; row += SHARE_STEP) marked[row] = fabs(x[row]) <= FLT_MAX ? x[row] : NAN;
+    if (may_be_flat(x, first, end, rows)) suspect = true;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (!suspect) return;
+
+    // The stretch of equal samples that the last row was in, as far as it was followed.
+    int run_first = first, run_end = first;
+    for (int row = self; row < rows; row += SHARE_STEP) {
+        if (row >= run_end) {
+            for (run_first = row; run_first > max(first, row - RUN) && x[run_first - 1] == x[row];) --run_first;
+            for (run_end = row + 1; run_end < min(end, row + RUN) && x[run_end] == x[row];) ++run_end;
         }
-        IN_SERIES(out, share.line, row) = !isfinite(value) ? NAN : length >= run ? INFINITY : value;
+        if (run_end - run_first >= RUN && isfinite(x[row])) marked[row] = INFINITY;
     }
 }
 

@@ -49,18 +49,22 @@ float4 own_sums(global const float* x, int length, float absent, float centre, f
     return sums;
 }
 
+float4 joined(float4 one, float4 other) {
+    return (float4)(one.xyz + other.xyz, max(one.w, other.w));
+}
+
 // Every work-item of the group must call this. The moments are in the units of `own_sums`.
 Moments team_moments(local float4* shared, float4 sums) {
 #if !ON_CPU
     const int self = get_local_id(0);
-    barrier(CLK_LOCAL_MEM_FENCE);
     shared[self] = sums;
     barrier(CLK_LOCAL_MEM_FENCE);
     sums = 0;
-    for (int i = 0; i < TEAM; ++i) {
-        const float4 other = shared[self - self % TEAM + i];
-        sums = (float4)(sums.xyz + other.xyz, max(sums.w, other.w));
-    }
+    for (int i = self % 4; i < TEAM; i += 4) sums = joined(sums, shared[self - self % TEAM + i]);
+    shared[GROUP + self] = sums;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sums = 0;
+    for (int i = 0; i < 4; ++i) sums = joined(sums, shared[GROUP + self - self % TEAM + i]);
 #endif
     const float mean = sums.x / sums.z;
     const float squares = sums.y / sums.z;
@@ -69,16 +73,19 @@ Moments team_moments(local float4* shared, float4 sums) {
     return moments;
 }
 
-// Output row r describes chunk `r - reach`. The last `spoilt[line % spoilt_lines]` rows of a line are left out.
+// Output row r describes chunk `r - reach`. Rows from `valid_end` on are left out.
 kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(float, plain), long total_rows,
                             long lines, global const int* spoilt, long spoilt_lines, long chunk, long reach,
                             float absent, int clip_level) {
-    local float4 shared[ON_CPU ? 1 : GROUP];
+    local float4 shared[ON_CPU ? 1 : 2 * GROUP];
+    // The turns of clipping that some chunk of the group needs.
+    local int turns;
+    if (get_local_id(0) == 0) turns = 0;
     const Division place = divide_index(get_global_id(0) / TEAM, robust_end - robust_first);
     const long line = min(place.quotient, lines - 1);
     const long row = robust_first + place.remainder;
     const long first = (row - reach) * chunk;
-    const long end = min(first + chunk, total_rows - spoilt[divide_index(line, spoilt_lines).remainder]);
+    const long end = min(first + chunk, valid_end(total_rows, spoilt, spoilt_lines, line));
     const int length = first < 0 ? 0 : (int)max(end - first, 0L);
     global const float* x = length > 0 ? &IN_SERIES(in, line, first) : in;
 
@@ -92,6 +99,13 @@ kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(flo
     float centre = mean;
     bool settled = !(all.farthest > CLIP * sqrt(all.variance));
     for (int turn = 0; turn < 3; ++turn) {
+#if ON_CPU
+        if (settled) break;
+#else
+        if (!settled) turns = turn + 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (turns <= turn) break;
+#endif
         const float limit = CLIP * sqrt(kept.variance);
         const Moments next = team_moments(shared, own_sums(x, settled ? 0 : length, absent, centre, 1 / unit, limit));
         // Coarse samples may have one common value and a rare other, which is then no outlier.

@@ -17,9 +17,8 @@ int width_at(int index) {
     return index == 0 ? 1 : (3 - index % 2) << ((index - 1) / 2);
 }
 
-// The last `spoilt[line % spoilt_lines]` rows of a line are left out, and a value equal to `absent` is missing.
-#define SERIES \
-    VIEW(const float, in), VIEW(const float, running)
+#define SERIES VIEW(const float, in), VIEW(const float, running)
+// The arguments of `valid_end`, and a value that stands for a missing one.
 #define VALIDITY long total_rows, global const int *spoilt, long spoilt_lines, float absent
 
 // Some rows of one line, counted from a row of the caller's choice.
@@ -31,7 +30,7 @@ typedef struct {
 } Stretch;
 
 Stretch stretch_from(VIEW(const float, in), VALIDITY, long line, long row) {
-    const long end = min(in_end, total_rows - spoilt[divide_index(line, spoilt_lines).remainder]);
+    const long end = min(in_end, valid_end(total_rows, spoilt, spoilt_lines, line));
     const Stretch stretch = {&IN_SERIES(in, line, row), (int)max(in_first - row, 0L),
                              (int)clamp(end - row, 0L, 2L * SEGMENT), absent};
     return stretch;
@@ -61,7 +60,21 @@ float sum_of_four(float4 values) {
     return values.x == values.x || values.y == values.y || values.z == values.z || values.w == values.w ? sum : NAN;
 }
 
+// The sum of four standardised rows.
+float four_rows(Stretch stretch, int row, float2 standard) {
+    if (row >= stretch.first && row + 4 <= stretch.end) {
+        const float4 values = vload4(0, stretch.samples + row);
+        const float4 offsets = values - standard.x;
+        const float sum = ((offsets.x + offsets.y) + (offsets.z + offsets.w)) * standard.y;
+        const float least = fmin(fmin(fabs(values.x), fabs(values.y)), fmin(fabs(values.z), fabs(values.w)));
+        if (fabs(sum) < 1e15f && least != stretch.absent) return sum;
+    }
+    return sum_of_four((float4)(standardised(stretch, row, standard), standardised(stretch, row + 1, standard),
+                                standardised(stretch, row + 2, standard), standardised(stretch, row + 3, standard)));
+}
+
 #define NOISE_GROUP (ON_CPU ? 1 : 128)
+#define CHUNKS (2 * SEGMENT >> LOG_CHUNK)
 #define FOURS (2 * SEGMENT / 4)
 
 float4 group_total(local float4* shared, float4 own) {
@@ -107,6 +120,7 @@ float excess_noise(float variance, float count, float narrower) {
 kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, int most_width) {
     local float sums[FOURS + FOURS / 4 + FOURS / 16];
     local float4 shared[NOISE_GROUP];
+    local float2 standards[CHUNKS];
     local float* const sixteens = sums + FOURS;
     local float* const sixty_fours = sixteens + FOURS / 4;
     const Division place = divide_index(get_group_id(0), gains_end - gains_first);
@@ -116,16 +130,11 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
     const Stretch stretch = stretch_from(PASS(in), total_rows, spoilt, spoilt_lines, absent, line, first);
     const int self = get_local_id(0);
 
+    for (int chunk = self; chunk < CHUNKS; chunk += NOISE_GROUP)
+        standards[chunk] = standard_at(PASS(running), line, first + (chunk << LOG_CHUNK));
+    barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 4
-    for (int chunk = 0; chunk < 2 * SEGMENT; chunk += 1 << LOG_CHUNK) {
-        const float2 standard = standard_at(PASS(running), line, first + chunk);
-        for (int i = self; i < (1 << LOG_CHUNK) / 4; i += NOISE_GROUP) {
-            const int row = chunk + 4 * i;
-            sums[row / 4] = sum_of_four(
-                (float4)(standardised(stretch, row, standard), standardised(stretch, row + 1, standard),
-                         standardised(stretch, row + 2, standard), standardised(stretch, row + 3, standard))) / 2;
-        }
-    }
+    for (int i = self; i < FOURS; i += NOISE_GROUP) sums[i] = four_rows(stretch, 4 * i, standards[4 * i >> LOG_CHUNK]) / 2;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = self; i < FOURS / 4; i += NOISE_GROUP) sixteens[i] = sum_of_four(vload4(i, sums)) / 2;
     barrier(CLK_LOCAL_MEM_FENCE);

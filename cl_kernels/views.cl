@@ -26,3 +26,8 @@ Share own_samples(long first, long end) {
 
 // A constant on a CPU, where `sample_grid` gives one work-item the whole run so that its loop vectorises.
 #define SHARE_STEP (ON_CPU ? 1 : 128)
+
+// Where a line's valid rows end: `spoilt`, unless it is null, gives the rows left out for each of `spoilt_lines` in turn.
+long valid_end(long total_rows, global const int* spoilt, long spoilt_lines, long line) {
+    return spoilt == 0 ? total_rows : total_rows - spoilt[divide_index(line, spoilt_lines).remainder];
+}

@@ -39,7 +39,9 @@ class TierOperator : public Operator {
 public:
     TierOperator(Tier tier, BoxcarRequest request) : tier_(tier), request_(std::move(request)) {}
 
-    void start(Work& work) override { spoilt_ = work.device.constant(request_.spoilt_rows); }
+    void start(Work& work) override {
+        if (!request_.spoilt_rows.empty()) spoilt_ = work.device.constant(request_.spoilt_rows);
+    }
     void finish(Work& /*work*/) override { spoilt_ = {}; }
 
 protected:
@@ -224,7 +226,7 @@ std::vector<TableId> add_boxcar_search(Graph& graph, StreamId series, BoxcarRequ
         // From here on, what is not valid is NaN.
         series = node.outputs[0];
         request.zero_is_missing = false;
-        request.spoilt_rows = {0};
+        request.spoilt_rows.clear();
     }
     return tables;
 }

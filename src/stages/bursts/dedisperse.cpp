@@ -26,29 +26,34 @@ public:
     }
 
     void start(Work& work) override {
-        for (const DelaySums& sums : plan_.steps()) {
-            steps_.push_back({work.device.constant(sums.jobs), work.device.constant(sums.terms), std::ssize(sums.jobs),
-                              sums.outputs, sums.longest_shift});
-        }
+        // A batch has the same tables for most of its recordings.
+        steps_ = work.device.kept<std::vector<Tables>>("dedisperse " + plan_.identity(), [&] {
+            auto steps = std::make_unique<std::vector<Tables>>();
+            for (const DelaySums& sums : plan_.steps()) {
+                steps->push_back({work.device.constant(sums.jobs), work.device.constant(sums.terms),
+                                  std::ssize(sums.jobs), sums.outputs, sums.longest_shift});
+            }
+            return steps;
+        });
     }
 
     void process(Work& work) override {
         const View& in = work.inputs[0];
         const View& out = work.outputs[0];
         const auto [lines, channels, inner] = in.info->split("channel");
-        if (steps_.size() == 1) return launch(work, steps_[0], in, channels, out, gain_);
+        if (steps_->size() == 1) return launch(work, steps_->front(), in, channels, out, gain_);
 
         const Count slab = slab_rows(lines, work.rows.count);
         const Buffer partial_sums = work.device.allocate(partial_bytes(lines, slab));
         for (Count done = 0; done < work.rows.count; done += slab) {
             const Range rows = overlap({work.rows.first + done, slab}, work.rows);
             const View partial{{partial_sums}, partial_pitch(slab), {rows.first, rows.count + spread_}};
-            launch(work, steps_[0], in, channels, partial, 1);
-            launch(work, steps_[1], partial, steps_[0].outputs, {out.data + done, out.pitch, rows}, gain_);
+            launch(work, steps_->front(), in, channels, partial, 1);
+            launch(work, steps_->back(), partial, steps_->front().outputs, {out.data + done, out.pitch, rows}, gain_);
         }
     }
 
-    void finish(Work& /*work*/) override { steps_.clear(); }
+    void finish(Work& /*work*/) override { steps_.reset(); }
 
 private:
     struct Tables {
@@ -85,8 +90,26 @@ private:
     DelayPlan plan_;
     Count spread_;
     float gain_;
-    std::vector<Tables> steps_;
+    std::shared_ptr<std::vector<Tables>> steps_;
 };
+
+class AddPairs : public Operator {
+public:
+    void process(Work& work) override {
+        work.launch({"dedisperse.cl"}, "add_pairs", sample_grid(work), view_arguments(work, {work.overflow}));
+    }
+};
+
+/// Each part's samples are mostly pairs of the last part's, which have a faster kernel than any other factor.
+StreamId add_downsampling(Graph& graph, StreamId input, Count factor) {
+    if (factor != 2) return add_aggregate(graph, input, Reduction::sum, {{"time", factor}});
+    StreamInfo info = graph.info(input);
+    info.axes[0] = info.axes[0].strided(2, 0);
+    const Contract contract{.inputs = {{input, {2, 2}, Layout::series}},
+                            .outputs = {{info, Layout::series}},
+                            .independent_axes = info.inner_axes()};
+    return graph.add(contract, std::make_unique<AddPairs>()).outputs[0];
+}
 
 GridRule rule_of(const Parameters& parameters) {
     return {parameters.number("tolerance"), parameters.number("pulse_width"), parameters.number("resolution"),
@@ -209,7 +232,7 @@ void plan_dedisperse(StageContext& context) {
         const auto end =
             std::find_if(first, dms.end(), [&](double dm) { return rule.downsampling(band, dm) > factor; });
         if (factor > reached) {
-            downsampled = add_aggregate(context.graph, downsampled, Reduction::sum, {{"time", factor / reached}});
+            downsampled = add_downsampling(context.graph, downsampled, factor / reached);
             reached = factor;
         }
         const std::vector own(first, end);

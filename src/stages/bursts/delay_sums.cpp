@@ -1,5 +1,7 @@
 #include "stages/bursts/delay_sums.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -46,7 +48,7 @@ bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
         std::array<int, batch> own{};
         for (int i = 0; i < batch; ++i) own[i] = i < job.outputs ? delays[i][index] - job.shifts[i] : own[0];
         const auto [least, most] = std::ranges::minmax(own);
-        if (most - least > UINT8_MAX) {
+        if (most - least > most_offset) {
             terms.resize(job.first_term);
             return false;
         }
@@ -114,10 +116,18 @@ Count DelayPlan::table_bytes() const {
     // Outputs far apart in DM have a job each.
     const Count outputs = groups_.empty() ? std::ssize(dms_) : std::ssize(groups_);
     const Count sweep_each = groups_.empty() ? sweep() : sweep() / std::ssize(sub_bands_);
-    const Count jobs = std::min(outputs, ceil_div(outputs, DelaySums::batch) + 2 * sweep_each / UINT8_MAX);
+    const Count jobs = std::min(outputs, ceil_div(outputs, DelaySums::batch) + 2 * sweep_each / DelaySums::most_offset);
     const Count later_jobs = std::ssize(groups_) + std::ssize(dms_) / half_batch;
     const Count terms = jobs * std::ssize(falling_channels_) + later_jobs * std::ssize(sub_bands_);
     return terms * static_cast<Count>(sizeof(DelaySums::Term));
+}
+
+std::string DelayPlan::identity() const {
+    std::string text = fmt::format("{} {} {} {} ", band_.tsamp, band_.constant, dms_.size(), groups_.size());
+    for (const auto* numbers : {&dms_, &band_.frequencies}) {
+        text.append(reinterpret_cast<const char*>(numbers->data()), numbers->size() * sizeof(double));
+    }
+    return text;
 }
 
 std::vector<DelaySums> DelayPlan::steps() const {

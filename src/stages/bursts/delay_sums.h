@@ -11,6 +11,7 @@ namespace skymill {
 struct DelaySums {
     /// The most sums that one work-group makes from the same sources.
     static constexpr int batch = 16;
+    static constexpr int most_offset = 128;
 
     /// Row r of its output i is the sum over its terms of the source's row `r + shifts[i] + delay + offsets[i]`.
     struct Job {
@@ -67,6 +68,8 @@ public:
     Count spread() const;
     Count table_bytes() const;
 
+    /// Plans with the same bytes here have the same steps.
+    std::string identity() const;
     /// One step or two. They are large, so planning does without them.
     std::vector<DelaySums> steps() const;
 

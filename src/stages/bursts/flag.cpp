@@ -45,7 +45,9 @@ public:
     }
 
     StreamId add_impulses(StreamId band, float threshold) const {
-        const RunningLevel noise = add_running_level(graph_, band, {input_.raw.window});
+        // A few thousand spectra tell the noise well enough, and every further one must be kept meanwhile.
+        const Count reach = std::min(std::max<Count>(2048 / chunk_, 2), input_.raw.window.reach);
+        const RunningLevel noise = add_running_level(graph_, band, {{chunk_, reach}});
         const StreamInfo found{.element = Element::int32, .axes = {info_.axes.begin(), info_.axes.end() - 1}};
         return add({{band, {chunk_ + 2 * impulse_reach, chunk_, -impulse_reach}, Layout::series}, {noise.running}},
                    {found}, {"flag.cl", "find_impulses", element_grid, {log_chunk_, threshold}});

@@ -60,7 +60,7 @@ Normalized add_normalize(Graph& graph, StreamId input, const Parameters& paramet
                                       .outputs = {{info, Layout::series}},
                                       .rows = rows_of_first_input,
                                       .independent_axes = info.inner_axes()},
-                                     {"normalize.cl", "mark_flat_runs", sample_grid, {flat_run}})[0];
+                                     {"normalize.cl", "mark_flat_runs", sample_grid})[0];
     const RunningLevel raw = add_running_level(graph, marked, {.window = window, .clip_level = false});
 
     info.unit.clear();

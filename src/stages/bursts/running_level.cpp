@@ -13,7 +13,9 @@ class DescribeChunks : public Operator {
 public:
     explicit DescribeChunks(LevelRequest request) : request_(std::move(request)) {}
 
-    void start(Work& work) override { spoilt_ = work.device.constant(request_.spoilt_rows); }
+    void start(Work& work) override {
+        if (!request_.spoilt_rows.empty()) spoilt_ = work.device.constant(request_.spoilt_rows);
+    }
 
     void process(Work& work) override {
         const View& in = work.inputs[0];

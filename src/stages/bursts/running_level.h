@@ -21,8 +21,8 @@ struct LevelRequest {
     bool clip_level = true;
     /// Whether an exact zero stands for a missing sample.
     bool zero_is_missing = false;
-    /// For each entry of the last axis, or one for all: how many rows at the stream's end to leave out.
-    std::vector<int> spoilt_rows = {0};
+    /// For each entry of the last axis, if not empty: how many rows at the stream's end to leave out.
+    std::vector<int> spoilt_rows;
 };
 
 /// Streams in frames with a row for each chunk, the input's other axes, and a last axis of statistics.

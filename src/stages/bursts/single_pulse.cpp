@@ -40,7 +40,6 @@ SearchedPart describe_part(const StreamInfo& info) {
     const auto edge = attribute_or<std::string>(info, "edge", "");
     part.request.zero_is_missing = !edge.empty();
     if (edge == "pad") {
-        part.request.spoilt_rows.clear();
         for (const double sweep : part.sweeps) {
             part.request.spoilt_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
         }

@@ -104,6 +104,19 @@ TEST_CASE("normalize keeps a missing sample, and padding, from their neighbours"
     CHECK(std::abs(before.deviation - 1) < 0.1);
 }
 
+TEST_CASE("128 equal samples are padding wherever they lie, and 127 are not") {
+    Samples samples = sky(2300, 140);
+    for (Count channel = 0; channel < 140; ++channel) {
+        for (Count i = 0; i < 128 - channel % 2; ++i) samples.at(890 + channel + i, 0, 0, channel) = 50;
+    }
+    const Results results = run_pipeline(normalizing, samples, {.block = 1100});
+    Count wrong = 0;
+    for (Count channel = 0; channel < 140; ++channel) {
+        wrong += spread_of(results["out"], channel, {0, 2300}).missing != (channel % 2 == 0 ? 128 : 0) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("flag leaves Gaussian noise nearly whole") {
     const Results results = run_pipeline(flagging, sky(6000));
     CHECK(attribute(results.tables.at("summary"), "share_flagged") < 0.005);

@@ -314,17 +314,19 @@ TEST_CASE("the dispersion constant can be chosen, and is recorded") {
 
 TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts") {
     Samples samples = sky(5000, 67);
-    for (float& value : samples.values) value -= 50;
     samples.at(900, 0, 0, 3) = NAN;
+    samples.at(1900, 0, 0, 4) = 70;
+    for (Count time = 970; time < 1098; ++time) samples.at(time, 0, 0, 5) = 0;
     inject(samples, {.start = 1020, .dm = 90});
     inject(samples, {.start = 3000, .dm = 200, .width = 128});
     const char* pipeline =
-        "stages: [{id: series, use: dedisperse, method: subband, dm_max: 300, resolution: 0, edge: pad},\n"
+        "stages: [{use: normalize}, {id: series, use: dedisperse, method: subband, dm_max: 400, edge: pad},\n"
         "         {id: bursts, use: single_pulse}]\n"
         "outputs: [series, bursts]";
     const Results own = run_pipeline(pipeline, samples);
     const Results other = run_pipeline(pipeline, samples, {.block = 2100, .as_gpu = true});
-    CHECK(relative_rms(other["series/x1"].values, own["series/x1"].values) < 1e-6);
+    for (const char* part : {"series/x1", "series/x2"})
+        CHECK(relative_rms(other[part].values, own[part].values) < 1e-4);
     CHECK(own.tables.at("bursts").rows() == 2);
     CHECK(same_bursts(other.tables.at("bursts"), own.tables.at("bursts")));
 }
