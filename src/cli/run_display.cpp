@@ -115,7 +115,7 @@ void RunDisplay::show_findings() {
     for (const std::string& path : results_) {
         try {
             const std::string text = describe_findings(ResultReader(path));
-            if (!text.empty()) print("\n" + (listing_.jobs.size() > 1 ? path + "\n" : "") + text);
+            if (!text.empty()) print(fmt::format("\n{}{}", listing_.jobs.size() > 1 ? path + "\n" : "", text));
         } catch (const Error& error) {
             on_warning(error.what());
         }
@@ -124,8 +124,8 @@ void RunDisplay::show_findings() {
 
 std::string RunDisplay::speed() const {
     const double seconds = working_ ? working_->seconds() : 0;
-    const std::string rate = fmt::format("{} in {}, {}{}", format_bytes(bytes_), format_seconds(seconds),
-                                         totals_.latency ? "a sustained " : "", format_rate(bytes_, seconds));
+    std::string rate = fmt::format("{} in {}, {}{}", format_bytes(bytes_), format_seconds(seconds),
+                                   totals_.latency ? "a sustained " : "", format_rate(bytes_, seconds));
     if (observed_seconds_ == 0) return rate;
     const double ratio = observed_seconds_ / seconds;
     return fmt::format("{}: {:.{}f} times real time", rate, ratio, ratio < 10 ? 2 : ratio < 100 ? 1 : 0);

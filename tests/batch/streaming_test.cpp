@@ -26,9 +26,10 @@ TEST_CASE("Ctrl-C closes a valid result of a pipe that is still open") {
     Workplace place;
     place.add_recording("a.fil", 5000);
     // The first kernel comes with the first block; the rest is taken from the pipe long before the signal.
-    const ProgramRun run = place.run_with_fault(
-        "FAULT_AT=clEnqueueNDRangeKernel FAULT_COMMAND='sleep 0.5; kill -INT $PPID'",
-        "- --block 4096 -o out < <(cat a.fil; timeout 60 tail -s 0.1 --pid $$ -f /dev/null || touch out/waited)");
+    const ProgramRun run =
+        place.run_with_fault("FAULT_AT=clEnqueueNDRangeKernel FAULT_COMMAND='sleep 0.5; kill -INT $PPID'",
+                             "- --block 4096 -o out < <(cat a.fil; timeout 60 tail -s 0.1 --pid $$ -f /dev/null; test "
+                             "$? != 124 || touch out/waited)");
     CHECK_MESSAGE(run.status == 0, run.err);
     CHECK(place.files_in("out") == "stdin.mean.h5");
     CHECK(place.is_mean_of("out/stdin.mean.h5", "a.fil"));
