@@ -90,7 +90,7 @@ std::string cause_and_remedy(const Maker& maker, const fs::path& root) {
         "its OpenCL driver is not registered. As root, run\n"
         "    mkdir -p /etc/OpenCL/vendors && echo {0} > /etc/OpenCL/vendors/{1}\n"
         "or else\n"
-        "    mkdir -p ~/.opencl && echo {0} > ~/.opencl/{1} && export OCL_ICD_VENDORS=~/.opencl",
+        "    mkdir -p ~/.opencl && echo {0} > ~/.opencl/{1} && export OCL_ICD_VENDORS=~/.opencl/",
         maker.library, maker.icd_file);
 }
 

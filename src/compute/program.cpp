@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "compute/source_place.h"
 #include "core/file.h"
 #include "core/text.h"
 
@@ -103,8 +104,7 @@ Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, c
     if (const char* folder = std::getenv("SKYMILL_DUMP_KERNELS"); folder != nullptr && built_in) {
         write_text_file(fmt::format("{}/{}-{}", folder, fingerprint(text), source.file), text);
     }
-    const bool cached = built_in || source.file.empty();
-    if (const auto binary = cached ? load_cached(device, text) : std::nullopt) {
+    if (const auto binary = load_cached(device, text)) {
         if (auto program = load_binary(context, device.id, *binary)) return program;
     }
 
@@ -112,14 +112,13 @@ Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, c
     cl_int status = CL_SUCCESS;
     auto program = adopt(clCreateProgramWithSource(context, 1, &characters, nullptr, &status), clReleaseProgram);
     check_cl(status, "create a program");
-    const char* options = cached ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -cl-kernel-arg-info";
-    status = clBuildProgram(program.get(), 1, &device.id, options, nullptr, nullptr);
+    status = clBuildProgram(program.get(), 1, &device.id, "-cl-std=CL1.2 -w", nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
         fail<CompileError>("{} does not compile for {}:\n{}", source.file, device.name,
-                           build_log(program.get(), device.id));
+                           with_source_places(build_log(program.get(), device.id), text));
     }
     check_cl(status, "compile " + source.file);
-    if (cached) save_cached(device, text, [&] { return binary_of(program.get()); });
+    save_cached(device, text, [&] { return binary_of(program.get()); });
     return program;
 }
 

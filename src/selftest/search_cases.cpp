@@ -89,11 +89,11 @@ void check_cleaning(Trial& trial) {
 
 void check_bursts(Trial& trial) {
     Noise noise = low_band(2048);
-    add_pulse(noise, 500, 8, 4, 2);
+    add_pulse(noise, 1000, 8, 4, 2);
     trial.run(R"(
 stages:
   - {id: clean, use: normalize}
-  - {use: dedisperse, dm_min: 3.5, dm_max: 4.5, edge: pad}
+  - {use: dedisperse, dm_min: 3, dm_max: 5, edge: pad}
   - {id: bursts, use: single_pulse, max_width: 32}
   - {use: cutouts, from: [bursts, clean], offsets: 32}
 outputs: [bursts, cutouts])",
@@ -101,7 +101,7 @@ outputs: [bursts, cutouts])",
     const Table& bursts = trial.table("bursts");
     trial.expect_near("the number of bursts", static_cast<double>(bursts.rows()), 1, 0);
     trial.expect_near("the DM", first_of(bursts, "dm"), 4, 0.25);
-    trial.expect_near("the time", first_of(bursts, "time"), 0.504, 0.005);
+    trial.expect_near("the time", first_of(bursts, "time"), 1.004, 0.005);
     trial.expect_near("the S/N", first_of(bursts, "snr"), 2 * std::sqrt(8 * band_channels), 4);
     const Numbers profile = collapsed(trial.table("cutouts"), "waterfall");
     trial.expect_near("the cut-out's peak", static_cast<double>(std::ranges::max_element(profile) - profile.begin()),

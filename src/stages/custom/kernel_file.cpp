@@ -1,9 +1,9 @@
 #include "stages/custom/kernel_file.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "compute/program.h"
+#include "compute/source_place.h"
 #include "core/file.h"
 #include "core/text.h"
 
@@ -105,14 +105,7 @@ void append_source(KernelFile& file, const std::filesystem::path& folder, const 
 }  // namespace
 
 std::string KernelFile::place(std::size_t position) const {
-    constexpr std::string_view marker = "#line ";
-    const std::size_t start = text.rfind(marker, position);
-    const std::size_t end = text.find('\n', start);
-    const std::size_t quote = text.find('"', start);
-    if (end > position || quote > end) return name;
-    const Count line = std::atoll(text.c_str() + start + marker.size()) +
-                       std::count(text.data() + end + 1, text.data() + position, '\n');
-    return fmt::format("{}:{}", text.substr(quote + 1, end - quote - 2), line);
+    return source_place(text, position).value_or(name);
 }
 
 KernelFile read_kernel_file(const std::string& folder, const std::string& name) {

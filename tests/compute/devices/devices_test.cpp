@@ -31,7 +31,7 @@ public:
 
     ProgramRun run(const std::string& arguments, const std::string& variables = "") const {
         return run_shell(fmt::format(
-            "env -u SKYMILL_DEVICE -u OCL_ICD_FILENAMES SKYMILL_SYSTEM_ROOT={0} OCL_ICD_VENDORS={0}/drivers {1} "
+            "env -u SKYMILL_DEVICE -u OCL_ICD_FILENAMES SKYMILL_SYSTEM_ROOT={0} OCL_ICD_VENDORS={0}/drivers/ {1} "
             "\"$SKYMILL\" {2}",
             shell_word(root_.path()), variables, arguments));
     }

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "compute/source_place.h"
 #include "core/file.h"
 #include "support/files.h"
 #include "support/pipeline.h"
@@ -28,6 +29,13 @@ TEST_CASE("a compile error is a pipeline error, at the user's file and line") {
     CHECK(run.status == 2);
     CHECK_CONTAINS(run.err, "clip.cl:3");
     CHECK_CONTAINS(run.err, "undeclared");
+}
+
+TEST_CASE("a log that counts the lines of the whole text gets the user's file and line") {
+    const std::string text =
+        "#define A 1\n" + line_marker(1, "group.cl") + "a\n" + line_marker(2, "clip.cl") + "b\nc\n";
+    CHECK(with_source_places("<kernel>:6:14: error\n<kernel>:3:1: note\n<kernel>:1:9: note", text) ==
+          "clip.cl:3:14: error\ngroup.cl:1:1: note\n<kernel>:1:9: note");
 }
 
 TEST_CASE("a kernel that asks for more than the device has is told so") {
