@@ -44,7 +44,9 @@ int dispatch(int count, char** words) {
         return app.exit(error) == 0 ? exit_done : exit_wrong_usage;
     }
     for (const Command& command : commands) {
-        if (app.got_subcommand(command.name)) return command.run(arguments);
+        if (!app.got_subcommand(command.name)) continue;
+        const RehearsalProcess rehearsal;
+        return command.run(arguments);
     }
     say(app.help());
     return exit_wrong_usage;
@@ -63,7 +65,6 @@ int main(int count, char** words) {
     // A closed pipe or a file-size limit then fails the write, with a message, where it would kill the process.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
-    const RehearsalProcess rehearsal;
     try {
         return dispatch(count, words);
     } catch (const UsageError& error) {

@@ -7,7 +7,7 @@ namespace skymill {
 /// Some damage makes the HDF5 library crash or loop for ever, which would end a whole batch. While this object lives,
 /// each HDF5 recording is first opened in a second process, so that such a file only fails.
 ///
-/// Make one at the start of `main`, before there are threads: it forks.
+/// Make one before there are any threads: it forks.
 class RehearsalProcess {
 public:
     RehearsalProcess();

@@ -65,8 +65,9 @@ TEST_CASE("info counts missing samples, keeps its accuracy on a large mean and p
 
 TEST_CASE("statistics cover rows that are larger than one piece") {
     const TemporaryFolder folder;
-    const auto reader = open_recording(save(folder, "a", std::string(10'000'001, '\2') + '\5'),
-                                       {{"format", "raw"}, {"type", "uint8"}, {"channels", "5000001"}});
+    const auto reader =
+        open_recording(save(folder, "a", std::string(5'000'001, '\2') + std::string(5'000'000, '\2') + '\5'),
+                       {{"format", "raw"}, {"type", "uint8"}, {"channels", "5000001"}});
     const SampleStatistics stats = measure_samples(*reader);
     CHECK(stats.count == 10'000'002);
     CHECK(stats.sum.real() == 20'000'007);
