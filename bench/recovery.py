@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Measure the sensitivity of the burst search, with its defaults, on simulated recordings.
 
-    snr       the share of bursts found, against their S/N
-    shape     the share of the S/N recovered, against width and DM
-    subbands  the S/N through sub-bands, as a share of that of direct summation
-    noise     the candidates in Gaussian noise, against the prediction
+    snr    the share of bursts found, against their S/N
+    shape  the share of the S/N recovered, against width and DM, and what sub-bands lose against direct summation
+    noise  the candidates in Gaussian noise, against the prediction
 
 Bursts are Gaussian, at random times and DMs, and widened by the dispersion within a channel. Their injected S/N is that
 of an ideal filter. Each recording is 2 GB at most, and is deleted afterwards.
@@ -65,11 +64,8 @@ class Bench:
             print(f"  {width:7}" + "".join(f"  {share:7.3f}" for share in row))
 
     def shape(self) -> None:
-        found = self.inject([(dm, width, 25) for width in WIDTHS for dm in DMS], [])
-        self.grid("the share of an S/N of 25 recovered", found[0] / 25)
-
-    def subbands(self) -> None:
         found = self.inject([(dm, width, 25) for width in WIDTHS for dm in DMS], [], ["--set=series.method=direct"])
+        self.grid("the share of an S/N of 25 recovered", found[0] / 25)
         self.grid("S/N through sub-bands over S/N by direct summation", found[0] / found[1])
 
     def noise(self) -> None:
@@ -81,7 +77,7 @@ class Bench:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.shape, Bench.subbands, Bench.noise)}
+    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.shape,  Bench.noise)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all")
     parser.add_argument("--skymill", default=shutil.which("skymill") or "build/skymill")

@@ -96,12 +96,13 @@ float4 group_total(local float4* shared, float4 own) {
 #endif
 }
 
-// This work-item's share of the squares, each cut off at `limit`, and of their count.
-float2 limited_squares(local const float* values, int count, float limit) {
+// This work-item's share of the squares, each cut off at 2 standard deviations, and of two counts: 4096 for each value,
+// and 1 for each beyond 4 standard deviations.
+float2 limited_squares(local const float* values, int count, float variance) {
     float2 total = 0;
     for (int i = get_local_id(0); i < count; i += NOISE_GROUP) {
-        const float value = values[i];
-        if (value == value) total += (float2)(fmin(value * value, limit), 1);
+        const float square = values[i] * values[i];
+        if (square == square) total += (float2)(fmin(square, 4 * variance), square > 16 * variance ? 4097 : 4096);
     }
     return total;
 }
@@ -144,12 +145,15 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
     // From white noise upwards, while any of the three still grows. 0.9205 is the mean of min(z^2, 4).
     float3 variance = 1, counts = 0;
     for (int turn = 0; turn < 10; ++turn) {
-        const float2 fine = limited_squares(sums, FOURS, 4 * variance.x);
-        const float2 middle = limited_squares(sixteens, FOURS / 4, 4 * variance.y);
-        const float2 coarse = limited_squares(sixty_fours, FOURS / 16, 4 * variance.z);
-        const float4 total = group_total(shared, (float4)(fine.x, middle.x, coarse.x, fine.y));
-        if (turn == 0) counts = group_total(shared, (float4)(fine.y, middle.y, coarse.y, 0)).xyz;
-        const float3 next = fmax(total.xyz / (0.9205f * counts), 1.0f);
+        const float2 fine = limited_squares(sums, FOURS, variance.x);
+        const float2 middle = limited_squares(sixteens, FOURS / 4, variance.y);
+        const float2 coarse = limited_squares(sixty_fours, FOURS / 16, variance.z);
+        const float3 squares = group_total(shared, (float4)(fine.x, middle.x, coarse.x, 0)).xyz;
+        const float3 packed = group_total(shared, (float4)(fine.y, middle.y, coarse.y, 0)).xyz;
+        counts = floor(packed * (1.0f / 4096));
+        // A few far outliers are pulses, which must not count as their own noise.
+        const float3 pulses = fmin(packed - 4096 * counts, counts / 8);
+        const float3 next = fmax((squares - 4 * variance * pulses) / (0.9205f * (counts - pulses)), 1.0f);
         const bool growing = any(next > 1.1f * variance);
         variance = next;
         if (!growing) break;

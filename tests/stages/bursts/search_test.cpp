@@ -316,9 +316,10 @@ TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts")
     Samples samples = sky(5000, 67);
     samples.at(900, 0, 0, 3) = NAN;
     samples.at(1900, 0, 0, 4) = 70;
-    for (Count time = 970; time < 1098; ++time) samples.at(time, 0, 0, 5) = 0;
+
     inject(samples, {.start = 1020, .dm = 90});
     inject(samples, {.start = 3000, .dm = 200, .width = 128});
+    for (Count time = 970; time < 1098; ++time) samples.at(time, 0, 0, 5) = 0;
     const char* pipeline =
         "stages: [{use: normalize}, {id: series, use: dedisperse, method: subband, dm_max: 400, edge: pad},\n"
         "         {id: bursts, use: single_pulse}]\n"
@@ -327,7 +328,9 @@ TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts")
     const Results other = run_pipeline(pipeline, samples, {.block = 2100, .as_gpu = true});
     for (const char* part : {"series/x1", "series/x2"})
         CHECK(relative_rms(other[part].values, own[part].values) < 1e-4);
-    CHECK(own.tables.at("bursts").rows() == 2);
+    INFO(listing(own.tables.at("bursts")));
+    REQUIRE(own.tables.at("bursts").rows() == 2);
+    CHECK(own.tables.at("bursts").column("snr")[1] > 16);
     CHECK(same_bursts(other.tables.at("bursts"), own.tables.at("bursts")));
 }
 
