@@ -86,7 +86,10 @@ TEST_CASE("GUPPI blocks come through a pipe, with lost ones missing") {
         CHECK(compare_with_file(bytes).empty());
         CHECK_CONTAINS(compare_with_file(bytes + guppi.block(60).substr(0, 1000)), "ends inside block 51");
         const Feed restarted(bytes + guppi.block(0));
-        CHECK_CONTAINS(error_of([&] { measure_samples(*open_recording(restarted.path())); }), "PKTIDX goes back");
+        const SampleStatistics kept = measure_samples(*open_recording(restarted.path()));
+        CHECK_CONTAINS(joined(kept.warnings), "PKTIDX goes back");
+        const Feed sound(bytes);
+        CHECK(kept.rows == measure_samples(*open_recording(sound.path())).rows);
     }
 }
 
@@ -106,7 +109,10 @@ TEST_CASE("VDIF frames come through a pipe, in any order and with lost ones miss
 
     frames[1000].pop_back();
     const Feed slipped(joined(frames, ""));
-    CHECK_CONTAINS(error_of([&] { measure_samples(*open_recording(slipped.path(), vdif)); }), "bytes were lost");
+    const SampleStatistics kept = measure_samples(*open_recording(slipped.path(), vdif));
+    CHECK_CONTAINS(joined(kept.warnings), "bytes were lost");
+    const Feed sound(joined({frames.begin(), frames.begin() + 1001}, "") + "x");
+    CHECK(kept.rows == measure_samples(*open_recording(sound.path(), vdif)).rows);
     std::string one_second;
     for (Count frame = 0; frame < 600; ++frame)
         one_second += vdif_frame(0, 0).replace(4, 2, bytes_of<std::int16_t>(frame));

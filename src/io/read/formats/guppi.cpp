@@ -210,8 +210,21 @@ private:
                 spans_.erase(spans_.begin());
             }
             if (ended_ || placed_rows_ >= rows.end()) return overlap(rows, {0, placed_rows_}).count;
+            receive_block(warnings);
+        }
+    }
+
+    /// Damage ends a pipe and does not fail it, since what came before cannot be had again.
+    void receive_block(std::vector<std::string>& warnings) {
+        try {
             find_block(warnings);
             if (!ended_) place(blocks_.back());
+        } catch (const Error& error) {
+            ended_ = true;
+            blocks_.resize(spans_.size());
+            std::string_view cause = error.what();
+            if (cause.starts_with(name_ + ": ")) cause.remove_prefix(name_.size() + 2);
+            warnings.push_back(fmt::format("{}. The stream is taken to end there", cause));
         }
     }
 

@@ -164,12 +164,12 @@ public:
 
         const Count bytes = layout_.first().bytes();
         Count spare = 0;
-        while (gathering.lacking() > 0 && early < greatest_disorder * layout_.threads() && !ended_) {
+        while (gathering.lacking() > 0 && early < greatest_disorder * layout_.threads() && !ended_ && !is_lost()) {
             const Count wanted = std::min(gathering.lacking(), ceil_div(batch_bytes, bytes)) * bytes;
             source_.forget_before(received_ * bytes);
             auto rest = std::as_bytes(std::span(source_.peek(received_ * bytes, wanted)));
             ended_ = std::ssize(rest) < wanted;
-            for (; std::ssize(rest) >= bytes; rest = rest.subspan(bytes)) {
+            for (; std::ssize(rest) >= bytes && !is_lost(); rest = rest.subspan(bytes)) {
                 if (admit(frame_in(rest))) {
                     place(rest.first(bytes));
                 } else {
@@ -178,9 +178,12 @@ public:
             }
             spare = std::ssize(rest);
         }
+        const std::string damage = is_lost() ? give_up() : "";
         Delivery delivery =
             gathering.delivery(ended_ ? slots_ + trailing_invalid_ / layout_.threads() : gathering.slots().end());
-        if (spare > 0 && !source_.was_stopped()) {
+        if (!damage.empty()) {
+            delivery.warnings.push_back(damage);
+        } else if (spare > 0 && !source_.was_stopped()) {
             delivery.warnings.push_back(fmt::format("the stream ends {} bytes into a frame, which is left out", spare));
         }
         return delivery;
@@ -199,11 +202,21 @@ private:
             return true;
         }
         ++trailing_invalid_;
-        if ((placed || !frame.is_laid_out_like(layout_.first())) && ++strange_ == VdifLayout::surveyed_frames) {
-            fail("{}: byte {}: the VDIF frames no longer follow the first; bytes were lost, or the clock jumped",
-                 source_.name(), received_ * layout_.first().bytes());
-        }
+        if (placed || !frame.is_laid_out_like(layout_.first())) ++strange_;
         return false;
+    }
+
+    bool is_lost() const { return strange_ >= VdifLayout::surveyed_frames; }
+
+    /// Damage ends a pipe and does not fail it, since what came before cannot be had again.
+    std::string give_up() {
+        ended_ = true;
+        const Count byte = (received_ - std::exchange(trailing_invalid_, 0)) * layout_.first().bytes();
+        strange_ = 0;
+        return fmt::format(
+            "byte {}: the VDIF frames no longer follow the first; bytes were lost, or the clock jumped. The stream is "
+            "taken to end there",
+            byte);
     }
 
     Source source_;
