@@ -7,7 +7,11 @@ bool is_detected(const Observation& observation) {
 }
 
 void require_voltages(const Graph& graph) {
-    if (graph.recording().samples.complex || !is_detected(graph.recording().observation)) return;
+    const RecordingInfo& recording = graph.recording();
+    // Voltages have two polarisations at most, so four of an unknown kind are their products.
+    const bool products =
+        recording.observation.polarisations == Polarisations::unknown && recording.axes[pol_axis].length > 2;
+    if (recording.samples.complex || !(products || is_detected(recording.observation))) return;
     fail("it needs voltages, and the recording holds detected power; if that is wrong, --set input.pol_type=voltages");
 }
 

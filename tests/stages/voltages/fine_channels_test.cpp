@@ -112,6 +112,9 @@ TEST_CASE("the spectrometer refuses a recording of detected power") {
     Samples samples(256, 1, 1, 4);
     samples.info.observation.polarisations = Polarisations::total_first;
     CHECK_CONTAINS(error_of([&] { spectrum_of(samples); }), "holds detected power");
+    Samples products(256, 1, 4, 4);
+    products.info.observation.polarisations = Polarisations::unknown;
+    CHECK_CONTAINS(error_of([&] { spectrum_of(products); }), "holds detected power");
     CHECK_CONTAINS(error_of([&] { run_pipeline(chain("{id: out, use: fine_channels}"), samples); }), "needs spectra");
 }
 
