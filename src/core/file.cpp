@@ -18,6 +18,7 @@ namespace {
 
 [[noreturn]] void fail_with_errno(const std::string& name, std::string_view attempt) {
     const int cause = errno;
+    if (cause == EPIPE) fail<ClosedPipe>("{}: cannot {}: the program that reads it has ended", name, attempt);
     const bool full = cause == ENOSPC || cause == EDQUOT;
     fail("{}: cannot {}: {}{}", name, attempt, std::generic_category().message(cause),
          full ? "; free some space or write elsewhere" : "");

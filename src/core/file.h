@@ -5,8 +5,15 @@
 #include <string_view>
 
 #include "core/count.h"
+#include "core/error.h"
 
 namespace skymill {
+
+/// Nobody reads the pipe that was written to.
+class ClosedPipe : public Error {
+public:
+    using Error::Error;
+};
 
 /// An open file. Every failure throws Error with the file's name and the system's reason.
 /// Positioned reads and writes may come from several threads at once.

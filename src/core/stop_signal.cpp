@@ -35,6 +35,10 @@ void catch_stop_signals() {
     for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
 }
 
+void request_stop(int number) {
+    received = number;
+}
+
 int stop_signal() {
     return received;
 }

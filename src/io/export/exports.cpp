@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cmath>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <mutex>
 #include <utility>
 
-#include "core/error.h"
+#include "core/file.h"
+#include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/export/exporter.h"
 #include "io/export/gap_filler.h"
@@ -105,7 +108,7 @@ public:
         if (element_ == Element::float64) convert<double>(values, samples_, name_);
         if (element_ == Element::int32) convert<std::int32_t>(values, samples_, name_);
         filler_.fill(box, samples_);
-        for (const auto& exporter : exporters_) exporter->write(box, samples_);
+        std::erase_if(exporters_, [&](const auto& exporter) { return !still_read(*exporter, box); });
         rows_ = std::max(rows_, box[0].end());
         written_ += box_size(box);
     }
@@ -117,6 +120,21 @@ public:
     }
 
 private:
+    /// Writes `samples_`. What came through a pipe cannot be had again, so when the next program ends, as Ctrl-C makes
+    /// it do, the run stops and keeps its result.
+    bool still_read(StreamExporter& exporter, const Box& box) const {
+        try {
+            exporter.write(box, samples_);
+            return true;
+        } catch (const ClosedPipe& error) {
+            if (shape_[0] != unknown_length) throw;
+            if (stop_signal() != 0) return false;
+            std::fputs(fmt::format("warning: {}; the run ends here\n", error.what()).c_str(), stderr);
+            request_stop(SIGPIPE);
+            return false;
+        }
+    }
+
     std::string name_;
     Element element_;
     std::vector<Count> shape_;

@@ -116,14 +116,20 @@ TEST_CASE_FIXTURE(Streaming, "a stream cut in mid-sample says so and keeps what 
     CHECK(ReadBack(folder / "pipe.fil").info.rows() == 250'000 / 256);
 }
 
-TEST_CASE_FIXTURE(Streaming, "Ctrl-C closes a valid result") {
-    shell(R"(set -m && mkfifo in out && exec 3<>in && { "$SKYMILL" run p.yaml - < in > out & } && program=$! &&
-        { timeout 60 head -c 800000 v >&3 & } &&
-        { dd bs=300000 count=1 iflag=fullblock status=none; kill -INT $program; cat; } < out > pipe.fil; wait $program; true)");
-    const auto kept = spectra("stdin");
-    CHECK(std::ssize(kept) >= 500 * dump_size);
-    CHECK(kept == first_dumps(std::ssize(kept) / dump_size));
-    CHECK(ReadBack(folder / "pipe.fil").values.size() == kept.size());
+TEST_CASE_FIXTURE(Streaming, "an endless stream keeps its result when the next program ends, by itself or by Ctrl-C") {
+    for (const std::string ending : {"true", "kill -INT $program"}) {
+        CAPTURE(ending);
+        const ProgramRun run = shell(R"(set -m && rm -f in out stdin.p.h5 && mkfifo in out &&
+            { timeout 60 cat v /dev/zero > in & } && { "$SKYMILL" run p.yaml - < in > out & } && program=$! &&
+            { head -c 300000 > /dev/null; )" +
+                                     ending + "; } < out; wait $program");
+        CHECK(run.status == 0);
+        CHECK(contains(run.err, "the program that reads it has ended") == (ending == "true"));
+        std::vector<double> kept = spectra("stdin");
+        REQUIRE(std::ssize(kept) >= 500 * dump_size);
+        kept.resize(500 * dump_size);
+        CHECK(kept == first_dumps(500));
+    }
 }
 
 TEST_CASE("the software radio example finds a line at its sky frequency") {
