@@ -185,7 +185,8 @@ def through_pipe(folder: Path, options: argparse.Namespace) -> None:
                 rest = rest[os.write(pipe, rest) :]
             periods += 1
 
-    run = measure(command_for(design, "-", folder, options), watch=True, feed=feed)
+    command = command_for(design, "-", folder, options) + (["--profile"] if options.profile else [])
+    run = measure(command, watch=True, feed=feed)
     sky = periods * LENGTH / design.rate
     print(run.summary.strip())
     print(f"pipe: {sky:.1f} s of sky in {run.seconds:.1f} s: {sky / run.seconds:.2f} times real time")

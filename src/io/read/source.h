@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "core/file.h"
+#include "io/read/pipe_input.h"
 
 namespace skymill {
 
@@ -11,9 +9,6 @@ class Source {
 public:
     /// "-" is standard input, and always a pipe.
     explicit Source(const std::string& path);
-    Source(Source&& other) noexcept;
-    Source& operator=(Source&&) = delete;
-    ~Source();
 
     /// For messages.
     const std::string& name() const { return name_; }
@@ -35,7 +30,7 @@ public:
     Count take(Count offset, std::span<std::byte> into);
     [[noreturn]] void refuse_second_reading() const;
     /// Whether a stop signal, and not the writer, ended the pipe.
-    bool was_stopped() const { return stopped_; }
+    bool was_stopped() const { return pipe_ && pipe_->was_stopped(); }
 
 private:
     Count receive(char* into, Count count);
@@ -45,12 +40,10 @@ private:
     std::optional<File> file_;
     Count size_ = unknown_length;
 
-    int pipe_ = -1;
+    std::optional<PipeInput> pipe_;
     Count received_ = 0;
     /// Of a pipe: the last bytes received. Of a file: the last that were peeked at.
     std::string held_;
-    bool ended_ = false;
-    bool stopped_ = false;
 };
 
 }  // namespace skymill
