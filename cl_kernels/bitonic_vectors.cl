@@ -30,17 +30,23 @@ VECTOR_INLINE void merge_steps(float8* keys, int low, int steps, bool mirrored) 
             float8* lower = keys + run + first;
             float8* upper = mirrored ? keys + run + stride - 1 - first : lower;
             float8 held[8];
+            // The loops' bounds are literal, since they are unrolled before `steps` is known.
 #pragma unroll
-            for (int i = 0; i < count; ++i) held[i] = (i < count / 2 ? lower : upper)[i * stride];
+            for (int i = 0; i < 8; ++i) {
+                if (i < count) held[i] = (i < count / 2 ? lower : upper)[i * stride];
+            }
 #pragma unroll
-            for (int bit = steps - 1; bit >= 0; --bit) {
+            for (int bit = 2; bit >= 0; --bit) {
+                const int partner = mirrored && bit == steps - 1 ? count - 1 : 1 << bit;
 #pragma unroll
-                for (int i = 0; i < count; ++i) {
-                    if ((i >> bit & 1) == 0) order_vectors(&held[i], &held[i ^ (mirrored && bit == steps - 1 ? count - 1 : 1 << bit)]);
+                for (int i = 0; i < 8; ++i) {
+                    if (bit < steps && i < count && (i >> bit & 1) == 0) order_vectors(&held[i], &held[i ^ partner]);
                 }
             }
 #pragma unroll
-            for (int i = 0; i < count; ++i) (i < count / 2 ? lower : upper)[i * stride] = held[i];
+            for (int i = 0; i < 8; ++i) {
+                if (i < count) (i < count / 2 ? lower : upper)[i * stride] = held[i];
+            }
         }
     }
 }
@@ -74,7 +80,8 @@ VECTOR_INLINE void sort_vectors(float8* keys) {
             float8 a = keep_own(front, swap_lanes(back, (2 << top) - 1), top);
             float8 b = keep_own(back, swap_lanes(front, (2 << top) - 1), top);
 #pragma unroll
-            for (int bit = top - 1; bit >= 0; --bit) {
+            for (int bit = 1; bit >= 0; --bit) {
+                if (bit >= top) continue;
                 a = keep_own(a, swap_lanes(a, 1 << bit), bit);
                 b = keep_own(b, swap_lanes(b, 1 << bit), bit);
             }

@@ -2,8 +2,8 @@
 // one in each lane of a vector. A window's samples, in pairs, are `samples / 2` complex points, transformed in place.
 
 #include "fft_windows.cl"
+#include "lanes.cl"
 
-#define LANES 8
 #define INLINE __attribute__((always_inline))
 
 typedef struct {
@@ -40,28 +40,10 @@ INLINE float8 where(int8 mask, float8 values) {
     return as_float8(as_int8(values) & mask);
 }
 
-INLINE void transpose_lanes(float8* rows) {
-#pragma unroll
-    for (int round = 0; round < 3; ++round) {
-        float8 next[LANES];
-#pragma unroll
-        for (int i = 0; i < LANES / 2; ++i) {
-            next[i] = (float8)(rows[2 * i].even, rows[2 * i + 1].even);
-            next[i + LANES / 2] = (float8)(rows[2 * i].odd, rows[2 * i + 1].odd);
-        }
-#pragma unroll
-        for (int i = 0; i < LANES; ++i) rows[i] = next[i];
-    }
-}
-
-INLINE float8 eight_at(global const float* row) {
-    return (float8)(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7]);
-}
-
 // Samples i to i + 7 of each lane's window.
 INLINE void load_lanes(float8* rows, global const float* input, const long* starts, int i) {
 #pragma unroll
-    for (int lane = 0; lane < LANES; ++lane) rows[lane] = eight_at(input + starts[lane] + i);
+    for (int lane = 0; lane < LANES; ++lane) rows[lane] = *(global const loose_float8*)(input + starts[lane] + i);
     transpose_lanes(rows);
 }
 

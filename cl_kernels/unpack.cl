@@ -93,6 +93,22 @@ kernel void unpack_series(UNPACK_ARGUMENTS) {
     local ELEMENT slots[TILE_SLOTS];
     const Tile tile = this_tile(columns, log_width);
     uint missing = 0;
+#if ON_CPU
+    const int height = (int)min(rows - tile.first_row, 1L << tile.log_height);
+    const int width = (int)min(columns - tile.first_column, 1L << log_width);
+    const bool dense = raw_pol == channels && raw_beam == pols * channels;
+    // A run is the columns that are neighbours in the raw block too.
+    for (int done = 0, run = 0; done < width; done += run) {
+        const long column = tile.first_column + done;
+        run = dense ? width : (int)min(channels - column % channels, (long)(width - done));
+        const long start = first + tile.first_row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
+        for (long row = 0; row < height; ++row) {
+            local ELEMENT* line = slots + (row << log_width) + done;
+            for (int i = 0; i < run; ++i)
+                line[i] = stored_sample(raw, start + row * raw_row + i, levels, counters, &missing);
+        }
+    }
+#else
     if (log_width <= 8) {
         // A work-item stays in one column, so its loads are independent and evenly spaced.
         const long column = tile.first_column + (get_local_id(0) & ((1 << log_width) - 1));
@@ -115,8 +131,9 @@ kernel void unpack_series(UNPACK_ARGUMENTS) {
             slots[tile_slot(tile, i)] = stored_sample(raw, index, levels, counters, &missing);
         }
     }
-    count_missing(counters, missing, counted);
     barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    count_missing(counters, missing, counted);
     store_tile_transposed(tile, slots, out + out_offset, pitch, rows, columns);
 }
 

@@ -31,12 +31,12 @@ void copy_box(Device& device, Count element_bytes, const Strided& from, const St
         {from.start, from.outer, from.middle, to.start, to.outer, to.middle, outer, middle, run});
 }
 
-TileGrid tile_grid(Count element_bytes, Count rows, Count columns) {
+TileGrid tile_grid(const Device& device, Count element_bytes, Count rows, Count columns) {
     const int log_size = log2_ceil(16384 / element_bytes);
     // Square where both sides are long; else as wide or as high as the short side needs, so no work-item idles.
     const int log_width = std::min(log2_ceil(columns), std::max(log_size / 2, log_size - log2_ceil(rows)));
     const Count tiles = ceil_div(columns, Count{1} << log_width) * ceil_div(rows, Count{1} << (log_size - log_width));
-    return {log_width, Grid::of_groups(tiles, 256)};
+    return {log_width, Grid::of_groups(tiles, device.is_cpu() ? 1 : 256)};
 }
 
 void transpose(Device& device, Count element_bytes, const Slice& from, Count from_pitch, const Slice& to,
@@ -44,7 +44,7 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
     if (rows == 1 || columns == 1) {
         return copy_box(device, element_bytes, {from, from_pitch, 1}, {to, 1, to_pitch}, {rows, columns, 1});
     }
-    const TileGrid tiles = tile_grid(element_bytes, rows, columns);
+    const TileGrid tiles = tile_grid(device, element_bytes, rows, columns);
     device.compute_queue().launch(copy_kernel(device, element_bytes, "transpose"), tiles.grid,
                                   {from, from_pitch, to, to_pitch, rows, columns, tiles.log_width});
 }
@@ -52,8 +52,11 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
 void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept) {
     const Count width = std::min(kept.first, kept.count);
     if (width == 0) return;
-    device.compute_queue().launch(copy_kernel(device, element_bytes, "move_to_front"), Grid::over(lines * width),
-                                  {buffer, lines, pitch, width, kept.first, kept.count});
+    const Count run = device.is_cpu() ? 4096 : 1;
+    const Count owners = ceil_div(width, run);
+    device.compute_queue().launch(copy_kernel(device, element_bytes, "move_to_front"),
+                                  Grid::over(lines * owners, device.is_cpu() ? 1 : 256),
+                                  {buffer, lines, pitch, owners, run, kept.first, kept.count});
 }
 
 }  // namespace skymill

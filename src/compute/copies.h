@@ -28,6 +28,6 @@ struct TileGrid {
     int log_width = 0;
     Grid grid;
 };
-TileGrid tile_grid(Count element_bytes, Count rows, Count columns);
+TileGrid tile_grid(const Device& device, Count element_bytes, Count rows, Count columns);
 
 }  // namespace skymill

@@ -43,7 +43,7 @@ void Unpacker::unpack(const Feed::Block& block, const Box& box, const View& out,
     const Count rows = out.rows.count;
     const Count columns = out.info->row_size();
     const Count raw_beam = block.box[pol_axis].count * block.box[channel_axis].count;
-    const TileGrid tiles = tile_grid(element_bytes(element), rows, columns);
+    const TileGrid tiles = tile_grid(device_, element_bytes(element), rows, columns);
     const bool series = layout == Layout::series && columns > 1;
 
     Queue& queue = device_.compute_queue();

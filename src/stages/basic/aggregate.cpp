@@ -5,6 +5,9 @@
 namespace skymill {
 namespace {
 
+/// A reduction of rows carries its running results from block to block, so it gains little where a block has few rows.
+constexpr Count rows_worth_bytes = Count{32} << 20;
+
 void check_aggregate(const StreamInfo& info, Reduction reduction, const std::vector<AxisFactor>& factors) {
     if (info.element == Element::int32) fail<UsageError>("the input holds indices, which cannot be combined");
     if (is_complex(info.element) && (reduction == Reduction::min || reduction == Reduction::max)) {
@@ -26,7 +29,8 @@ StreamId add_aggregate(Graph& graph, StreamId input, Reduction reduction, std::v
     std::erase_if(factors, [](const AxisFactor& along) { return along.factor == 1; });
     // The step that shrinks the stream most goes first.
     std::ranges::stable_sort(factors, std::greater{}, [&](const AxisFactor& along) {
-        return along.factor == 0 ? info.axis(along.axis).length : along.factor;
+        const Count entries = along.factor == 0 ? info.axis(along.axis).length : along.factor;
+        return info.is_row_axis(along.axis) ? std::min(entries, rows_worth_bytes / info.row_bytes()) : entries;
     });
 
     const auto rows =
