@@ -12,7 +12,7 @@ namespace skymill::test {
 namespace {
 
 template <typename Stored>
-void check_unpacking(const std::string& type, Count bytes = sizeof(Stored)) {
+void check_unpacking(const std::string& type, Count bytes = sizeof(Stored), bool as_gpu = false) {
     INFO(type);
     std::mt19937_64 random(bytes);
     std::string file;
@@ -28,7 +28,7 @@ void check_unpacking(const std::string& type, Count bytes = sizeof(Stored)) {
     const Results results = run_pipeline(
         fmt::format("input: {{format: raw, type: {}, beams: 3, channels: 5}}\noutputs: [select, metrics]\n"
                     "stages: [{{use: select, time: {{from: 3}}, beam: [1, 2], channel: {{to: 4}}}}, {{use: metrics, window: 1, metrics: max}}]", type),
-        folder / "samples.raw", {.block = 100});
+        folder / "samples.raw", {.block = 100, .as_gpu = as_gpu});
     CHECK(results["select"].values == kept);
     CHECK(results["metrics/max"].values == kept);
 }
@@ -39,6 +39,7 @@ TEST_CASE("each stored type is unpacked, in both layouts and from part of a bloc
     check_unpacking<std::int16_t>("int16");
     check_unpacking<std::int32_t>("int24", 3);
     check_unpacking<double>("float64");
+    check_unpacking<std::int16_t>("int16", 2, true);
 }
 
 TEST_CASE("samples of under a byte are unpacked, where rows do not end on a byte") {

@@ -14,15 +14,6 @@ DeviceInfo device_under_test() {
                           choice != nullptr ? std::vector<std::string>{choice} : std::vector<std::string>{})[0];
 }
 
-/// A CPU that is given the kernels that a GPU gets.
-Device& device_as_gpu() {
-    if (!device().is_cpu()) return device();
-    DeviceInfo info = device().info();
-    info.kind = DeviceKind::gpu;
-    static auto* const opened = new Device(info);
-    return *opened;
-}
-
 Pipeline pipeline_from(const std::string& text, const RunSettings& settings) {
     const bool is_name = text.find(':') == std::string::npos;
     return is_name ? load_pipeline(text, settings.sets) : parse_pipeline(text, "test.yaml", settings.sets);
@@ -46,6 +37,14 @@ Results run_on(const Pipeline& pipeline, Reader& reader, const RunSettings& sett
 Device& device() {
     // Never closed: a driver may be gone before static objects are destroyed.
     static auto* const opened = new Device(device_under_test());
+    return *opened;
+}
+
+Device& device_as_gpu() {
+    if (!device().is_cpu()) return device();
+    DeviceInfo info = device().info();
+    info.kind = DeviceKind::gpu;
+    static auto* const opened = new Device(info);
     return *opened;
 }
 

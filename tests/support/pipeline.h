@@ -13,6 +13,8 @@ namespace skymill::test {
 
 /// The device under test ($SKYMILL_DEVICE, else the best), opened once.
 Device& device();
+/// The same, given the kernels that a GPU gets.
+Device& device_as_gpu();
 
 /// A recording in memory: float32, or complex float32 with the parts alternating.
 struct Samples {
