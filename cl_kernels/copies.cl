@@ -23,27 +23,42 @@ kernel void transpose(global const ELEMENT* from, long from_offset, long from_pi
         for (int i = 0; i < width; ++i) slots[(row << log_width) + i] = from[row * from_pitch + i];
     }
 #else
+    // A place outside the matrix repeats its edge. With no test between them, all the loads are in flight at once.
+    const int last_row = (int)min(rows - tile.first_row, (long)TILE_SIZE) - 1;
+    const int last_column = (int)min(columns - tile.first_column, (long)TILE_SIZE) - 1;
+    from += from_offset + tile.first_row * from_pitch + tile.first_column;
 #pragma unroll
     for (int part = 0; part < TILE_SIZE; part += 256) {
         const int i = part + get_local_id(0);
-        const long row = tile.first_row + (i >> log_width);
-        const long column = tile.first_column + (i & ((1 << log_width) - 1));
-        if (row < rows && column < columns) slots[tile_slot(tile, i)] = from[from_offset + row * from_pitch + column];
+        slots[tile_slot(tile, i)] =
+            from[min(i >> log_width, last_row) * from_pitch + min(i & ((1 << log_width) - 1), last_column)];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     store_tile_transposed(tile, slots, to + to_offset, to_pitch, rows, columns);
 }
 
-// A work-item owns the runs of one line that are `shift` apart, so source and target may overlap. A line has `owners`,
-// and a run is `run` elements: one, except on a CPU.
-kernel void move_to_front(global ELEMENT* data, long lines, long pitch, long owners, long run, long shift, long count) {
-    const Division place = divide_index(get_global_id(0), owners);
-    if (place.quotient >= lines) return;
-    data += place.quotient * pitch;
-    const long first = place.remainder * run;
+#define MOVED_RUN 2048
+
+// A work-group owns the runs of one line that are `shift` apart, and a work-item the same places in each, so source and
+// target may overlap. A line has `owners` groups.
+kernel void move_to_front(global ELEMENT* data, long pitch, long owners, long shift, long count) {
+    const Division place = divide_index(get_group_id(0), owners);
+    const long first = place.remainder * MOVED_RUN;
     for (long start = first; start < count; start += shift) {
-        const long end = ON_CPU ? min(start + min(run, shift - first), count) : start + 1;
-        for (long i = start; i < end; ++i) data[i] = data[i + shift];
+        global ELEMENT* run = data + place.quotient * pitch + start;
+        const int length = (int)min(min(count - start, shift - first), (long)MOVED_RUN);
+#if ON_CPU
+        for (int i = 0; i < length; ++i) run[i] = run[i + shift];
+#else
+        const int item = get_local_id(0);
+        ELEMENT held[MOVED_RUN / 256];
+#pragma unroll
+        for (int i = 0; i < MOVED_RUN; i += 256) held[i / 256] = item + i < length ? run[item + i + shift] : (ELEMENT)0;
+#pragma unroll
+        for (int i = 0; i < MOVED_RUN; i += 256) {
+            if (item + i < length) run[item + i] = held[i / 256];
+        }
+#endif
     }
 }

@@ -116,11 +116,17 @@ kernel void unpack_series(UNPACK_ARGUMENTS) {
         const int rows_apart = 256 >> log_width;
         const int rows_left = column < columns ? (int)min(rows - row, (long)TILE_SIZE) : 0;
         const long start = first + row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
+#define SAMPLE(part) stored_sample(raw, start + (part) * (rows_apart * raw_row), levels, counters, &missing)
+#define SLOT(part) slots[tile_slot(tile, (part)*256 + get_local_id(0))]
+        if (rows_left > (TILE_SIZE / 256 - 1) * rows_apart) {
+            // With no test between them, all the loads are in flight at once.
+            ELEMENT held[TILE_SIZE / 256];
 #pragma unroll
-        for (int part = 0; part < TILE_SIZE / 256; ++part) {
-            if (part * rows_apart >= rows_left) continue;
-            slots[tile_slot(tile, part * 256 + get_local_id(0))] =
-                stored_sample(raw, start + part * rows_apart * raw_row, levels, counters, &missing);
+            for (int part = 0; part < TILE_SIZE / 256; ++part) held[part] = SAMPLE(part);
+#pragma unroll
+            for (int part = 0; part < TILE_SIZE / 256; ++part) SLOT(part) = held[part];
+        } else {
+            for (int part = 0; part * rows_apart < rows_left; ++part) SLOT(part) = SAMPLE(part);
         }
     } else {
         for (int i = get_local_id(0); i < TILE_SIZE; i += 256) {

@@ -50,13 +50,12 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
 }
 
 void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept) {
-    const Count width = std::min(kept.first, kept.count);
-    if (width == 0) return;
-    const Count run = device.is_cpu() ? 4096 : 1;
-    const Count owners = ceil_div(width, run);
+    constexpr Count moved_run = 2048;  // As in copies.cl.
+    const Count owners = ceil_div(std::min(kept.first, kept.count), moved_run);
+    if (owners == 0) return;
     device.compute_queue().launch(copy_kernel(device, element_bytes, "move_to_front"),
-                                  Grid::over(lines * owners, device.is_cpu() ? 1 : 256),
-                                  {buffer, lines, pitch, owners, run, kept.first, kept.count});
+                                  Grid::of_groups(lines * owners, device.is_cpu() ? 1 : 256),
+                                  {buffer, pitch, owners, kept.first, kept.count});
 }
 
 }  // namespace skymill
