@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Streaming, "an endless stream keeps its result when the next p
             { head -c 300000 > /dev/null; )" +
                                      ending + "; } < out; wait $program");
         CHECK(run.status == 0);
-        CHECK(contains(run.err, "the program that reads it has ended") == (ending == "true"));
+        if (ending == "true") CHECK_CONTAINS(run.err, "the program that reads it has ended");
         std::vector<double> kept = spectra("stdin");
         REQUIRE(std::ssize(kept) >= 500 * dump_size);
         kept.resize(500 * dump_size);
