@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "core/thread_pool.h"
-#include "report/plot/words.h"
+#include "io/read/rehearsal.h"
 #include "report/sheets/outputs.h"
 
 namespace skymill::report {
@@ -41,8 +41,23 @@ std::vector<std::string> lines_of(std::string_view text) {
     return lines;
 }
 
+/// Reads everything of a result but its arrays' values: all on which damage can make the HDF5 library crash.
+void read_structure(const std::string& path) {
+    const ResultReader reader(path);
+    try {
+        for (const auto& [group, is_table, datasets] : reader.outputs()) {
+            if (is_table) reader.outline(group);
+            for (const std::string& name : datasets) reader.stream_info(group, name);
+        }
+    } catch (const std::bad_alloc&) {
+        // A rehearsal has little memory, and a sound table may need more.
+        return;
+    }
+}
+
 /// Fills in `entry` and returns its candidates.
 std::vector<Candidate> read_entry(Entry& entry, Count most_spectrum_values) {
+    rehearse(read_structure, entry.input.result, entry.input.result);
     const ResultReader reader(entry.input.result);
     const Attributes& root = reader.attributes();
     const Outputs outputs(reader);

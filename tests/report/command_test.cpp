@@ -66,6 +66,22 @@ TEST_CASE("damaged and foreign files are listed with the reason, and the rest ar
     }
 }
 
+TEST_CASE("damage on which the HDF5 library would crash or loop costs only that file") {
+    const TemporaryFolder folder;
+    make_search(folder / "in/good.h5", {12.5});
+    // Texts lie in a heap without a checksum, each after its length of 8 bytes.
+    const std::string sound = read_text_file(folder / "in/good.h5");
+    for (const std::string text : {"skymill result", "table", "stream"}) {
+        const std::size_t place = sound.find(text, sound.find("GCOL"));
+        REQUIRE(place != std::string::npos);
+        write_text_file(folder / ("in/" + text + ".h5"), std::string(sound).replace(place - 8, 4, "\xDC\x12\x50\x4A"));
+    }
+    const ProgramRun run = in_folder(folder, "skymill report in");
+    CHECK(run.status == 1);
+    CHECK_CONTAINS(run.err, "its HDF5 structure is damaged");
+    CHECK(contains(read_text_file(folder / "report.html"), "<h2>good.h5</h2>"));
+}
+
 TEST_CASE("a full page keeps the strongest, stays within its size and says what it left out") {
     const TemporaryFolder folder;
     for (int i = 0; i < 30; ++i)

@@ -161,6 +161,17 @@ TEST_CASE("candidates without folds, as in a stack, are marked on the spectrum o
     CHECK(titled(figures, "Power spectrum, beam 0").panels.at(0).dots.empty());
 }
 
+TEST_CASE("a summary of flagging without its mask shows each channel's share") {
+    const TemporaryFolder folder;
+    const Table summary{.columns = {{"time"}},
+                        .arrays = {{"channel_share", {{"beam"}, {"channel", 2, "MHz"}}, {0.25, 1}}},
+                        .attributes = {{"share_flagged", 0.625}}};
+    MadeResult(folder / "a.h5").table("flagging", summary).commit();
+    const plot::Figure figure = titled(figures_of(folder / "a.h5"), "Interference by channel");
+    CHECK(figure.panels.at(0).lines.at(0).curve.y == std::vector<double>{25, 100});
+    CHECK(figure.note.starts_with("62.5% "));
+}
+
 TEST_CASE("a burst search shows the pulse at its time and DM, and the interference in its channel") {
     const auto figures = figures_from("bursts", "--samples 4096 --burst time=2.5,dm=80,snr=40 --narrowband channel=5");
     const plot::Figure& sheet = titled(figures, "Burst candidate 1:");

@@ -39,9 +39,21 @@ std::string_view asset(std::string_view name) {
     return std::ranges::find(page_assets(), name, &EmbeddedFile::name)->text;
 }
 
+/// The axis that gives the rows of a table their names, as a stack's days have those of their files; or null.
+const Axis* row_names(const Listing& listing) {
+    for (const Array& array : listing.table.arrays) {
+        if (!array.axes.empty() && std::ssize(array.axes[0].labels) == listing.all_rows) return array.axes.data();
+    }
+    return nullptr;
+}
+
 std::string listing_html(const Listing& listing) {
     std::vector<Heading> headings;
     std::vector<std::vector<Cell>> rows(listing.table.rows());
+    if (const Axis* named = row_names(listing)) {
+        headings.push_back({named->name});
+        for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back({named->labels[row]});
+    }
     for (const Column& column : listing.table.columns) {
         headings.push_back(
             {column.name + (column.unit.empty() ? "" : " (" + plot::unit_text(column.unit) + ")"), Heading::number});
@@ -58,8 +70,10 @@ std::string listing_html(const Listing& listing) {
     const std::string extent = listing.all_rows > listing.table.rows()
                                    ? fmt::format("the first {} of {} rows", listing.table.rows(), listing.all_rows)
                                    : counted(listing.all_rows, "row");
+    std::vector<plot::Fact> attributes;
+    for (const auto& [name, value] : listing.table.attributes) attributes.push_back({name, to_text(value)});
     return "<details>" + element("summary", fmt::format("Table /{}: {}", listing.title, extent)) +
-           table_html(headings, rows) + "</details>\n";
+           facts_html(attributes) + table_html(headings, rows) + "</details>\n";
 }
 
 /// The figures of one topic, with a menu if there is a choice.

@@ -92,34 +92,54 @@ void draw_band(Canvas& canvas, const Axes& axes, Band band) {
     }
 }
 
-/// The nearest place above or beside `point` for a box of that size, within `frame` and clear of `taken`.
-std::optional<Rect> free_place(Point point, Point size, const Rect& frame, const std::vector<Rect>& taken) {
-    for (const double rise : {9.0, 9 + size.y, -size.y / 2, 9 + 2 * size.y}) {
+Point nearest_in(const Rect& box, Point point) {
+    return {std::clamp(point.x, box.x, box.right()), std::clamp(point.y, box.y, box.bottom())};
+}
+
+/// Around the line from `point` to `box`.
+Rect leader_area(Point point, const Rect& box) {
+    const Point end = nearest_in(box, point);
+    return {std::min(point.x, end.x) - 1, std::min(point.y, end.y), std::abs(point.x - end.x) + 2,
+            std::abs(point.y - end.y)};
+}
+
+/// The nearest place above or beside `point` for a label of that size, within `frame`. It covers none of `marks` or
+/// `labels`, and its line crosses none of `labels`.
+std::optional<Rect> free_place(Point point, Point size, const Rect& frame, const std::vector<Rect>& marks,
+                               const std::vector<Rect>& labels) {
+    const auto is_clear = [](const Rect& area, const std::vector<Rect>& others) {
+        return std::ranges::none_of(others, [&](const Rect& other) { return area.meets(other); });
+    };
+    for (const double rise : {9.0, -size.y / 2, 9 + size.y, 9 + 2 * size.y}) {
         for (const double shift : {-size.x / 2, 6.0, -size.x - 6}) {
             const Rect box{point.x + shift, point.y - rise - size.y, size.x, size.y};
-            const bool inside = box.x >= frame.x && box.right() <= frame.right() && box.y >= frame.y;
-            if (inside && std::ranges::none_of(taken, [&](const Rect& other) { return box.meets(other); })) return box;
+            const bool inside =
+                box.x >= frame.x && box.right() <= frame.right() && box.y >= frame.y && box.bottom() <= frame.bottom();
+            if (inside && is_clear(box, marks) && is_clear(box, labels) && is_clear(leader_area(point, box), labels))
+                return box;
         }
     }
     return std::nullopt;
 }
 
-void draw_callouts(Canvas& canvas, const Axes& axes, const std::vector<Callout>& callouts) {
+void draw_callouts(Canvas& canvas, const Axes& axes, const Panel& panel) {
     constexpr double line_height = 13;
-    std::vector<Rect> taken;
-    for (const Callout& callout : callouts) {
+    std::vector<Rect> marks;
+    std::vector<Rect> labels;
+    for (const Callout& callout : panel.callouts) {
+        // On a line, it points at the tip of a peak.
         const Point point = axes.place(callout.x, callout.y);
-        taken.push_back({point.x - 2, point.y - 2, 4, axes.frame().height});
+        marks.push_back({point.x - 2, point.y - 2, 4, panel.lines.empty() ? 4 : axes.frame().height});
     }
-    for (const Callout& callout : callouts) {
+    for (const Callout& callout : panel.callouts) {
         const Point point = axes.place(callout.x, callout.y);
         Point size{0, line_height * static_cast<double>(callout.lines.size()) + 2};
         for (const std::string& line : callout.lines) size.x = std::max(size.x, text_width(line, small_size) + 4);
-        const std::optional<Rect> box = free_place(point, size, axes.frame(), taken);
+        const std::optional<Rect> box = free_place(point, size, axes.frame(), marks, labels);
         if (!box) continue;
-        taken.push_back(*box);
-        const Point nearest{std::clamp(point.x, box->x, box->right()), std::clamp(point.y, box->y, box->bottom())};
-        canvas.line(point, nearest, {colours::red.faded(0.7), 0.8});
+        labels.push_back(*box);
+        marks.push_back(leader_area(point, *box));
+        canvas.line(point, nearest_in(*box, point), {colours::red.faded(0.7), 0.8});
         Point at{box->x + size.x / 2, box->y + small_size};
         for (const std::string& line : callout.lines) {
             canvas.text(at, line,
@@ -161,7 +181,7 @@ void draw_panel(Canvas& canvas, const Panel& panel) {
     }
     canvas.unclip();
     axes.draw(canvas);
-    draw_callouts(canvas, axes, panel.callouts);
+    draw_callouts(canvas, axes, panel);
     draw_legend(canvas, panel);
     canvas.text({frame.x, frame.y - 7}, shortened(panel.title, 12, frame.width), {.bold = true});
     if (is_blank(panel)) {

@@ -61,7 +61,7 @@ Scale line_scale(std::span<const double> values, std::string name, std::string u
     }
     // A few dead channels do not rule out logarithms; the line then leaves the panel at the bottom.
     if (scale.range.low >= 0 && zeros * 5 <= values.size() && scale.range.high > 30 * median(values)) {
-        scale.range = {std::max(positive.low, median(values) * 1e-4), positive.high};
+        scale.range = {std::max(positive.low, median(values) * 1e-3), positive.high};
         scale.logarithmic = true;
     }
     return scale.padded(0.05, 0.05);

@@ -10,7 +10,7 @@ namespace {
 using namespace plot;
 
 constexpr Count least_mapped_beams = 4;
-constexpr std::size_t most_panels = 12;
+constexpr Count most_panels = 12;
 
 /// The frame of the `index`th of `count` panels, in one column or two.
 Rect tiled_frame(Count index, Count count, bool colour_bar) {
@@ -105,6 +105,36 @@ std::vector<int> axes_to_show(const Field& field) {
     return places;
 }
 
+void add_numbers(Contents& contents, const ResultReader& reader, const std::vector<Field>& fields) {
+    for (const Field& field : fields) {
+        const std::string name = field.name == "data" && !is_complex(field.info.element)
+                                     ? field.group
+                                     : field.group + " " + field.quantity();
+        if (field.size() == 0) {
+            contents.numbers.push_back({name, "empty"});
+            continue;
+        }
+        const double value = field.read(reader, Box(field.info.axes.size(), {0, 1}))[0];
+        contents.numbers.push_back({name, plot::rounded(value, 7) + " " + plot::unit_text(field.info.unit)});
+    }
+}
+
+void add_alike(Contents& contents, const std::string& topic, const std::vector<Field>& fields) {
+    const Field& first = fields[0];
+    const std::vector<int> shown = axes_to_show(first);
+    if (shown.size() == 1) {
+        add_lines(contents, topic, fields, shown[0]);
+        const int beam = first.info.find("beam");
+        if (beam < 0 || beam == shown[0] || first.axis(beam).length < least_mapped_beams) return;
+        add_maps(contents, topic + " of all beams", fields, shown[0], beam);
+    } else if (first.name == "data" && first.axis(shown.at(0)).name == "time" &&
+               first.axis(shown[1]).name == "channel") {
+        add_waterfall(contents, first);
+    } else {
+        add_maps(contents, topic, fields, shown.at(0), shown[1]);
+    }
+}
+
 }  // namespace
 
 Panel map_panel(const ResultReader& reader, const Field& field, const Position& at, int x, int y, const Rect& frame,
@@ -123,23 +153,20 @@ std::string shrinking_note(bool shrunk) {
     return shrunk ? "A cell shows the mean of its values, or their extreme where that stands far out." : "";
 }
 
-void add_arrays(Contents& contents, const std::string& topic, const std::vector<Field>& fields) {
-    const Field& first = fields[0];
-    const std::vector<int> shown = axes_to_show(first);
-    if (fields.size() > most_panels) {
-        add_arrays(contents, topic, {fields.begin(), fields.begin() + most_panels});
-        add_arrays(contents, first.group + " from " + fields[most_panels].name,
-                   {fields.begin() + most_panels, fields.end()});
-    } else if (shown.size() == 1) {
-        add_lines(contents, topic, fields, shown[0]);
-        const int beam = first.info.find("beam");
-        if (beam < 0 || beam == shown[0] || first.axis(beam).length < least_mapped_beams) return;
-        add_maps(contents, topic + " of all beams", fields, shown[0], beam);
-    } else if (first.name == "data" && first.axis(shown.at(0)).name == "time" &&
-               first.axis(shown[1]).name == "channel") {
-        add_waterfall(contents, first);
-    } else {
-        add_maps(contents, topic, fields, shown.at(0), shown[1]);
+void add_arrays(Contents& contents, const ResultReader& reader, std::vector<Field> fields) {
+    for (bool is_first = true; !fields.empty(); is_first = false) {
+        const std::string shape = describe_shape(fields[0].info.axes);
+        const auto others = std::ranges::stable_partition(
+            fields, [&](const Field& field) { return describe_shape(field.info.axes) == shape; });
+        const auto end = std::min(others.begin(), fields.begin() + std::min(most_panels, std::ssize(fields)));
+        const std::vector<Field> alike(fields.begin(), end);
+        fields.erase(fields.begin(), end);
+        if (alike[0].size() <= 1) {
+            add_numbers(contents, reader, alike);
+            continue;
+        }
+        add_alike(contents, is_first ? alike[0].group : alike[0].group + " from " + alike[0].name, alike);
+        add_bandpass(contents, alike);
     }
 }
 

@@ -4,9 +4,9 @@
 
 namespace skymill::report {
 
-/// Lines or maps, as the axes allow, with a panel for each of `fields`, which have the same shape. Beams,
+/// Lines, maps or numbers, as their axes allow, of the arrays of one group. Those of one shape share a figure. Beams,
 /// polarisations and any axes beyond two become choices.
-void add_arrays(Contents& contents, const std::string& topic, const std::vector<Field>& fields);
+void add_arrays(Contents& contents, const ResultReader& reader, std::vector<Field> fields);
 
 /// A panel that maps `field` over its axes `x` and `y`. Sets `shrunk` if a cell stands for several values.
 plot::Panel map_panel(const ResultReader& reader, const Field& field, const Position& at, int x, int y,

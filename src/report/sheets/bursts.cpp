@@ -139,12 +139,12 @@ void label_strongest(Panel& panel, const Table& bursts, bool has_dm) {
 Figure events_figure(const Table& bursts, const Table& events) {
     const Interval dms = searched(bursts, events, "dm", "searched_dm_min", "searched_dm_max");
     const bool has_dm = dms.width() > 0;
-    const Scale snr = Scale{"S/N", "", extent(events.column("snr"))}.padded(0.08, 0.12);
+    const Scale snr = Scale{"S/N", "", extent(events.column("snr"))}.padded(0.08, 0.2);
     const Scale time =
         Scale{"Time", "s", searched(bursts, events, "time", "searched_time_from", "searched_time_to")}.padded(0.01,
                                                                                                               0.01);
     Panel when{has_dm ? Rect{figure_left, figure_top, 720, 340} : wide_frame(figure_top, 280), time,
-               has_dm ? Scale{"DM", "pc/cm^3", dms}.padded(0.03, 0.1) : snr};
+               has_dm ? Scale{"DM", "pc/cm^3", dms}.padded(0.03, 0.14) : snr};
     if (events.rows() == 0) {
         when.frame = wide_frame(figure_top, 100);
         if (!has_dm) when.y = {};

@@ -56,7 +56,7 @@ Candidate pulsar_in(const Table& table, Count row) {
 }
 
 double dot_radius(double strength) {
-    return std::fmin(std::fmax(1.5 + 3.2 * std::log2(strength / 6), 1.5), 12);
+    return std::fmin(std::fmax(2.2 + 3 * std::log2(strength / 6), 2.2), 12);
 }
 
 }  // namespace skymill::report

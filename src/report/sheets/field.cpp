@@ -33,6 +33,13 @@ std::string entry_name(const Axis& axis, Count index) {
     return fmt::format("{} {:.12g}{}", axis.name, axis.at(index), unit);
 }
 
+/// None if they are too long for ticks, which then count the entries.
+std::vector<std::string> tick_names(const Axis& axis) {
+    constexpr std::size_t longest = 8;
+    const bool fit = std::ranges::all_of(axis.labels, [](const std::string& label) { return label.size() <= longest; });
+    return fit ? axis.labels : std::vector<std::string>{};
+}
+
 std::string display_name(const Axis& axis) {
     if (axis.unit == "MHz" && (axis.name == "channel" || axis.name == "subband")) return "Frequency";
     if (axis.unit == "Hz" && axis.name == "bin") return "Fourier frequency";
@@ -149,7 +156,7 @@ plot::Scale scale_of(const Axis& axis) {
     const bool counts =
         axis.values.empty() ? axis.step >= 1 : scale.range.width() >= static_cast<double>(axis.length - 1);
     scale.whole_numbers = axis.unit.empty() && counts;
-    if (axis.values.empty() && axis.origin == 0 && axis.step == 1) scale.names = axis.labels;
+    if (axis.values.empty() && axis.origin == 0 && axis.step == 1) scale.names = tick_names(axis);
     return scale;
 }
 
@@ -158,9 +165,9 @@ plot::Scale scale_of(const Axis& axis, const plot::Cells& cells) {
     scale.range = cells.covered();
     if (!cells.by_index()) return scale;
     scale.whole_numbers = true;
-    scale.names = axis.labels;
+    scale.names = tick_names(axis);
     if (!axis.labels.empty()) scale.unit.clear();
-    for (Count i = std::ssize(scale.names); i < axis.length; ++i)
+    for (Count i = 0; axis.labels.empty() && i < axis.length; ++i)
         scale.names.push_back(fmt::format("{:.7g}", axis.at(i)));
     return scale;
 }

@@ -88,6 +88,11 @@ void mark_impulses(Panel& panel, const Table& summary, double beam) {
     panel.lines.push_back(std::move(ticks));
 }
 
+std::string share_note(const Table& summary) {
+    const double share = number_in(summary.attributes, "share_flagged");
+    return std::isnan(share) ? "" : percent(share) + " of the recording is flagged. ";
+}
+
 Figure mask_figure(const ResultReader& reader, const Field& mask, const Table& summary, const Position& at) {
     Panel panel{{figure_left, figure_top, 770, 340}};
     const GridBuilder any = share_with(reader, mask, at, ~Count{0}, panel.frame);
@@ -102,14 +107,17 @@ Figure mask_figure(const ResultReader& reader, const Field& mask, const Table& s
     panel.map = reason_map(flagged, reasons);
     const int beam = mask.info.find("beam");
     mark_impulses(panel, summary, beam < 0 ? missing : mask.axis(beam).at(at[beam]));
+    if (panel.legend.empty() && panel.lines[0].curve.x.empty()) {
+        return figure_of("Interference mask",
+                         {{.frame = wide_frame(figure_top, 60), .x = panel.x, .placeholder = "nothing is flagged"}});
+    }
 
     Panel by_channel{
         {862, figure_top, 112, 340}, Scale{"Flagged", "%", {0, 100}}.padded(0.04, 0.04), panel.y.unlabelled()};
     Curve shares = flagged.row_means();
     for (double& share : shares.y) share *= 100;
     by_channel.lines = {{{shares.y, shares.x}, {colours::ink, 1}, "", false}};
-    const double share = number_in(summary.attributes, "share_flagged");
-    std::string note = std::isnan(share) ? "" : percent(share) + " of the recording is flagged. ";
+    std::string note = share_note(summary);
     if (any.x().shrinks() || any.y().shrinks())
         note += "A cell has the colour of its commonest reason, and is pale if under half of it is flagged.";
     return figure_of("Interference mask", {panel, by_channel}, note);
@@ -128,6 +136,21 @@ void add_mask(Contents& contents, const Field& mask, const Table& summary) {
     };
     contents.add_choices(mask.group, mask, {mask.info.find("time"), mask.info.find("channel")}, make, {},
                          1 + std::ssize(reasons_of(mask)));
+}
+
+void add_flag_shares(Contents& contents, const std::string& group, const Table& summary) {
+    if (summary.array("channel_share") == nullptr) return;
+    const Field shares = Field::of_table(group, summary, "channel_share");
+    const int channel = shares.info.find("channel");
+    if (channel < 0 || shares.size() == 0 || shares.axis(channel).length == 1) return;
+    const auto make = [shares, channel, note = share_note(summary)](const ResultReader& reader, const Position& at) {
+        Panel panel{wide_frame(figure_top, 150), scale_of(shares.axis(channel)).padded(0.01, 0.01),
+                    Scale{"Flagged", "%", {0, 100}}.padded(0.04, 0.04)};
+        panel.lines = {{shares.curve(reader, at, channel, panel.frame.width)}};
+        for (double& share : panel.lines[0].curve.y) share *= 100;
+        return figure_of("Interference by channel", {panel}, note);
+    };
+    contents.add_choices(group, shares, {channel}, make);
 }
 
 }  // namespace skymill::report

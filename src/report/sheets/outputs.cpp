@@ -2,9 +2,7 @@
 
 #include <cmath>
 
-#include "report/plot/words.h"
 #include "report/sheets/arrays.h"
-#include "report/sheets/band.h"
 #include "report/sheets/bursts.h"
 #include "report/sheets/mask.h"
 #include "report/sheets/pulsars.h"
@@ -16,20 +14,6 @@ namespace {
 /// `sift` sets aside what peaks at DM 0 in a table with the columns of its candidates.
 bool lists_sources(const std::string& group, const Table& table) {
     return lists_pulsars(table) && !group.ends_with("undispersed");
-}
-
-void add_numbers(Contents& contents, const ResultReader& reader, const std::vector<Field>& fields) {
-    for (const Field& field : fields) {
-        const std::string name = field.name == "data" && !is_complex(field.info.element)
-                                     ? field.group
-                                     : field.group + " " + field.quantity();
-        if (field.size() == 0) {
-            contents.numbers.push_back({name, "empty"});
-            continue;
-        }
-        const double value = field.read(reader, Box(field.info.axes.size(), {0, 1}))[0];
-        contents.numbers.push_back({name, plot::rounded(value, 7) + " " + plot::unit_text(field.info.unit)});
-    }
 }
 
 /// The beam that comes first in one topic, for its peak, comes first in all.
@@ -135,20 +119,7 @@ void Outputs::add_stream(Contents& contents, const StreamOutput& stream, Count m
         fields.push_back({first.group, name, reader_.stream_info(first.group, name)});
     }
     if (is_short_ranking(fields)) return add_ranking(contents, reader_, fields);
-    // A group's arrays share a figure as far as they share their axes.
-    while (!fields.empty()) {
-        const std::string shape = describe_shape(fields[0].info.axes);
-        const auto others = std::ranges::stable_partition(
-            fields, [&](const Field& field) { return describe_shape(field.info.axes) == shape; });
-        const std::vector<Field> alike(fields.begin(), others.begin());
-        fields.erase(fields.begin(), others.begin());
-        if (alike[0].size() <= 1) {
-            add_numbers(contents, reader_, alike);
-            continue;
-        }
-        add_arrays(contents, alike[0].name == first.name ? first.group : first.group + " " + alike[0].name, alike);
-        add_bandpass(contents, alike);
-    }
+    add_arrays(contents, reader_, std::move(fields));
 }
 
 Contents Outputs::contents(Count most_values) const {
@@ -163,9 +134,9 @@ Contents Outputs::contents(Count most_values) const {
         if (lists_pulsars(table.outline)) {
             add_listing(contents, table.group, table.outline);
         } else if (&table == flag_summary_) {
-            add_table(contents, table.group, {.arrays = table.outline.arrays});
+            add_flag_shares(contents, table.group, table.outline);
         } else {
-            add_table(contents, table.group, table.outline);
+            add_table(contents, reader_, table.group, table.outline);
         }
     }
     if (const auto spectrum = std::ranges::find_if(streams_, is_spectrum, &StreamOutput::first);

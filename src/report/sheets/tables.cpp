@@ -18,7 +18,9 @@ constexpr std::size_t most_plotted_columns = 6;
 constexpr Count least_plotted_rows = 3;
 
 bool varies(const Column& column) {
-    return extent(column.values).width() > 0;
+    // Whole numbers that are far apart name things rather than measure them.
+    const double spread = extent(column.values).width();
+    return spread > 0 && !(column.integer && spread > 1e12);
 }
 
 /// Those that vary. Whole numbers are mostly codes and indices, so they come only where there is nothing else.
@@ -63,18 +65,18 @@ void add_listing(Contents& contents, const std::string& group, Table table) {
     contents.listings.push_back({group, std::move(table), all_rows});
 }
 
-void add_table(Contents& contents, const std::string& group, const Table& outline) {
+void add_table(Contents& contents, const ResultReader& reader, const std::string& group, const Table& outline) {
     add_listing(contents, group, outline);
     if (outline.rows() >= least_plotted_rows && !columns_to_plot(outline).empty()) {
         contents.sheets.push_back(
-            {.topic = group,
+            {.topic = group + " columns",
              .values = outline.rows() * std::ssize(outline.columns),
-             .make = [group](const ResultReader& reader) { return columns_figure(group, reader.columns(group)); }});
+             .make = [group](const ResultReader& result) { return columns_figure(group, result.columns(group)); }});
     }
-    for (const Array& array : outline.arrays) {
-        const Field field = Field::of_table(group, outline, array.name);
-        if (field.size() > 1) add_arrays(contents, group + " " + array.name, {field});
-    }
+    std::vector<Field> fields;
+    fields.reserve(outline.arrays.size());
+    for (const Array& array : outline.arrays) fields.push_back(Field::of_table(group, outline, array.name));
+    add_arrays(contents, reader, std::move(fields));
 }
 
 bool is_short_ranking(const std::vector<Field>& fields) {

@@ -5,7 +5,7 @@
 namespace skymill::report {
 
 /// Any table: its first rows as text, its columns against the first, and its arrays.
-void add_table(Contents& contents, const std::string& group, const Table& outline);
+void add_table(Contents& contents, const ResultReader& reader, const std::string& group, const Table& outline);
 
 /// Its first rows as text.
 void add_listing(Contents& contents, const std::string& group, Table table);
