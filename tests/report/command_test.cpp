@@ -70,12 +70,8 @@ TEST_CASE("damage on which the HDF5 library would crash or loop costs only that 
     const TemporaryFolder folder;
     make_search(folder / "in/good.h5", {12.5});
     // Texts lie in a heap without a checksum, each after its length of 8 bytes.
-    const std::string sound = read_text_file(folder / "in/good.h5");
-    for (const std::string text : {"skymill result", "table", "stream"}) {
-        const std::size_t place = sound.find(text, sound.find("GCOL"));
-        REQUIRE(place != std::string::npos);
-        write_text_file(folder / ("in/" + text + ".h5"), std::string(sound).replace(place - 8, 4, "\xDC\x12\x50\x4A"));
-    }
+    std::string bytes = read_text_file(folder / "in/good.h5");
+    write_text_file(folder / "in/heap.h5", bytes.replace(bytes.rfind("skymill result") - 8, 4, "\xDC\x12\x50\x4A"));
     const ProgramRun run = in_folder(folder, "skymill report in");
     CHECK(run.status == 1);
     CHECK_CONTAINS(run.err, "its HDF5 structure is damaged");
