@@ -11,17 +11,19 @@ put first. It is simulated unless --recording names one like it.
 """
 
 import argparse
-import os
+import re
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 PERIOD, DM, SKY_SECONDS = 0.0893713, 68.0, (1 << 21) * 64e-6
 
@@ -32,16 +34,25 @@ class Run:
     peak_bytes: int
 
 
-def skymill(options: argparse.Namespace, *words: object) -> Run:
+def peak_bytes(pid: int) -> int:
+    """So far; 0 once the process has ended. What wait4 gives would include this script's own memory."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) << 10 if found else 0
+
+
+def skymill(options: argparse.Namespace, *words: object, watch: bool = False) -> Run:
+    run = Run(0, 0)
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = subprocess.Popen([options.skymill, *map(str, words)], stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
+        with subprocess.Popen([options.skymill, *map(str, words)], stdout=log, stderr=log) as process:
+            while watch and process.poll() is None:
+                run.peak_bytes = max(run.peak_bytes, peak_bytes(process.pid))
+                time.sleep(0.002)
+        run.seconds = time.perf_counter() - start
+        if process.returncode != 0:
             log.seek(0)
             raise SystemExit(log.read())
-    return Run(seconds, usage.ru_maxrss << 10)
+    return run
 
 
 def recording(options: argparse.Namespace, folder: Path) -> Path:
@@ -116,17 +127,22 @@ def stacking(options: argparse.Namespace, folder: Path) -> None:
     skymill(options, "simulate", folder / "day.h5", *shape.split())
     skymill(options, "run", "daily", folder / "day.h5", "-o", folder)
     days = [folder / f"{day}.daily.h5" for day in range(options.days)]
-    generator = np.random.default_rng(1)
     with h5py.File(folder / "day.daily.h5") as file:
-        beams, entries = file["spectrum/data"].shape
-    noise = generator.standard_gamma(32, beams * entries + 997 * len(days), np.float32) / 32
-    for number, path in enumerate(days):
-        shutil.copyfile(folder / "day.daily.h5", path)
-        with h5py.File(path, "r+") as file:
-            file["spectrum/data"][...] = noise[997 * number :][: beams * entries].reshape(beams, entries)
-            file["spectrum"].attrs["start_mjd"] += number
+        size = file["spectrum/data"].shape
+
+    def draw(number: int) -> NDArray[np.float32]:
+        return np.asarray(np.random.default_rng(number).standard_gamma(32, size, np.float32) / 32, np.float32)
+
+    with ThreadPoolExecutor() as pool:
+        for first in range(0, len(days), 50):
+            numbers = range(first, min(first + 50, len(days)))
+            for number, spectra in zip(numbers, pool.map(draw, numbers), strict=True):
+                shutil.copyfile(folder / "day.daily.h5", days[number])
+                with h5py.File(days[number], "r+") as file:
+                    file["spectrum/data"][...] = spectra
+                    file["spectrum"].attrs["start_mjd"] += number
     for count in (10, len(days)):
-        run = skymill(options, "stack", *days[:count], "-o", folder / "stack.h5", "--force")
+        run = skymill(options, "stack", *days[:count], "-o", folder / "stack.h5", "--force", watch=True)
         with h5py.File(folder / "stack.h5") as file:
             used, found = file.attrs["days_used"], len(file["pulsars/period"])
         print(f"stacking: {used} days in {run.seconds:.2f} s and {run.peak_bytes / 1e6:.1f} MB; {found} candidates")
