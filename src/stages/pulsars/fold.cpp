@@ -12,6 +12,9 @@ namespace {
 
 /// Period and DM are refined as far as moves the pulse by this many turns, over the recording or across the band.
 constexpr double most_turns = 1;
+/// A search that summed H harmonics has the pulse to within this many turns over H. Further off, a brighter source
+/// would draw the fold to itself.
+constexpr double turns_by_harmonics = 3;
 constexpr Count dm_curve_points = 129;
 /// In samples; the fixed point of fold.cl holds no more.
 constexpr double longest_period = 0x1p29;
@@ -107,7 +110,7 @@ private:
         return folder_.emplace(plan_.layout, std::move(ephemerides), dispersion_constant());
     }
 
-    Refined refine(Ephemeris ephemeris, FoldCube cube) const {
+    Refined refine(Ephemeris ephemeris, FoldCube cube, double harmonics) const {
         ephemeris.dm += plan_.removed_dm();
         const double turns_per_dm = plan_.layout.delay(0, 1, dispersion_constant()) / ephemeris.period;
         const double least_sweep = std::max(-most_turns, -ephemeris.dm * turns_per_dm);
@@ -118,9 +121,10 @@ private:
             sweeps.push_back(least_sweep + 2 * most_turns * static_cast<double>(i) / (dm_curve_points - 1));
             refined.dm_trials.push_back(static_cast<float>(std::max(ephemeris.dm + sweeps.back() * dm_per_turn, 0.0)));
         }
+        const double reach = std::min(most_turns, turns_by_harmonics / std::max(harmonics, 1.0));
         // With few turns in the recording, a whole turn of drift would be another period altogether.
-        const double most_drift = std::min(most_turns, cube.turns / 8);
-        const RefineRange range{most_drift, least_sweep, curve_length() > 1 ? most_turns : 0};
+        const RefineRange range{std::min(reach, cube.turns / 8), std::max(least_sweep, -reach),
+                                curve_length() > 1 ? reach : 0};
         refined.fold = refine_fold(std::move(cube), plan_.refine ? range : RefineRange{}, sweeps);
         ephemeris.period /= 1 - ephemeris.period * refined.fold.drift / plan_.layout.duration();
         ephemeris.dm = std::max(ephemeris.dm + refined.fold.sweep * dm_per_turn, 0.0);
@@ -133,8 +137,10 @@ private:
     void refine_all() {
         const std::vector<Ephemeris>& ephemerides = folder().ephemerides();
         std::vector<Refined> refined(ephemerides.size());
-        parallel_for(std::ssize(refined),
-                     [&](Count row) { refined[row] = refine(ephemerides[row], std::move(folder_->cubes()[row])); });
+        parallel_for(std::ssize(refined), [&](Count row) {
+            refined[row] =
+                refine(ephemerides[row], std::move(folder_->cubes()[row]), pulsars_.column("harmonics")[row]);
+        });
         for (Count row = 0; row < std::ssize(refined); ++row) {
             set_cell(pulsars_, "period", row, refined[row].ephemeris.period);
             set_cell(pulsars_, "frequency", row, 1 / refined[row].ephemeris.period);

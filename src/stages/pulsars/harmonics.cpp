@@ -100,6 +100,7 @@ public:
         table.attributes["trials"] = plan_.noise.trials;
         table.attributes["threshold"] = plan_.threshold;
         table.attributes["resolution"] = plan_.search.resolution;
+        table.attributes["sample_rate"] = plan_.search.sampling;
         table.attributes["peaks_dropped"] = dropped_;
         if (plan_.info.has("dm")) {
             const auto [lowest, highest] = std::ranges::minmax(plan_.info.axis("dm").coordinates());

@@ -49,8 +49,9 @@ std::vector<Peak> peaks_of(const Table& table) {
     const Array* powers = table.array("powers");
     if (powers == nullptr) fail("the input must be the table of `harmonics`");
     const auto number = [&](const char* name) { return std::get<double>(table.attributes.at(name)); };
-    std::vector<Peak> peaks(table.rows(),
-                            {.resolution = number("resolution"), .noise = {number("averaged"), number("trials")}});
+    std::vector<Peak> peaks(table.rows(), {.resolution = number("resolution"),
+                                           .sampling = number("sample_rate"),
+                                           .noise = {number("averaged"), number("trials")}});
     for (const auto& [name, member] : {std::pair{"frequency", &Peak::frequency},
                                        {"sigma", &Peak::sigma},
                                        {"dm", &Peak::dm},
@@ -70,7 +71,9 @@ std::vector<Peak> peaks_of(const Table& table) {
 
 HarmonicSearch::HarmonicSearch(const Axis& frequencies, Count entries_per_bin, Count most_harmonics,
                                double shortest_period, double longest_period)
-    : hertz_per_entry(frequencies.step), resolution(frequencies.step * static_cast<double>(entries_per_bin)) {
+    : hertz_per_entry(frequencies.step),
+      resolution(frequencies.step * static_cast<double>(entries_per_bin)),
+      sampling(2 * frequencies.at(frequencies.length - 1)) {
     const double lowest =
         std::max(1 / (longest_period * hertz_per_entry), static_cast<double>(first_whitened_bin * entries_per_bin));
     const double highest = 1 / (shortest_period * hertz_per_entry);
@@ -90,7 +93,7 @@ double HarmonicSearch::sums() const {
 }
 
 Peak HarmonicSearch::peak(Count highest_entry, std::vector<float> powers, const Significance& noise) const {
-    Peak made{.resolution = resolution, .noise = noise, .powers = std::move(powers)};
+    Peak made{.resolution = resolution, .sampling = sampling, .noise = noise, .powers = std::move(powers)};
     made.frequency = static_cast<double>(highest_entry) * hertz_per_entry / made.harmonics();
     made.sigma = noise.sigma(made.power(), made.harmonics());
     return made;

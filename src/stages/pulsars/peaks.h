@@ -23,6 +23,8 @@ struct Peak {
     double beam = 0;
     /// The width of a Fourier bin, in Hz.
     double resolution = 0;
+    /// The rate of the samples, in Hz; 0 where unknown.
+    double sampling = 0;
     Significance noise;
     /// Of each harmonic that was summed, the fundamental first.
     std::vector<float> powers;
@@ -49,6 +51,7 @@ struct HarmonicSearch {
     std::vector<Range> levels;
     double hertz_per_entry;
     double resolution;
+    double sampling;
 
     Count most_harmonics() const { return Count{1} << (levels.size() - 1); }
     double sums() const;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <queue>
 #include <set>
 
 #include "core/thread_pool.h"
@@ -15,6 +16,9 @@ namespace {
 constexpr double tolerance = 1.1;
 constexpr Count deepest_subharmonic = 32;
 constexpr double highest_harmonic = 1024;
+constexpr double highest_aliased_harmonic = 64;
+/// A peak that owes most of its power to known sources may be their wings, so it needs this much more sigma of its own.
+constexpr double wing_margin = 3;
 /// A source explains its high harmonics only while, with their uncertainty, they cover no more of the spectrum.
 constexpr double most_cover = 0.1;
 
@@ -61,21 +65,42 @@ bool covers(const Peak& source, const Peak& other, double frequency) {
     return std::abs(frequency - harmonic * source.frequency) <= doubt + (tolerance + sidelobes) * other.resolution;
 }
 
-/// Whether `peak` is still significant without the harmonics that `sources` account for.
-bool stands_alone(const Peak& peak, const std::vector<Source>& sources, double threshold) {
+/// The same, or a harmonic beyond the Nyquist frequency does.
+bool covers_or_aliases(const Peak& source, const Peak& other, double frequency) {
+    if (covers(source, other, frequency)) return true;
+    if (other.sampling == 0) return false;
+    for (const double true_frequency :
+         {other.sampling - frequency, other.sampling + frequency, 2 * other.sampling - frequency}) {
+        if (true_frequency > highest_aliased_harmonic * source.frequency) return false;
+        if (covers(source, other, true_frequency)) return true;
+    }
+    return false;
+}
+
+/// The power of the harmonics of `peak` that no source accounts for, and their count. Multiples of `factor` are left
+/// out too, if it is given.
+std::pair<double, double> unexplained(const Peak& peak, const std::vector<Source>& sources,
+                                      Count factor = unknown_length) {
     double power = 0;
     double harmonics = 0;
-    for (Count i = 0; i < std::ssize(peak.powers); ++i) {
-        const double frequency = peak.frequency * static_cast<double>(i + 1);
-        const auto explains = [&](const Source& source) { return covers(source.peak, peak, frequency); };
-        if (std::ranges::any_of(sources, explains)) continue;
-        power += peak.powers[i];
+    for (Count harmonic = 1; harmonic <= std::ssize(peak.powers); ++harmonic) {
+        const double frequency = peak.frequency * static_cast<double>(harmonic);
+        const auto explains = [&](const Source& source) { return covers_or_aliases(source.peak, peak, frequency); };
+        if (harmonic % factor == 0 || std::ranges::any_of(sources, explains)) continue;
+        power += peak.powers[harmonic - 1];
         ++harmonics;
     }
-    if (harmonics == peak.harmonics()) return true;
-    // What is left of a peak that owes most of its power to a bright source is that source's wings.
-    if (harmonics == 0 || 2 * (power - harmonics) < peak.power() - peak.harmonics()) return false;
-    return peak.noise.log_chance(power, harmonics) + std::log(peak.noise.trials) < log_gaussian_tail(threshold);
+    return {power, harmonics};
+}
+
+/// The significance of `peak` without the harmonics that `sources` account for; negative if none is left.
+double own_sigma(const Peak& peak, const std::vector<Source>& sources, double threshold) {
+    const auto [power, harmonics] = unexplained(peak, sources);
+    if (harmonics == peak.harmonics()) return peak.sigma;
+    if (harmonics == 0) return -1;
+    const double sigma = std::min(peak.noise.sigma(power, harmonics), peak.sigma);
+    const bool mostly_borrowed = 2 * (power - harmonics) < peak.power() - peak.harmonics();
+    return sigma == 0 || (mostly_borrowed && sigma < threshold + wing_margin) ? -1 : sigma;
 }
 
 /// The peaks of one beam.
@@ -86,12 +111,26 @@ public:
         std::ranges::stable_sort(by_frequency_, {}, &Peak::frequency);
     }
 
+    /// Each next source is the peak that is the most significant without what the sources so far account for.
     std::vector<Source> sources(double threshold) const {
+        // A peak's sigma as last worked out, which more sources only lower, and minus its place.
+        std::priority_queue<std::pair<double, Count>> waiting;
+        for (Count i = 0; i < std::ssize(strongest_first_); ++i) {
+            const Peak& peak = *strongest_first_[i];
+            if (peak.sigma >= threshold && !is_echo(peak)) waiting.emplace(peak.sigma, -i);
+        }
         std::vector<Source> found;
-        for (const Peak* peak : strongest_first_) {
-            if (peak->sigma < threshold || std::ssize(found) == most_sources) break;
-            if (is_echo(*peak) || !stands_alone(*peak, found, threshold)) continue;
-            const Peak& fundamental = fundamental_of(*peak, found, threshold);
+        while (!waiting.empty() && std::ssize(found) < most_sources) {
+            const auto [last_sigma, place] = waiting.top();
+            waiting.pop();
+            const Peak& peak = *strongest_first_[-place];
+            const double sigma = own_sigma(peak, found, threshold);
+            if (sigma < last_sigma) {
+                if (sigma >= threshold) waiting.emplace(sigma, place);
+                continue;
+            }
+            Peak fundamental = fundamental_of(peak, sigma, found, threshold);
+            fundamental.sigma = own_sigma(fundamental, found, threshold);
             found.push_back({fundamental, dm_hits(fundamental)});
         }
         return found;
@@ -109,20 +148,22 @@ private:
 
     /// The harmonics of a narrow pulse are all alike, so a sum that starts at the second or third can win by chance.
     /// The fundamental is the lowest frequency whose other harmonics are plainly there too.
-    const Peak& fundamental_of(const Peak& strongest, const std::vector<Source>& known, double threshold) const {
+    const Peak& fundamental_of(const Peak& strongest, double sigma, const std::vector<Source>& known,
+                               double threshold) const {
         constexpr double least_own_share = 0.4;
         constexpr double most_log_chance = -12;
+        const double least_sigma = std::max(threshold, sigma / 2);
         for (Count factor = deepest_subharmonic; factor >= 2; --factor) {
             const Peak* best = nullptr;
             const auto multiple = static_cast<double>(factor);
             for (const Peak* lower : near(strongest.frequency / multiple, strongest.resolution)) {
-                if (lower->harmonics() < multiple || lower->sigma < std::max(threshold, strongest.sigma / 2)) continue;
+                if (lower->harmonics() < multiple || lower->sigma < least_sigma) continue;
                 if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger(*best, *lower)))
                     continue;
-                const Split split(*lower, factor);
-                if (split.own_is_below(least_own_share) || is_echo(*lower) || !stands_alone(*lower, known, threshold))
-                    continue;
-                if (lower->noise.log_chance(split.own_power, split.own) < most_log_chance) best = lower;
+                if (Split(*lower, factor).own_is_below(least_own_share) || is_echo(*lower)) continue;
+                if (own_sigma(*lower, known, threshold) < least_sigma) continue;
+                const auto [power, harmonics] = unexplained(*lower, known, factor);
+                if (harmonics > 0 && lower->noise.log_chance(power, harmonics) < most_log_chance) best = lower;
             }
             if (best != nullptr) return *best;
         }

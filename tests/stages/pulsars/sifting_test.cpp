@@ -43,6 +43,26 @@ TEST_CASE("the fundamental is taken where a harmonic is stronger by chance, but 
     CHECK(frequencies_of(sift_peaks({even_peak(6, 8, 60), half}, {}).sources) == std::vector{6.0});
 }
 
+TEST_CASE("a source near a harmonic of a brighter one is listed once, with its own frequency and sigma") {
+    const Peak faint = even_peak(8.04, 16, 20);
+    // Its first harmonic is the fourth of the bright source, and its even ones are those of the faint.
+    Peak borrowing = even_peak(4.02, 16, 2);
+    for (Count i = 1; i < 16; i += 2) borrowing.powers[i] = 20;
+    borrowing.powers[0] = 200;
+    borrowing.sigma = borrowing.noise.sigma(borrowing.power(), 16);
+    REQUIRE(borrowing.sigma > faint.sigma);
+    const Sifted sifted = sift_peaks({even_peak(1, 16, 300), faint, borrowing, even_peak(16.08, 8, 20)}, {});
+    REQUIRE(frequencies_of(sifted.sources) == std::vector{1, 8.04});
+    CHECK(sifted.sources[1].peak.sigma == doctest::Approx(faint.noise.sigma(15 * 20, 15)));
+}
+
+TEST_CASE("a harmonic that is aliased is no source") {
+    Peak alias = even_peak(1000 - 11 * 67, 1, 200);
+    CHECK(sift_peaks({even_peak(67, 4, 5000), alias}, {}).sources.size() == 2);
+    alias.sampling = 1000;
+    CHECK(sift_peaks({even_peak(67, 4, 5000), alias}, {}).sources.size() == 1);
+}
+
 TEST_CASE("undispersed sources, and those of a single DM trial, are set aside") {
     const Sifted sifted = sift_peaks({even_peak(50, 4, 100, 0), even_peak(50, 4, 60, 3), even_peak(3.217, 4, 30),
                                       even_peak(7.71, 4, 30), even_peak(7.71, 4, 12, 50.1)},
