@@ -2,7 +2,6 @@
 
 #include "batch/declared_sink.h"
 #include "batch/listing.h"
-#include "batch/live_reader.h"
 #include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/result/result_file.h"
@@ -62,7 +61,6 @@ void Task::open(const BatchSettings& settings) {
     outcome_.reason = why_replaced(earlier);
 
     reader_ = open_job(job(), pipeline.input);
-    if (job().is_pipe()) reader_ = std::make_unique<LiveReader>(std::move(reader_), pipe_fault_);
     const RecordingInfo& recording = reader_->info();
     attributes_ = provenance.attributes(job(), recording, *outcome_.device);
     plan_ = std::make_unique<Plan>(
@@ -107,14 +105,9 @@ Outcome Task::close() {
         const Axis& time = reader_->info().axes[time_axis];
         if (time.unit == "s") outcome_.observed_seconds = time.step * static_cast<double>(outcome_.report.samples_read);
         attributes_.merge(outcome_.report.attributes());
-        if (!pipe_fault_.empty()) outcome_.report.warnings.push_back(pipe_fault_);
         attributes_["warnings"] = joined(outcome_.report.warnings, "\n");
         sink_->commit(attributes_);
     });
-    if (!pipe_fault_.empty()) {
-        const bool kept = outcome_.kind == Outcome::Kind::done;
-        note_failure(Error(pipe_fault_ + (kept ? "; what came before is kept in " + job().result_path : "")));
-    }
     sink_.reset();
     reader_.reset();
     return std::move(outcome_);

@@ -40,7 +40,6 @@ private:
 
     Outcome outcome_;
     bool device_failed_ = false;
-    std::string pipe_fault_;
     Attributes attributes_;
     std::unique_ptr<Reader> reader_;
     std::unique_ptr<Plan> plan_;

@@ -69,12 +69,10 @@ TEST_CASE("a full disk fails the result that does not fit, and keeps the earlier
     place.add_recording("in/long.fil", 200'000);
     place.add_recording("in/short.fil");
     REQUIRE(place.run("in -o out").status == 0);
-    // The limit would also strike the driver's own files.
-    const ProgramRun run = place.run_with_fault(
-        "FAULT_AT=clCreateBuffer FAULT_COMMAND='prlimit --pid $PPID --fsize=200000'", "in -o out --force");
+    const ProgramRun run = place.run_with_fault("FAULT_ROOM=200000", "in -o out --force");
     CHECK(run.status == 1);
     CHECK_CONTAINS(run.err, "error: in/long.fil: ");
-    CHECK_CONTAINS(run.err, "File too large");
+    CHECK_CONTAINS(run.err, "No space left on device; free some space");
     CHECK_CONTAINS(run.err, "1 done, 1 failed");
     CHECK(place.files_in("out") == "long.fil.mean.h5 short.fil.mean.h5");
     CHECK(place.is_mean_of("out/long.fil.mean.h5", "in/long.fil"));

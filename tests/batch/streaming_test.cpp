@@ -59,7 +59,7 @@ TEST_CASE("Ctrl-C keeps the result although it also ends the program that takes 
     CHECK(place.shell("test $(stat -c %s taken) -lt 1000").status == 0);
 }
 
-TEST_CASE("damage in a pipe fails the run, but what came before is kept") {
+TEST_CASE("damage ends a pipe with a warning, and what came before is kept") {
     const Workplace place;
     std::string block;
     for (const char* card : {"BLOCSIZE= 4096", "OBSNCHAN= 1", "NPOL    = 4", "NBITS   = 8", "TBIN    = 0.001", "END"})
@@ -68,9 +68,8 @@ TEST_CASE("damage in a pipe fails the run, but what came before is kept") {
     place.write("a.raw", block + block + block + std::string(400'000, '\1'));
     place.write("power.yaml", "stages: [{id: power, use: power}]\noutputs: [power]\n");
     const ProgramRun run = place.shell("skymill run power.yaml - --block 1024 <a.raw");
-    CHECK(run.status == 1);
+    CHECK(run.status == 0);
     CHECK_CONTAINS(run.err, "block 3 has no header");
-    CHECK_CONTAINS(run.err, "what came before is kept in stdin.power.h5");
     CHECK(ResultReader(place / "stdin.power.h5").values("power") == std::vector<double>(3 * 2048, 18));
 }
 

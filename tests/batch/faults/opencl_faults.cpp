@@ -5,11 +5,13 @@
 //   FAULT_SKIP     how many calls then pass (0)
 //   FAULT_TIMES    how many calls it strikes (1)
 //   FAULT_COMMAND  a shell command to run in place of failing; $PPID is the program
+//   FAULT_ROOM     the bytes that a result has room for; a limit on file sizes would strike the driver too
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -47,6 +49,14 @@ std::nullptr_t refused(cl_int* status, cl_int code) {
 }  // namespace
 
 extern "C" {
+
+ssize_t pwrite(int descriptor, const void* bytes, size_t count, off_t offset) {
+    const long room = fault_number("FAULT_ROOM", 0);
+    if (room == 0 || offset + static_cast<off_t>(count) <= room)
+        return real<ssize_t(int, const void*, size_t, off_t)>(__func__)(descriptor, bytes, count, offset);
+    errno = ENOSPC;
+    return -1;
+}
 
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
                            void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* status) {
