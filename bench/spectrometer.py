@@ -152,7 +152,7 @@ def command_for(design: Design, recording: str, folder: Path, options: argparse.
         "bins": "all" if design.bins > LENGTH // 2 else f"{{from: 0, to: {design.bins}}}",
     }
     command = [options.skymill, "run", "spectrometer", recording, "-o", str(folder), "--force"]
-    return [*command, "--memory", options.memory, *(f"--set={key}={value}" for key, value in settings.items())]
+    return [*command, *(f"--set={key}={value}" for key, value in settings.items())]
 
 
 def from_file(name: str, folder: Path, options: argparse.Namespace) -> None:
@@ -204,7 +204,6 @@ def main() -> None:
     parser.add_argument("--integrate", type=int, default=100, help="spectra in a dump")
     parser.add_argument("--dumps", type=int, default=1, help="the length of a recording")
     parser.add_argument("--seconds", type=float, default=60, help="how long the pipe runs")
-    parser.add_argument("--memory", default="6G", help="the budget on the device")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--profile", action="store_true", help="show the time of each stage")
     options = parser.parse_args()

@@ -19,7 +19,10 @@ typedef struct {
 } Running;
 
 Running nothing_yet(void) {
-    const Running start = {(element)(OPERATION == 2 ? INFINITY : OPERATION == 3 ? -INFINITY : 0.0f), (element)(0.0f), 0};
+    const Running start = {(element)(OPERATION == 2   ? INFINITY
+                                     : OPERATION == 3 ? -INFINITY
+                                                      : 0.0f),
+                           (element)(0.0f), 0};
     return start;
 }
 
@@ -38,8 +41,9 @@ void take(Running* running, element value, long count) {
 }
 
 // Where results go. With `counts`, a mean is left as a sum and a count, for the next axis to finish.
-#define RESULT_PARAMETERS \
-    global element *out, long out_offset, long out_outer, global real *counts, long counts_offset, global uint *flags, long flag
+#define RESULT_PARAMETERS                                                                                              \
+    global element *out, long out_offset, long out_outer, global real *counts, long counts_offset, global uint *flags, \
+        long flag
 #define RESULT_ARGUMENTS out, out_offset, out_outer, counts, counts_offset, flags, flag
 
 void write_result(Running running, long outer, long within, RESULT_PARAMETERS) {
@@ -76,7 +80,8 @@ kernel void reduce(global const element* in, long in_offset, long in_outer, glob
 #endif
     for (long at = start + first * inner; at < start + end * inner; at += pieces * inner) {
         const element value = in[in_offset + at];
-        if (!IS_MISSING(value)) take(&running, value, OPERATION == 1 && weights != 0 ? (long)weights[weights_offset + at] : 1);
+        if (!IS_MISSING(value))
+            take(&running, value, OPERATION == 1 && weights != 0 ? (long)weights[weights_offset + at] : 1);
     }
     if (partials == 0) {
         write_result(running, group.quotient, group.remainder * inner + within.remainder, RESULT_ARGUMENTS);
@@ -105,5 +110,42 @@ kernel void join(global const Running* partials, long outer, long groups, long i
         write_result(running, group.quotient, group.remainder * inner + within.remainder, RESULT_ARGUMENTS);
     } else {
         carry[column] = running;
+    }
+}
+
+// A Running in the room of three elements.
+typedef struct {
+    element value;
+    element error;
+    uint count;
+} Carried;
+
+// For rows so long that they fill a device alone. A work-item takes one column through all `rows`, of which the first
+// is number `skip` of its group. An unfinished group waits in `carry`, unless this is the `last` call.
+kernel void accumulate(global const element* in, long in_offset, long columns, long rows, long factor, long skip,
+                       int resume, int last, global Carried* carry, RESULT_PARAMETERS) {
+    const long column = get_global_id(0);
+    if (column >= columns) return;
+    Running running = nothing_yet();
+    if (resume) {
+        const Carried carried = carry[column];
+        running.value = carried.value;
+        running.error = carried.error;
+        running.count = carried.count;
+    }
+    long group = 0;
+    for (long row = 0; row < rows; ++row) {
+        const element value = in[in_offset + row * columns + column];
+        if (!IS_MISSING(value)) take(&running, value, 1);
+        if (++skip < factor) continue;
+        write_result(running, 0, group++ * columns + column, RESULT_ARGUMENTS);
+        running = nothing_yet();
+        skip = 0;
+    }
+    if (last) {
+        write_result(running, 0, column, RESULT_ARGUMENTS);
+    } else if (skip > 0) {
+        const Carried carried = {running.value, running.error, (uint)running.count};
+        carry[column] = carried;
     }
 }

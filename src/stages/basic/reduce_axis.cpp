@@ -8,6 +8,59 @@ namespace {
 
 /// Up to this many rows are held and reduced at once; more are added to a running result.
 constexpr Count longest_held_group = 64;
+/// Rows of this many elements are neither held nor summed in pieces, which would take many times their memory.
+constexpr Count long_row = Count{1} << 20;
+
+/// Adds the RESULT_PARAMETERS of aggregate.cl to `arguments`.
+void launch_reduction(Work& work, Reduction reduction, const std::string& entry, Count items, Count out_outer,
+                      std::vector<Argument> arguments) {
+    const View& out = work.outputs[0];
+    arguments.insert(arguments.end(),
+                     {out.data, out_outer, work.outputs.size() > 1 ? work.outputs[1].data : Slice{}, work.overflow});
+    const ProgramSource program = program_for("aggregate.cl", out.info->element)
+                                      .define("OPERATION", static_cast<Count>(reduction))
+                                      .define("COMPLEX", is_complex(out.info->element) ? 1 : 0);
+    work.launch(program, entry, Grid::over(items), arguments);
+}
+
+/// Reduces long rows, in frames, with one running result that is updated in place.
+class ReduceLongRows : public Operator {
+public:
+    ReduceLongRows(Reduction reduction, Count factor)
+        : reduction_(reduction), factor_(factor == 0 ? unknown_length : factor) {}
+
+    Count scratch_bytes(const Extent& extent) const override { return carry_bytes(extent.inputs[0]); }
+
+    void start(Work& work) override {
+        carry_ = work.device.allocate(carry_bytes(*work.inputs[0].info));
+        carrying_ = false;
+    }
+
+    void process(Work& work) override {
+        accumulate(work, work.inputs[0].rows, false);
+        carrying_ = work.inputs[0].rows.end() % factor_ != 0;
+    }
+
+    void finish(Work& work) override {
+        if (factor_ == unknown_length) accumulate(work, {}, true);
+        carry_ = {};
+    }
+
+private:
+    static Count carry_bytes(const StreamInfo& info) { return 3 * info.row_bytes(); }
+
+    void accumulate(Work& work, Range rows, bool last) const {
+        const Count columns = work.inputs[0].info->row_size();
+        launch_reduction(work, reduction_, "accumulate", columns, 0,
+                         {work.inputs[0].data, columns, rows.count, factor_, rows.first % factor_, int{carrying_},
+                          int{last}, carry_});
+    }
+
+    Reduction reduction_;
+    Count factor_;
+    Buffer carry_;
+    bool carrying_ = false;
+};
 
 class ReduceAxis : public Operator {
 public:
@@ -102,12 +155,7 @@ private:
                 std::vector<Argument> arguments) const {
         const View& out = work.outputs[0];
         const Count out_outer = layout_ == Layout::series ? out.pitch : shape.groups * shape.inner;
-        arguments.insert(arguments.end(), {out.data, out_outer,
-                                           work.outputs.size() > 1 ? work.outputs[1].data : Slice{}, work.overflow});
-        const ProgramSource program = program_for("aggregate.cl", out.info->element)
-                                          .define("OPERATION", static_cast<Count>(reduction_))
-                                          .define("COMPLEX", is_complex(out.info->element) ? 1 : 0);
-        work.launch(program, entry, Grid::over(items), arguments);
+        launch_reduction(work, reduction_, entry, items, out_outer, std::move(arguments));
     }
 
     Reduction reduction_;
@@ -147,7 +195,8 @@ Reduced add_axis_reduction(Graph& graph, Reduced input, Reduction reduction, con
     const bool gives_counts = reduction == Reduction::mean && more_follow;
     const Layout layout =
         along_rows && !gives_counts && !input.counts ? graph.stream(input.values).layout : Layout::frames;
-    const bool held = along_rows && along.factor > 0 && along.factor <= longest_held_group;
+    const bool long_rows = along_rows && layout == Layout::frames && !input.counts && info.row_size() >= long_row;
+    const bool held = along_rows && !long_rows && along.factor > 0 && along.factor <= longest_held_group;
     const Window window = held ? Window{along.factor, along.factor} : Window{};
 
     Contract contract{.inputs = {{input.values, window, layout}},
@@ -159,8 +208,9 @@ Reduced add_axis_reduction(Graph& graph, Reduced input, Reduction reduction, con
         contract.outputs.push_back(contract.outputs[0]);
         contract.outputs[1].info.element = make_element(false, is_double(info.element));
     }
-    const auto& outputs =
-        graph.add(std::move(contract), std::make_unique<ReduceAxis>(reduction, along, layout)).outputs;
+    std::unique_ptr<Operator> op = std::make_unique<ReduceAxis>(reduction, along, layout);
+    if (long_rows) op = std::make_unique<ReduceLongRows>(reduction, along.factor);
+    const auto& outputs = graph.add(std::move(contract), std::move(op)).outputs;
     return {outputs[0], gives_counts ? std::optional(outputs[1]) : std::nullopt};
 }
 

@@ -58,6 +58,34 @@ TEST_CASE("aggregate matches its twin for every operation, factor and block") {
     }
 }
 
+TEST_CASE("rows of a million values are reduced in place, at any block size") {
+    const Count channels = 1 << 20;
+    Samples samples = Samples(7, 1, 1, channels).noise(9);
+    samples.at(1, 0, 0, 5) = NAN;
+    for (Count time = 0; time < 7; ++time) samples.at(time, 0, 0, 6) = NAN;
+    const auto means = [&](Count factor) {
+        std::vector<double> sums(7 / factor * channels);
+        std::vector<double> counts(sums.size());
+        for (Count i = 0; i < 7 / factor * factor * channels; ++i) {
+            if (std::isnan(samples.values[i])) continue;
+            sums[i / channels / factor * channels + i % channels] += samples.values[i];
+            ++counts[i / channels / factor * channels + i % channels];
+        }
+        for (std::size_t i = 0; i < sums.size(); ++i) sums[i] /= counts[i];
+        return sums;
+    };
+    for (const Count block : {2, 7}) {
+        const Results results = run_pipeline(R"(
+            stages:
+              - {id: threes, use: aggregate, from: input, by: {time: 3}, op: mean}
+              - {id: whole, use: aggregate, from: input, over: [time], op: mean}
+            outputs: [threes, whole])",
+                                             samples, {.block = block});
+        CHECK(relative_rms(results["threes"].values, means(3)) < 1e-6);
+        CHECK(relative_rms(results["whole"].values, means(7)) < 1e-6);
+    }
+}
+
 TEST_CASE("a long sum keeps its accuracy") {
     Samples samples(3'000'000, 1, 1, 1);
     std::ranges::fill(samples.values, 0.1F);

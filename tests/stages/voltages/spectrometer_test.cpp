@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "pipeline/plan.h"
 #include "stages/voltages/signals.h"
 #include "support/dft.h"
 #include "support/files.h"
@@ -38,6 +39,26 @@ TEST_CASE("a dump is the summed power of tapered, overlapping windows, in the bi
         CHECK(relative_rms(out.values, expected) < 1e-5);
         CHECK(out.info.axis("channel").at(0) == doctest::Approx(1399.75 + 8.0 / 128).epsilon(1e-12));
         CHECK(out.info.axis("time").step == doctest::Approx(3 * 96e-6).scale(0));
+    }
+}
+
+TEST_CASE("designs A and B are planned within 8 GB, with one reading, from a file and from a pipe") {
+    for (const Count inputs : {8, 16}) {
+        for (const char* integrate : {"integrate=50", "integrate=100"}) {
+            std::vector<std::string> sets{"length=16777216", integrate, inputs == 8 ? "step=50%" : "step=75%"};
+            if (inputs == 16) sets.emplace_back("bins={from: 0, to: 4194304}");
+            RecordingInfo recording = voltages(1, inputs, 1, 1, false).info;
+            recording.samples.type = SampleType::int16;
+            recording.axes[time_axis].step = 1 / (inputs == 8 ? 80e6 : 118e6);
+            for (const Count rows : {Count{1} << 32, unknown_length}) {
+                recording.axes[time_axis].length = rows;
+                const Plan plan = make_plan(load_pipeline("spectrometer", sets), recording,
+                                            {.memory = Count{80} << 30, .largest_buffer = Count{20} << 30});
+                CHECK(plan.memory < 7'400'000'000);  // A driver takes about 0.6 GB for itself.
+                CHECK(plan.passes.size() == 1);
+                CHECK(plan.passes[0].tiles() == 1);
+            }
+        }
     }
 }
 
