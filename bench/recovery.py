@@ -46,7 +46,9 @@ class Bench:
             samples = int((time + 1 + 1000 * SWEEP_PER_DM) / TSAMP)
             simulate(self.program, self.recording, samples, [*placed.values()], "--smearing", f"--seed={len(order)}")
             for index, options in enumerate(variants):
-                _, table = search(self.program, self.recording, self.folder, "--set=bursts.max_events=2000000", *options)
+                _, table = search(
+                    self.program, self.recording, self.folder, "--set=bursts.max_events=2000000", *options
+                )
                 for place, burst in placed.items():
                     found[index, place] = burst.recovered(table)
         return found.reshape(len(variants), len(kinds), self.each)
@@ -77,7 +79,7 @@ class Bench:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.shape,  Bench.noise)}
+    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.shape, Bench.noise)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all")
     parser.add_argument("--skymill", default=shutil.which("skymill") or "build/skymill")
