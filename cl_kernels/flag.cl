@@ -127,23 +127,33 @@ float excess(STATISTICS, Spectrum spectrum, long channel) {
     return sqrt(cell.count) * fmax(shift / cell.scale, M_SQRT2_F * (cell.deviation / cell.scale - 1));
 }
 
-// Whether half of the nearby channels have an excess within the running window that is comparable with one `surplus`
-// above the threshold, as they do when a pulse sweeps through.
-bool is_broadband(STATISTICS, Spectrum spectrum, long channel, float surplus) {
-    const float needed = 2.5f + surplus / 4;
+// Whether half of 16 nearby channels have an excess above `needed`, within `slack` rows of a straight track that is
+// `lag` rows later at the last of them.
+bool is_track(STATISTICS, Spectrum spectrum, long channel, float needed, int lag, int slack) {
     const long stride = max(spectrum.channels / 128, 1L);
     int balance = 0;
-    for (long other = channel - 8 * stride; other <= channel + 8 * stride; other += stride) {
-        if (other == channel || isnan(cell_at(PASS_STATISTICS, spectrum, other).mean)) continue;
+    for (int step = -8; step <= 8 && balance + 9 - step >= 0; ++step) {
+        const long other = channel + step * stride;
+        if (step == 0 || isnan(cell_at(PASS_STATISTICS, spectrum, other).mean)) continue;
         bool excited = false;
         Spectrum nearby = spectrum;
-        for (long step = 1 - spectrum.reach; step < spectrum.reach && !excited; ++step) {
-            nearby.row = spectrum.row + step;
+        for (int offset = -slack; offset <= slack && !excited; ++offset) {
+            nearby.row = spectrum.row + lag * step / 8 + offset;
             excited = excess(PASS_STATISTICS, nearby, other) > needed;
         }
         balance += excited ? 1 : -1;
     }
     return balance >= 0;
+}
+
+// Whether an excess that is `surplus` above its threshold goes on through the nearby channels, as a pulse does. The
+// slowest pulse has `longest_lag`, which is negative in a rising band.
+bool is_broadband(STATISTICS, Spectrum spectrum, long channel, float surplus, int longest_lag) {
+    const float needed = 2.5f + surplus / 4;
+    bool found = is_track(PASS_STATISTICS, spectrum, channel, needed, 0, spectrum.reach - 1);
+    for (int lag = spectrum.reach; lag <= abs(longest_lag) && !found; lag += 2)
+        found = is_track(PASS_STATISTICS, spectrum, channel, needed, longest_lag < 0 ? -lag : lag, 1);
+    return found;
 }
 
 // The logarithm of the generalised spectral kurtosis (Nita & Gary 2010), in standard errors; that evens out its skew.
@@ -160,7 +170,7 @@ float kurtosis_score(Cell cell, float accumulations) {
 kernel void flag_cells(STATISTICS, VIEW(const float, lower), VIEW(const float, median), VIEW(const float, upper),
                        VIEW(int, mask), VIEW(float, counts), long row_size, global const int* excluded, long channels,
                        long reach, long lags, float iqrm, float kurtosis, float narrowband, float accumulations,
-                       int trusted) {
+                       int trusted, int longest_lag) {
     const Division place = divide_index(get_global_id(0), row_size);
     const long row = mask_first + place.quotient;
     if (row >= mask_end) return;
@@ -177,14 +187,14 @@ kernel void flag_cells(STATISTICS, VIEW(const float, lower), VIEW(const float, m
         if (fails_iqrm(PASS_STATISTICS, spectrum, ballot, channel)) reasons |= IQRM;
 
         const float surplus = excess(PASS_STATISTICS, spectrum, channel) - narrowband;
-        if (surplus > 0 && !is_broadband(PASS_STATISTICS, spectrum, channel, surplus)) reasons |= NARROWBAND;
+        if (surplus > 0 && !is_broadband(PASS_STATISTICS, spectrum, channel, surplus, longest_lag)) reasons |= NARROWBAND;
 
         const float fitted = 1 / ballot.median[lags];
         if (trusted || fabs(fitted / accumulations - 1) < 0.1f || fabs(fitted / accumulations - 2) < 0.2f) {
             const Cell cell = cell_at(PASS_STATISTICS, spectrum, channel);
             const float score = kurtosis_score(cell, trusted ? accumulations : fitted);
             if (score < -kurtosis ||
-                (score > kurtosis && !is_broadband(PASS_STATISTICS, spectrum, channel, score - kurtosis)))
+                (score > kurtosis && !is_broadband(PASS_STATISTICS, spectrum, channel, score - kurtosis, longest_lag)))
                 reasons |= KURTOSIS;
         }
     }
@@ -254,19 +264,28 @@ float2 box_moments(VIEW(const float, band), global const float* levels, long lin
 
 #define BOX(series, first, width) box_moments(PASS(band), levels, line, series, first, width)
 
-// An impulse is strong, brief, in both halves of the band, and not measurably later in the lower one.
+// Whether the signal in these rows comes measurably later in the lower half of the band.
+bool is_dispersed(VIEW(const float, band), global const float* levels, long line, long first, int span) {
+    const float2 upper = BOX(UPPER_HALF, first, span);
+    const float2 lower = BOX(LOWER_HALF, first, span);
+    const float lag = lower.y / lower.x - upper.y / upper.x;
+    const float error = sqrt(span * (span * span - 1) / 12.0f) * hypot(1 / upper.x, 1 / lower.x);
+    return lag > fmax(2.5f * error, 0.1f);
+}
+
+// An impulse is strong, brief, in both halves of the band, and not dispersed.
 bool is_impulse(VIEW(const float, band), global const float* levels, long line, long first, int width, float threshold) {
     const float sum = BOX(WHOLE_BAND, first, width).x;
     if (!(sum > threshold * sqrt((float)width))) return false;
     if (max(BOX(WHOLE_BAND, first - 2 * width, width).x, BOX(WHOLE_BAND, first + 2 * width, width).x) > sum / 2)
         return false;
     if (min(BOX(UPPER_HALF, first, width).x, BOX(LOWER_HALF, first, width).x) < sum / 4) return false;
-    const int span = 3 * width;
-    const float2 upper = BOX(UPPER_HALF, first - width, span);
-    const float2 lower = BOX(LOWER_HALF, first - width, span);
-    const float lag = lower.y / lower.x - upper.y / upper.x;
-    const float error = sqrt(span * (span * span - 1) / 12.0f) * hypot(1 / upper.x, 1 / lower.x);
-    return !(lag > fmax(2.5f * error, 0.1f));
+    // A box wider than the signal would blur the lag.
+    for (int start = 0; width > 1 && start <= width / 2; ++start) {
+        if (M_SQRT2_F * BOX(WHOLE_BAND, first + start, width / 2).x > sum) return false;
+    }
+    return !is_dispersed(PASS(band), levels, line, first - 1, width + 2) &&
+           !is_dispersed(PASS(band), levels, line, first - width, 3 * width);
 }
 
 // `out` is 1 for a spectrum in an impulse or a drop-out, else 0.
@@ -277,9 +296,12 @@ kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), V
     const long line = place.remainder;
     if (row >= out_end) return;
     global const float* levels = &IN_FRAMES(running, row >> log_chunk, line * BAND_SERIES * 2);
-    bool found = BOX(WHOLE_BAND, row, 1).x < -threshold;
+    const float own = BOX(WHOLE_BAND, row, 1).x;
+    bool found = own < -threshold;
+    // A raised spectrum beside an impulse is its edge.
+    const int edge = own > 3;
     for (int width = 1; width <= 4; width *= 2) {
-        for (long first = row - width + 1; first <= row && !found; ++first)
+        for (long first = row - width + 1 - edge; first <= row + edge && !found; ++first)
             found = is_impulse(PASS(band), levels, line, first, width, threshold);
     }
     IN_FRAMES(out, row, line) = found;

@@ -65,7 +65,8 @@ public:
             for (std::size_t tier = 0; tier < part.tiers.size(); ++tier) take_detections(part, **next++);
         }
         keep_strongest();
-        found_ = cluster_events(events_, request().threshold);
+        const auto band = search_.observation.summed_band;
+        found_ = cluster_events(events_, request().threshold, band ? band->channels : 1);
     }
 
     Table table(int index) override {

@@ -65,17 +65,16 @@ bool are_neighbours(const Detection& a, const Detection& b) {
            std::abs(lag) <= (a.width + b.width + smear + step) / 2;
 }
 
-/// The S/N that `pulse` gives in the boxcar of `event`, if it fills `band_share` of the band.
-double smeared_snr(const Detection& pulse, double band_share, const Detection& event) {
-    const double extent = std::max(pulse.width, smear_between(pulse, event) * band_share);
-    return pulse.snr * std::sqrt(pulse.width / event.width) * std::min(1.0, event.width / extent);
-}
-
 /// Clusters the events of one beam as they come, strongest first.
 class BeamClusterer {
 public:
-    BeamClusterer(const std::vector<Detection>& events, double threshold, double widest_smear, Clusters& result)
-        : events_(events), threshold_(threshold), widest_smear_(widest_smear), result_(result) {}
+    BeamClusterer(const std::vector<Detection>& events, double threshold, Count channels, double widest_smear,
+                  Clusters& result)
+        : events_(events),
+          threshold_(threshold),
+          channels_(static_cast<double>(channels)),
+          widest_smear_(widest_smear),
+          result_(result) {}
 
     void add(Count index) {
         const Detection& event = events_[index];
@@ -115,11 +114,23 @@ private:
         return !holds_peak && event.snr - shape_margin * member.snr / std::sqrt(ratio) < threshold_;
     }
 
+    /// The time that the signal of `pulse` fills at the DM of `event`. Once its channels have parted, it fades no
+    /// further.
+    double filled_time(const Detection& pulse, const Detection& event) const {
+        return std::min(smear_between(pulse, event), channels_ * std::max(pulse.width, event.width));
+    }
+
+    /// The S/N that `pulse` gives in the boxcar of `event`, if it fills `band_share` of the band.
+    double smeared_snr(const Detection& pulse, double band_share, const Detection& event) const {
+        const double extent = std::max(pulse.width, filled_time(pulse, event) * band_share);
+        return pulse.snr * std::sqrt(pulse.width / event.width) * std::min(1.0, event.width / extent);
+    }
+
     /// A pulse in part of the band fades more slowly away from its DM, which its members show.
     void learn_band_share(Count cluster, const Detection& member) {
         constexpr double noise_allowance = 3;
         const Detection& peak = result_.clusters[cluster].peak;
-        const double smear = smear_between(peak, member);
+        const double smear = filled_time(peak, member);
         if (member.snr <= noise_allowance || smear <= peak.width) return;
         const double most = peak.snr * std::sqrt(peak.width * member.width) / (member.snr - noise_allowance) / smear;
         double& share = band_shares_.at(cluster);
@@ -151,6 +162,7 @@ private:
 
     const std::vector<Detection>& events_;
     double threshold_;
+    double channels_;
     double widest_smear_;
     Clusters& result_;
     TimeIndex members_;
@@ -187,13 +199,14 @@ bool is_stronger(const Detection& a, const Detection& b) {
     return key(a) < key(b);
 }
 
-Clusters cluster_events(const std::vector<Detection>& events, double threshold) {
+Clusters cluster_events(const std::vector<Detection>& events, double threshold, Count channels) {
     Clusters result{.cluster_of = std::vector<Count>(events.size())};
     if (events.empty()) return result;
     const auto [least, most] = std::ranges::minmax(events, {}, &Detection::sweep);
     std::map<Count, BeamClusterer> beams;
     for (Count i = 0; i < std::ssize(events); ++i) {
-        beams.try_emplace(events[i].beam, events, threshold, most.sweep - least.sweep, result).first->second.add(i);
+        beams.try_emplace(events[i].beam, events, threshold, channels, most.sweep - least.sweep, result)
+            .first->second.add(i);
     }
     if (beams.size() > 1) count_beams(result.clusters);
     return result;

@@ -40,7 +40,7 @@ struct Clusters {
 };
 
 /// `events` are in the order of `is_stronger`. An event joins a stronger one beside it in time, DM and width, or else a
-/// pulse whose smeared signal leaves less than `threshold` of it unexplained.
-Clusters cluster_events(const std::vector<Detection>& events, double threshold);
+/// pulse whose smeared signal leaves less than `threshold` of it unexplained. `channels` were summed in each series.
+Clusters cluster_events(const std::vector<Detection>& events, double threshold, Count channels);
 
 }  // namespace skymill

@@ -11,7 +11,7 @@ namespace {
 /// With fewer, a channel has too few neighbours to be compared with.
 constexpr Count least_channels_to_compare = 8;
 /// The rows on each side that `find_impulses` looks at.
-constexpr Count impulse_reach = 12;
+constexpr Count impulse_reach = 13;
 constexpr Count band_series = 4;
 
 /// Infinite for a test that is off.

@@ -4,6 +4,7 @@
 
 #include "core/quantity.h"
 #include "stages/basic/metrics.h"
+#include "stages/bursts/dispersion.h"
 #include "stages/bursts/step.h"
 
 namespace skymill {
@@ -14,6 +15,21 @@ Count count_lags(Count channels) {
     Count lags = 0;
     for (Count lag = 1; lag <= std::max<Count>(channels / 10, 2); lag = std::max(lag + lag / 2, lag + 1)) ++lags;
     return lags;
+}
+
+/// In chunks: how much later a pulse may reach the last of the channels that `is_track` looks at; negative if earlier.
+Count longest_lag(const StreamInfo& info, const ChunkWindow& window) {
+    constexpr double highest_dm = 2000;
+    const Axis& channel = info.axis("channel");
+    const auto [lowest, highest] = std::ranges::minmax(channel.coordinates());
+    if (channel.unit != "MHz" || info.axes[0].unit != "s" || lowest <= 0) return 0;
+    const Count apart = 8 * std::max<Count>(channel.length / 128, 1);
+    const double other = lowest + (highest - lowest) * static_cast<double>(apart) / static_cast<double>(channel.length);
+    const double lag =
+        dispersion_delay(highest_dm, lowest, other) / info.axes[0].step / static_cast<double>(window.chunk);
+    // A slower pulse is smeared so widely within a channel that it goes with the baseline.
+    const auto most = static_cast<double>(std::min<Count>(apart * window.chunks() / 3, 48));
+    return std::llround(std::min(lag, most)) * (channel.at(0) == lowest ? -1 : 1);
 }
 
 /// A channel's index, or a frequency in MHz.
@@ -112,10 +128,11 @@ ChannelFlags add_channel_flags(Graph& graph, const Normalized& input, const Chan
     }
     const double by_header = std::abs(info.observation.channel_width) * 1e6 * info.axes[0].step;
     const auto accumulations = static_cast<float>(tests.accumulations.value_or(by_header));
-    const Count around = input.raw.window.chunks();
+    const Count lag = longest_lag(info, input.raw.window);
+    const Count far = std::max(reach, std::abs(lag) + 2);
     const auto made = add_step(graph,
-                               {.inputs = {{input.raw.running, {around, 1, -reach}},
-                                           {input.raw.chunks, {around, 1, 0}},
+                               {.inputs = {{input.raw.running, {2 * far + 1, 1, -far}},
+                                           {input.raw.chunks, {2 * far + 1, 1, reach - far}},
                                            {quartiles[0]},
                                            {quartiles[1]},
                                            {quartiles[2]}},
@@ -126,7 +143,7 @@ ChannelFlags add_channel_flags(Graph& graph, const Normalized& input, const Chan
                                 "flag_cells",
                                 element_grid,
                                 {channels, reach, lags, tests.iqrm, tests.kurtosis, tests.narrowband, accumulations,
-                                 int{tests.accumulations.has_value()}},
+                                 int{tests.accumulations.has_value()}, static_cast<int>(lag)},
                                 tests.excluded});
     return {made[0], made[1]};
 }

@@ -46,7 +46,7 @@ Parameter baseline_parameter() {
 Normalized add_normalize(Graph& graph, StreamId input, const Parameters& parameters) {
     StreamInfo info = graph.info(input);
     // A default in seconds must not refuse spectra that are each longer than it.
-    const Axis& time = info.axes[0];
+    const Axis time = info.axes[0];
     Count rows = 0;
     try {
         rows = parameters.samples("baseline", time);
@@ -64,7 +64,7 @@ Normalized add_normalize(Graph& graph, StreamId input, const Parameters& paramet
     const RunningLevel raw = add_running_level(graph, marked, {.window = window, .clip_level = false});
 
     info.unit.clear();
-    info.attributes["baseline_samples"] = window.rows();
+    info.attributes["baseline"] = static_cast<double>(window.rows()) * time.step;
     const Contract contract{
         .inputs = {{marked, {window.chunk, window.chunk}, Layout::series}, {raw.running, {3, 1, -1}}},
         .outputs = {{info, Layout::series}},

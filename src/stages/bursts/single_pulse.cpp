@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "core/text.h"
 #include "stages/bursts/burst_tables.h"
 #include "stages/bursts/dispersion.h"
 #include "stages/bursts/step.h"
@@ -56,6 +57,21 @@ double counted_sample(const RecordingInfo& recording, const StreamInfo& info, do
     return channelised ? own_sample : recording.axes[time_axis].step;
 }
 
+/// The baseline takes away the noise of wider boxcars, and faint pulses with it, but not the smear of a bright one.
+Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& finest) {
+    const Parameters& parameters = context.parameters;
+    const double baseline = attribute_or(info, "baseline", HUGE_VAL);
+    const auto useful = static_cast<Count>(std::min(0.7 * baseline / finest.step, 0x1p40));
+    if (!parameters.has("max_width")) return std::min<Count>(useful, 4096);
+    const Count asked = parameters.samples("max_width", finest);
+    if (asked > useful && std::isfinite(baseline)) {
+        context.warnings.push_back(
+            fmt::format("widths above {} are left out, since a baseline of {} was removed; raise it",
+                        format_seconds(0.7 * baseline), format_seconds(baseline)));
+    }
+    return std::min(asked, useful);
+}
+
 void plan_single_pulse(StageContext& context) {
     const Parameters& parameters = context.parameters;
     Graph& graph = context.graph;
@@ -73,7 +89,7 @@ void plan_single_pulse(StageContext& context) {
 
     Axis finest = first.axes[0];
     finest.step /= static_cast<double>(search.parts[0].downsampling);
-    const Count most_width = std::min(parameters.samples("max_width", finest), Count{1} << 40);
+    const Count most_width = widest_boxcar(context, first, finest);
     for (std::size_t i = 0; i < streams.size(); ++i) {
         SearchedPart& part = search.parts[i];
         part.request.most_width = std::max<Count>(most_width / part.downsampling, 1);
@@ -103,8 +119,9 @@ StageType single_pulse_stage() {
         .parameters = {{.name = "threshold", .default_text = "7", .help = "The least S/N.", .least = 1, .most = 1e4},
                        {.name = "max_width",
                         .kind = Kind::length,
-                        .default_text = "4096",
-                        .help = "The widest boxcar; a count is of samples before any downsampling by dedisperse."},
+
+                        .help = "The widest boxcar: by default 4096 samples, counted before dedisperse downsamples, "
+                                "and never more than 0.7 of the baseline that was removed."},
                        {.name = "max_events",
                         .kind = Kind::integer,
                         .default_text = "100000",

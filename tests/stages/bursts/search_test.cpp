@@ -90,7 +90,8 @@ TEST_CASE("a short recording is searched to the end of each trial's valid span, 
     CHECK(attribute(bursts, "searched_time_to") == doctest::Approx(5.12));
     CHECK(std::abs(attribute(bursts, "searched_time_to_at_dm_max") * 1000 - 5120 + delay_of(samples, dm_max, 63)) <= 4);
     CHECK(attribute(bursts, "searched_width_max") == doctest::Approx(1.024));
-    CHECK_CONTAINS(all_warnings(results), "widths above 1.02 s were not searched");
+    CHECK_CONTAINS(all_warnings(search(samples, {"level.baseline=10s"})), "widths above 1.02 s were not searched");
+    CHECK_CONTAINS(all_warnings(search(samples, {"bursts.max_width=4096"})), "a baseline of 1.92 s was removed");
 
     const Results shorter = expect_just(sky(500), {{.start = 200, .dm = 100}}, 0.7);
     CHECK(attribute(shorter.tables.at("bursts"), "searched_dm_max") < 620);
@@ -155,6 +156,24 @@ TEST_CASE("a bright pulse with a scattering tail is one row") {
         INFO(listing(bursts));
         REQUIRE(bursts.rows() == 1);
         CHECK(bursts.column("snr")[0] > 0.7 * snr * std::sqrt(15.0));
+    }
+}
+
+TEST_CASE("in few channels, a very bright pulse is one row, and one that sweeps two samples is no impulse") {
+    Samples samples = sky(9000, 8);
+    // The grid would otherwise allow for the smearing in channels this wide.
+    samples.info.observation.channel_width = -1;
+    expect_just(samples, {{.start = 2000, .dm = 3, .width = 1, .snr = 30}, {.start = 6000, .dm = 50, .snr = 5000}},
+                0.7);
+}
+
+TEST_CASE("a bright pulse that takes far longer than the baseline to cross the band is not narrowband interference") {
+    Samples samples = sky(6000, 32);
+    samples.info.axes[time_axis].step = 0.0125;
+    samples.info.axes[channel_axis] = {"channel", 32, "MHz", 111.5, -0.078};
+    samples.info.observation.channel_width = -0.078;
+    for (const Samples& either : {samples, mirrored(samples)}) {
+        expect_just(either, {{.start = 2000, .dm = 600, .width = 24, .snr = 1000}}, 0.75);
     }
 }
 
