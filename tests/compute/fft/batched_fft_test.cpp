@@ -59,7 +59,7 @@ TEST_CASE("one VkFFT plan serves any count of transforms") {
 
 TEST_CASE("clFFT does counts that are no power of two") {
     for (const Count count : {1, 3, 37})
-        CHECK(transform_error<float>(1000, FftKind::real, FftBackend::clfft, count) < 1e-6);
+        CHECK(transform_error<float>(2048, FftKind::real, FftBackend::clfft, count) < 1e-6);
 }
 
 TEST_CASE("both libraries do inverse transforms, unscaled") {

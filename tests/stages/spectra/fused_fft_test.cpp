@@ -69,6 +69,9 @@ TEST_CASE("the fused kernels match the twin in each arrangement of passes") {
     for (const Count points : {128, 256, 512, 1024, 2048, 4096, 8192, 16384}) {
         const Samples samples = Samples(points * 3, 1, 1, 3).noise(1, 1e4F);
         for (const Variant variant : power_variants()) {
+            // These differ from their neighbours only in a radix, and a CPU takes seconds to compile each.
+            if (device().is_cpu() && variant == Variant::power && (points == 512 || points == 4096 || points == 8192))
+                continue;
             check_fused(variant, samples, {.length = points, .step = points / 2, .detrend = true}, 3);
         }
     }
