@@ -110,8 +110,8 @@ std::optional<Rect> free_place(Point point, Point size, const Rect& frame, const
     const auto is_clear = [](const Rect& area, const std::vector<Rect>& others) {
         return std::ranges::none_of(others, [&](const Rect& other) { return area.meets(other); });
     };
-    for (const double rise : {9.0, -size.y / 2, 9 + size.y, 9 + 2 * size.y}) {
-        for (const double shift : {-size.x / 2, 6.0, -size.x - 6}) {
+    for (const double rise : {9.0, -size.y / 2, 3.0, 9 + size.y, 9 + 2 * size.y}) {
+        for (const double shift : {-size.x / 2, 6.0, -size.x - 6, 22.0, -size.x - 22}) {
             const Rect box{point.x + shift, point.y - rise - size.y, size.x, size.y};
             const bool inside =
                 box.x >= frame.x && box.right() <= frame.right() && box.y >= frame.y && box.bottom() <= frame.bottom();
