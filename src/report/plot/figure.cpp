@@ -104,22 +104,24 @@ Rect leader_area(Point point, const Rect& box) {
 }
 
 /// The nearest place above or beside `point` for a label of that size, within `frame`. It covers none of `marks` or
-/// `labels`, and its line crosses none of `labels`.
+/// `labels`, and its line crosses one of `labels` only as a last resort.
 std::optional<Rect> free_place(Point point, Point size, const Rect& frame, const std::vector<Rect>& marks,
                                const std::vector<Rect>& labels) {
     const auto is_clear = [](const Rect& area, const std::vector<Rect>& others) {
         return std::ranges::none_of(others, [&](const Rect& other) { return area.meets(other); });
     };
+    std::optional<Rect> crossing;
     for (const double rise : {9.0, -size.y / 2, 3.0, 9 + size.y, 9 + 2 * size.y}) {
         for (const double shift : {-size.x / 2, 6.0, -size.x - 6, 22.0, -size.x - 22}) {
             const Rect box{point.x + shift, point.y - rise - size.y, size.x, size.y};
             const bool inside =
                 box.x >= frame.x && box.right() <= frame.right() && box.y >= frame.y && box.bottom() <= frame.bottom();
-            if (inside && is_clear(box, marks) && is_clear(box, labels) && is_clear(leader_area(point, box), labels))
-                return box;
+            if (!inside || !is_clear(box, marks) || !is_clear(box, labels)) continue;
+            if (is_clear(leader_area(point, box), labels)) return box;
+            if (!crossing) crossing = box;
         }
     }
-    return std::nullopt;
+    return crossing;
 }
 
 void draw_callouts(Canvas& canvas, const Axes& axes, const Panel& panel) {
