@@ -145,7 +145,7 @@ def summed_power(bench: Bench) -> None:
         ),
     }
     for length in (2048, 16384):
-        files = bench.run(
+        files = bench.batch(
             f"type: float32, beams: {SERIES}", [f"{{id: fft, use: fft, length: {length}}}", *SUMMED_POWER]
         )
         bench.check((np.abs(np.fft.rfft(first.reshape(-1, length))) ** 2).sum(0), 1e-5)
