@@ -93,15 +93,15 @@ private:
         for (Count row = 0; row < found.rows(); ++row) {
             const auto [beam, trial] = std::div(static_cast<Count>(lines[row]), trials);
             const Count beside = trial > 0 ? trial - 1 : std::min<Count>(1, trials - 1);
-            events_.push_back(
-                {.snr = snrs[row],
-                 .time = part.time.origin + (starts[row] + widths[row] / 2) * part.time.step,
-                 .width = widths[row] * part.time.step,
-                 .dm = part.dms[trial],
-                 .sweep = part.sweeps[trial],
-                 .sweep_step = std::max(std::abs(part.sweeps[trial] - part.sweeps[beside]), part.time.step),
-                 .dm_index = part.first_dm_index + trial,
-                 .beam = beam});
+            events_.push_back({.snr = snrs[row],
+                               .time = part.time.origin + (starts[row] + widths[row] / 2) * part.time.step,
+                               .width = widths[row] * part.time.step,
+                               .dm = part.dms[trial],
+                               .sweep = part.sweeps[trial],
+                               .sweep_step = std::clamp(std::abs(part.sweeps[trial] - part.sweeps[beside]),
+                                                        part.time.step, 8 * part.time.step),
+                               .dm_index = part.first_dm_index + trial,
+                               .beam = beam});
         }
     }
 

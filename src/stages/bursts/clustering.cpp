@@ -20,21 +20,52 @@ class TimeIndex {
 public:
     void add(double time, double reach, Count item) { octaves_[std::ilogb(reach)].emplace(time, item); }
 
-    /// Offers `take` the items that may come within `margin` of `time` and reach about `least_reach` or more, until it
-    /// returns true.
+    /// Hands `take` every item that comes within `margin` of `time`, and some more.
     template <typename Take>
-    void search(double time, double margin, Take take, double least_reach = 1e-300) const {
-        for (auto octave = octaves_.lower_bound(std::ilogb(least_reach)); octave != octaves_.end(); ++octave) {
-            const double distance = std::ldexp(2.0, octave->first) + margin;
-            const auto end = octave->second.upper_bound(time + distance);
-            for (auto item = octave->second.lower_bound(time - distance); item != end; ++item) {
-                if (take(item->second)) return;
-            }
+    void search(double time, double margin, Take take) const {
+        for (const auto& [octave, items] : octaves_) {
+            const double distance = std::ldexp(2.0, octave) + margin;
+            const auto end = items.upper_bound(time + distance);
+            for (auto item = items.lower_bound(time - distance); item != end; ++item) take(item->second);
         }
     }
 
 private:
     std::map<int, std::multimap<double, Count>> octaves_;
+};
+
+/// Numbered events, by width, time and sweep. A bright pulse has some at every DM, so time alone would not part them.
+class EventIndex {
+public:
+    void add(const Detection& event, Count item) {
+        const int octave = std::ilogb(event.width);
+        octaves_[octave][stretch_of(event.time, octave)].emplace(event.sweep, item);
+    }
+
+    /// An item that `accept` takes, or -1. It is offered all that may be neighbours of `event` and are half as wide or
+    /// more.
+    template <typename Accept>
+    Count find(const Detection& event, Accept accept) const {
+        const double smear = neighbour_sweep * event.width + 2.5 * event.sweep_step;
+        for (auto octave = octaves_.lower_bound(std::ilogb(event.width / 2.1)); octave != octaves_.end(); ++octave) {
+            const auto& [exponent, stretches] = *octave;
+            const double distance = std::ldexp(1.0, exponent) + event.width + 1.5 * smear;
+            const auto end = stretches.upper_bound(stretch_of(event.time + distance, exponent));
+            for (auto own = stretches.lower_bound(stretch_of(event.time - distance, exponent)); own != end; ++own) {
+                const auto& items = own->second;
+                auto item = items.lower_bound(event.sweep - smear);
+                for (; item != items.end() && item->first <= event.sweep + smear; ++item) {
+                    if (accept(item->second)) return item->second;
+                }
+            }
+        }
+        return -1;
+    }
+
+private:
+    static Count stretch_of(double time, int octave) { return static_cast<Count>(std::ldexp(time, -octave - 3)); }
+
+    std::map<int, std::map<Count, std::multimap<double, Count>>> octaves_;
 };
 
 double smear_between(const Detection& a, const Detection& b) {
@@ -90,19 +121,16 @@ public:
         cluster.first_time = std::min(cluster.first_time, event.time - event.width / 2);
         cluster.last_time = std::max(cluster.last_time, event.time + event.width / 2);
         result_.cluster_of[index] = own;
-        members_.add(event.time, event.width, index);
+        members_.add(event, index);
     }
 
 private:
     Count neighbours_cluster(const Detection& event) const {
-        Count found = -1;
-        const auto take = [&](Count other) {
-            const Count cluster = result_.cluster_of[other];
-            if (are_neighbours(events_[other], event) && accounts_for(events_[other], cluster, event)) found = cluster;
-            return found >= 0;
-        };
-        members_.search(event.time, (neighbour_sweep + 1) * event.width + 4 * event.sweep_step, take, event.width / 2);
-        return found;
+        const Count found = members_.find(event, [&](Count other) {
+            return are_neighbours(events_[other], event) &&
+                   accounts_for(events_[other], result_.cluster_of[other], event);
+        });
+        return found < 0 ? found : result_.cluster_of[found];
     }
 
     /// A much wider member does so only where it shows a tail: one that holds its cluster's peak says nothing of the
@@ -142,10 +170,9 @@ private:
         double most = (event.snr - threshold_) / shape_margin;
         peaks_.search(event.time, event.width, [&](Count cluster) {
             const Detection& peak = result_.clusters[cluster].peak;
-            if (!on_track(peak, event)) return false;
+            if (!on_track(peak, event)) return;
             const double snr = lies_within(peak, event) ? peak.snr : smeared_snr(peak, band_shares_.at(cluster), event);
             if (snr > std::max(most, 0.5)) std::tie(found, most) = std::pair(cluster, snr);
-            return false;
         });
         return found;
     }
@@ -165,7 +192,7 @@ private:
     double channels_;
     double widest_smear_;
     Clusters& result_;
-    TimeIndex members_;
+    EventIndex members_;
     TimeIndex peaks_;
     std::map<Count, double> band_shares_;
 };
@@ -184,7 +211,6 @@ void count_beams(std::vector<Cluster>& clusters) {
             const Detection& other = clusters[index].peak;
             const bool same_dm = smear_between(own, other) <= std::max(leeway(own), leeway(other));
             if (same_dm && on_track(own, other)) beams.insert(other.beam);
-            return false;
         });
         cluster.beams = std::ssize(beams);
     }

@@ -12,7 +12,7 @@ struct Detection {
     double time = 0;  ///< Of its centre, at the highest frequency.
     double width = 0;
     double dm = 0;
-    /// The delay across the band at its DM, and how much that differs at the nearest trial, or one sample if more.
+    /// The delay across the band at its DM, and how much that differs at the next trial, within 1 to 8 samples.
     double sweep = 0;
     double sweep_step = 0;
     Count dm_index = 0;

@@ -269,6 +269,12 @@ TEST_CASE("a bright pulsar's pulses are each a row, whatever the range") {
     CHECK(relative_rms(narrow.tables.at("bursts").column("snr"), wide.tables.at("bursts").column("snr")) < 0.01);
 }
 
+TEST_CASE("pulses stay apart when the listed DMs are far apart") {
+    expect_just(sky(4000),
+                {{.start = 2000, .dm = 140}, {.start = 2030, .dm = 140}, {.start = 2090, .dm = 20, .snr = 15}}, 0.8,
+                {"series.dms=[20, 140]"});
+}
+
 TEST_CASE("a pulse slid across the boundary of a block is one row, the same at every block size") {
     for (Count start = 4084; start <= 4100; start += 4) {
         CAPTURE(start);
