@@ -16,10 +16,17 @@ Shared<cl_context> open_context(const DeviceInfo& info) {
     return context;
 }
 
+/// Mesa's llvmpipe runs on a CPU but mimics a GPU, and silently ends a work-item's loops after 65,535 turns. So it must
+/// not get the kernels for CPUs, in which one work-item does the work of a group.
+DeviceInfo as_programmed(DeviceInfo info) {
+    if (info.kind == DeviceKind::cpu && info.name.starts_with("llvmpipe")) info.kind = DeviceKind::other;
+    return info;
+}
+
 }  // namespace
 
 Device::Device(DeviceInfo info, bool timed)
-    : info_(std::move(info)),
+    : info_(as_programmed(std::move(info))),
       context_(open_context(info_)),
       timeline_(timed ? std::make_unique<Timeline>() : nullptr),
       upload_(context(), info_.id, Timeline::Lane::upload, timeline()),

@@ -70,7 +70,7 @@ void check_summed_power(Trial& trial, const FftCheck& check) {
         for (std::size_t bin = 0; bin < bins.size(); ++bin) expected[bin] += std::norm(bins[bin]);
     }
     trial.expect_stream("sum", expected);
-    trial.expect_launch(check.launch);
+    trial.expect_launch(trial.device().kind == DeviceKind::other ? "sum_power" : check.launch);
 }
 
 void check_inverse(Trial& trial) {

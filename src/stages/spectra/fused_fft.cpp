@@ -95,6 +95,7 @@ bool can_fuse(const Transform& transform) {
 
 std::shared_ptr<const FusedFft> FusedFft::kept(Device& device, const Transform& transform, bool power) {
     if (!can_fuse(transform) || (device.is_cpu() && !(power && transform.real_forward()))) return nullptr;
+    if (device.info().kind == DeviceKind::other) return nullptr;  // llvmpipe takes minutes to compile it.
     const Variant variant = device.is_cpu() ? Variant::cpu_power : power ? Variant::power : Variant::spectra;
     using Proved = std::shared_ptr<const FusedFft>;
     const std::string key = fmt::format("fused fft {} {} {} {}", transform.points, transform.real_forward(),
