@@ -129,8 +129,8 @@ float4 lanes_at(local const float* rows) {
 }
 
 // Each source goes through local memory, where reads at any offset are full speed. Meanwhile the samples of the next
-// round are on their way, and the addresses of the round after that.
-bool sum_tile(Tile tile, local float* staged) {
+// round are on their way, and the addresses of the round after that. Unless static, it spills on AMD cards.
+static bool sum_tile(Tile tile, local float* staged) {
     const int self = get_local_id(0);
     const int terms = tile.job->terms;
     const int outputs = tile.job->outputs;
