@@ -1,5 +1,7 @@
 #include "scheduler/store.h"
 
+#include "core/thread_pool.h"
+
 namespace skymill {
 namespace {
 
@@ -9,6 +11,23 @@ std::array<Count, 3> shape_of(const Box& box) {
 
 Strided densely(const Buffer& buffer, const Box& box) {
     return {{buffer}, box[1].count * box[2].count, box[2].count};
+}
+
+/// Calls `move(offset, bytes)` for each stretch of `piece` in the file, with its place in the dense piece. One thread
+/// alone is much slower than the page cache.
+void for_each_stretch(const std::vector<Count>& shape, const Box& piece, Count element,
+                      const std::function<void(Count, Range)>& move) {
+    constexpr Count longest = Count{1} << 20;
+    std::vector<std::pair<Count, Range>> stretches;
+    Count filled = 0;
+    for_each_run(shape, piece, [&](Count offset, Count count) {
+        for (Count done = 0; done < count * element; done += longest) {
+            stretches.emplace_back(offset * element + done,
+                                   Range{filled + done, std::min(longest, count * element - done)});
+        }
+        filled += count * element;
+    });
+    parallel_for(std::ssize(stretches), [&](Count i) { move(stretches[i].first, stretches[i].second); });
 }
 
 }  // namespace
@@ -61,9 +80,8 @@ void Store::save(const View& view, const Tile& tile) {
         copy_box(device_, element_, placement.view_of(piece), densely(dense, piece), shape_of(piece));
         const auto write = [file = file_, shape = placement.shape, piece,
                             size = element_](std::span<const std::byte> bytes) {
-            for_each_run(shape, piece, [&](Count offset, Count count) {
-                file->write_at(offset * size, bytes.first(count * size));
-                bytes = bytes.subspan(count * size);
+            for_each_stretch(shape, piece, size, [&](Count offset, Range part) {
+                file->write_at(offset, bytes.subspan(part.first, part.count));
             });
         };
         downloader_->fetch(dense, {0, box_size(piece) * element_}, write);
@@ -77,12 +95,10 @@ void Store::load(const View& view, const Tile& tile) {
     const Buffer dense = device_.allocate(downloader_->piece_bytes());
     for (const Box& piece : split_box(placement.box, downloader_->piece_bytes() / element_)) {
         const auto pinned = device_.upload_blocks().take(downloader_->piece_bytes());
-        Count filled = 0;
-        for_each_run(placement.shape, piece, [&](Count offset, Count count) {
-            file_->read_at(offset * element_, pinned->bytes.subspan(filled, count * element_));
-            filled += count * element_;
+        for_each_stretch(placement.shape, piece, element_, [&](Count offset, Range part) {
+            file_->read_at(offset, pinned->bytes.subspan(part.first, part.count));
         });
-        pinned->last_use = device_.compute_queue().write(dense, 0, pinned->bytes.first(filled));
+        pinned->last_use = device_.compute_queue().write(dense, 0, pinned->bytes.first(box_size(piece) * element_));
         copy_box(device_, element_, densely(dense, piece), placement.view_of(piece), shape_of(piece));
     }
 }
