@@ -123,8 +123,8 @@ def memory(options: argparse.Namespace, folder: Path) -> None:
 
 def stacking(options: argparse.Namespace, folder: Path) -> None:
     """Each day is one real result of `daily`, with its spectra drawn afresh and its date moved on."""
-    shape = "--samples=16384 --tsamp=12.4928ms --beams=48 --channels=32 --fch1=109.0390625 --foff=0.078125"
-    skymill(options, "simulate", folder / "day.h5", *shape.split())
+    shape = "--samples=16384 --tsamp=12.4928ms --channels=32 --fch1=109.0390625 --foff=0.078125"
+    skymill(options, "simulate", folder / "day.h5", "--beams", options.beams, *shape.split())
     skymill(options, "run", "daily", folder / "day.h5", "-o", folder)
     days = [folder / f"{day}.daily.h5" for day in range(options.days)]
     with h5py.File(folder / "day.daily.h5") as file:
@@ -158,7 +158,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--files", type=int, default=8, help="in the batch")
     parser.add_argument("--memory", default="1G", help="the small budget on the device")
-    parser.add_argument("--days", type=int, default=1000, help="in the large stack, at 3.3 MB each")
+    parser.add_argument("--days", type=int, default=1000, help="in the large stack, at 66 kB for each beam")
+    parser.add_argument("--beams", type=int, default=48, help="in each day")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         for case in options.cases:
