@@ -10,6 +10,7 @@ With the default --integrate, B needs 41 GB of disk and as much free memory.
 """
 
 import argparse
+import fcntl
 import os
 import shutil
 import statistics
@@ -171,23 +172,34 @@ def from_file(name: str, folder: Path, options: argparse.Namespace) -> None:
     print(f"{name}: {check(folder / 'voltages.spectrometer.h5', design, period, options.integrate)}\n", flush=True)
 
 
+@dataclass
+class Digitiser:
+    """Writes `period` over and over for `seconds`, with plain writes of the size that cat makes."""
+
+    period: Samples
+    seconds: float
+    periods: int = 0
+
+    def __call__(self, pipe: int) -> None:
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, max(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ), 1 << 20))
+        end = time.perf_counter() + self.seconds
+        while time.perf_counter() < end:
+            rest = self.period.data.cast("B")
+            while rest:
+                rest = rest[os.write(pipe, rest[: 128 << 10]) :]
+            self.periods += 1
+
+
 def through_pipe(folder: Path, options: argparse.Namespace) -> None:
     design = DESIGNS["A"]
     period = one_period(design)
-    periods = 0
-
-    def feed(pipe: int) -> None:
-        nonlocal periods
-        end = time.perf_counter() + options.seconds
-        while time.perf_counter() < end:
-            rest = period.data.cast("B")
-            while rest:
-                rest = rest[os.write(pipe, rest) :]
-            periods += 1
-
+    feed = Digitiser(period, 1)
+    bare = measure(["dd", "bs=1M", "of=/dev/null"], feed=feed)
+    print(f"pipe: into dd, this writer makes {feed.periods * LENGTH / design.rate / bare.seconds:.2f} times real time")
+    feed = Digitiser(period, options.seconds)
     command = command_for(design, "-", folder, options) + (["--profile"] if options.profile else [])
     run = measure(command, watch=True, feed=feed)
-    sky = periods * LENGTH / design.rate
+    sky = feed.periods * LENGTH / design.rate
     print(run.summary.strip())
     print(f"pipe: {sky:.1f} s of sky in {run.seconds:.1f} s: {sky / run.seconds:.2f} times real time")
     for where, sizes in (("host", run.host_bytes), ("device", run.device_bytes)):

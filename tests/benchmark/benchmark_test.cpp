@@ -8,7 +8,6 @@
 #include "benchmark/workloads.h"
 #include "pipeline/plan.h"
 #include "support/files.h"
-#include "support/pipeline.h"
 #include "support/program.h"
 
 namespace skymill::test {
@@ -31,15 +30,13 @@ TEST_CASE("the workloads hold every shipped pipeline and stage, and each fits th
 
 TEST_CASE("bench gives figures that agree with each other, and leaves no file behind") {
     const TemporaryFolder folder;
-    const ProgramRun run =
-        run_shell("TMPDIR=" + shell_word(folder.path()) +
-                  R"( "$SKYMILL" bench --quick --json --only 'vkfft 1024' --only spectrometer --device )" +
-                  std::to_string(device().info().index));
+    const ProgramRun run = run_shell("TMPDIR=" + shell_word(folder.path()) +
+                                     R"( "$SKYMILL" bench --quick --json --only 'vkfft 1024' --only spectrometer)");
     INFO(run.err);
     REQUIRE(run.status == 0);
     CHECK(folder.files().empty());
-    const auto measured = nlohmann::json::parse(run.out).at("devices").at(0);
-    CHECK(measured.at("name") == device().info().name);
+    const auto devices = nlohmann::json::parse(run.out).at("devices");
+    const auto& measured = devices.at(0);
     std::map<std::string, nlohmann::json> figures;
     for (const auto& figure : measured.at("measurements")) figures[figure.at("name")] = figure;
     const auto number = [&](const char* name, const char* key) { return figures.at(name).at(key).get<double>(); };
@@ -55,11 +52,11 @@ TEST_CASE("bench gives figures that agree with each other, and leaves no file be
     CHECK(number("unpacking", "bytes") == 5 << 20);
     CHECK(figures.at("fine_channels (spectrum)").at("pipeline") == "spectrometer");
     CHECK_FALSE(figures.contains("survey"));
+    CHECK(figures.at("spectrometer").contains("times_cpu") == (devices.size() == 2));
 }
 
 TEST_CASE("bench prints a table, and refuses a name that it does not know") {
-    const ProgramRun run =
-        run_skymill({"bench", "--quick", "--only", "vkfft 1024", "--device", std::to_string(device().info().index)});
+    const ProgramRun run = run_skymill({"bench", "--quick", "--only", "vkfft 1024"});
     for (const char* part : {"bus, to the device", "vkfft 1024", "% of memory"}) CHECK_CONTAINS(run.out, part);
     const ProgramRun wrong = run_skymill({"bench", "--only", "survy"});
     CHECK(wrong.status == 2);
