@@ -4,11 +4,11 @@
 #include <erfam.h>
 
 #include <cmath>
-#include <ranges>
 
 #include "core/quantity.h"
 #include "core/text.h"
 #include "stages/basic/select.h"
+#include "stages/pulsars/fields.h"
 
 namespace skymill {
 
@@ -19,23 +19,15 @@ namespace {
 
 constexpr double seconds_per_sidereal_hour = 3600 / 1.002737909350795;
 
-std::vector<std::string> fields(std::string_view text, char separator) {
-    std::vector<std::string> found;
-    for (const auto field : std::views::split(text, separator)) {
-        found.emplace_back(trimmed({field.begin(), field.end()}));
-    }
-    return found;
-}
-
 double wrapped(double hours) {
     return hours - 24 * std::floor(hours / 24);
 }
 
 /// "05:30", "05:30:12.5", "5.5 h", or a bare number of hours.
 double parse_hours(const std::string& text) {
-    const std::vector<std::string> parts = fields(text, ':');
+    const std::vector<std::string> parts = trimmed_fields(text, ':');
     double hours = parts.size() == 1 ? parse_in_unit(text, "h") : 0;
-    bool valid = !parts.empty() && parts.size() <= 3 && !trimmed(text).starts_with('-');
+    bool valid = parts.size() <= 3 && !trimmed(text).starts_with('-');
     for (std::size_t i = 0; valid && parts.size() > 1 && i < parts.size(); ++i) {
         const double part = parse_number(parts[i]);
         valid = part >= 0 && part < 60;
@@ -54,9 +46,9 @@ double parse_longitude(const std::string& text) {
     std::string name = lower_case(text);
     std::erase(name, ' ');
     std::vector<std::string> known;
-    for (const std::string& line : fields(site_files()[0].text, '\n')) {
+    for (const std::string& line : trimmed_fields(site_files()[0].text, '\n')) {
         if (line.empty() || line.starts_with('#')) continue;
-        const std::vector<std::string> site = fields(line, ',');
+        const std::vector<std::string> site = trimmed_fields(line, ',');
         if (std::ranges::find(site, name) != site.end()) return parse_number(site[0]);
         known.insert(known.end(), site.begin() + 1, site.end());
     }

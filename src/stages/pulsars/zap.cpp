@@ -1,10 +1,9 @@
 #include "stages/pulsars/zap.h"
 
 #include <cmath>
-#include <ranges>
 
 #include "core/quantity.h"
-#include "core/text.h"
+#include "stages/pulsars/fields.h"
 
 namespace skymill {
 namespace {
@@ -42,8 +41,7 @@ std::vector<Zap> parse_zaps(const Setting& list) {
             zaps.push_back(parse_map(item));
             continue;
         }
-        for (const auto word : std::views::split(item.scalar(), ',')) {
-            const std::string text(trimmed({word.begin(), word.end()}));
+        for (const std::string& text : trimmed_fields(item.scalar(), ',')) {
             zaps.push_back({item.as([&](const std::string&) { return positive_hertz(text); })});
         }
     }
