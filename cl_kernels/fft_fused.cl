@@ -7,6 +7,13 @@
 // What `separate_real` leaves out.
 #define SCALE (COMPLEX ? 1.0f : 0.5f)
 
+// NVIDIA's compiler ignores a limit on registers where it knows the size of the group.
+#ifdef NVIDIA_REGISTERS
+#define GROUP_ATTRIBUTE
+#else
+#define GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#endif
+
 INLINE void load_window(float* re, float* im, global const float* input, long start, uint member) {
     if (COMPLEX || start % 2 == 0) {
         global const float2* points = (global const float2*)input + (COMPLEX ? start : start >> 1) + member;
@@ -91,11 +98,9 @@ INLINE float settled(float value, bool present, bool* overflowed) {
 
 // `twiddles` holds those of fft_team.cl, then those of `separate_real`. `taper` has a weight for each part of each
 // point, or is null. Without POWER a run is one window.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void fused_fft(WINDOW_PARAMETERS,
-                                                                         global const float2* twiddles,
-                                                                         global const float2* taper, int detrend,
-                                                                         global float* output, long output_offset,
-                                                                         global uint* overflow, long overflow_slot) {
+kernel GROUP_ATTRIBUTE void fused_fft(WINDOW_PARAMETERS, global const float2* twiddles, global const float2* taper,
+                                      int detrend, global float* output, long output_offset, global uint* overflow,
+                                      long overflow_slot) {
     local float group_shared[GROUP / TEAM * TEAM_FLOATS] __attribute__((aligned(8)));
     const uint member = (uint)get_local_id(0) % TEAM;
     local float* shared = group_shared + (GROUP == TEAM ? 0 : (uint)get_local_id(0) / TEAM * TEAM_FLOATS);

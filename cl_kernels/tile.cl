@@ -63,20 +63,6 @@ void store_tile_transposed(Tile tile, local const ELEMENT* slots, global ELEMENT
     const int height = (int)min(rows - tile.first_row, (long)TILE_SIZE);
     const int width = (int)min(columns - tile.first_column, (long)TILE_SIZE);
     out += tile.first_column * pitch + tile.first_row;
-    if (tile.log_height <= 8) {
-        // A work-item stays in one row, which saves working out each place.
-        const int row = get_local_id(0) & ((1 << tile.log_height) - 1);
-        const int column = get_local_id(0) >> tile.log_height;
-        const int columns_apart = 256 >> tile.log_height;
-        const int columns_left = row < height ? width - column : 0;
-        out += column * pitch + row;
-        slots += tile_slot(tile, (row << tile.log_width) + column);
-#pragma unroll
-        for (int part = 0; part < TILE_SIZE / 256; ++part) {
-            if (part * columns_apart < columns_left) out[part * (columns_apart * pitch)] = slots[part * columns_apart];
-        }
-        return;
-    }
 #pragma unroll
     for (int part = 0; part < TILE_SIZE; part += 256) {
         const int i = part + get_local_id(0);

@@ -39,13 +39,20 @@ void append_file(std::string& out, const EmbeddedFile& file, std::set<std::strin
     }
 }
 
-Shared<cl_program> load_binary(cl_context context, cl_device_id device, const std::string& binary) {
+/// A source that defines NVIDIA_REGISTERS asks that compiler to give a work-item no more.
+std::string register_limit(const ProgramSource& source) {
+    const auto limit = source.defines.find("NVIDIA_REGISTERS");
+    return limit == source.defines.end() ? "" : " -cl-nv-maxrregcount=" + limit->second;
+}
+
+Shared<cl_program> load_binary(cl_context context, cl_device_id device, const std::string& binary,
+                               const std::string& options) {
     const std::size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     cl_int status = CL_SUCCESS;
     auto program =
         adopt(clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, &status), clReleaseProgram);
-    if (status == CL_SUCCESS) status = clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr);
+    if (status == CL_SUCCESS) status = clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
     return status == CL_SUCCESS ? program : nullptr;
 }
 
@@ -104,15 +111,16 @@ Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, c
     if (const char* folder = std::getenv("SKYMILL_DUMP_KERNELS"); folder != nullptr && built_in) {
         write_text_file(fmt::format("{}/{}-{}", folder, fingerprint(text), source.file), text);
     }
+    const std::string options = register_limit(source);
     if (const auto binary = load_cached(device, text)) {
-        if (auto program = load_binary(context, device.id, *binary)) return program;
+        if (auto program = load_binary(context, device.id, *binary, options)) return program;
     }
 
     const char* characters = text.c_str();
     cl_int status = CL_SUCCESS;
     auto program = adopt(clCreateProgramWithSource(context, 1, &characters, nullptr, &status), clReleaseProgram);
     check_cl(status, "create a program");
-    status = clBuildProgram(program.get(), 1, &device.id, "-cl-std=CL1.2 -w", nullptr, nullptr);
+    status = clBuildProgram(program.get(), 1, &device.id, ("-cl-std=CL1.2 -w" + options).c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
         fail<CompileError>("{} does not compile for {}:\n{}", source.file, device.name,
                            with_source_places(build_log(program.get(), device.id), text));

@@ -19,7 +19,7 @@ struct ProgramSource {
     /// A file of cl_kernels/, or the name that messages give to `text`.
     std::string file;
     std::map<std::string, std::string> defines;
-    /// Source that is not built in. With a `file` it is a user's, and keeps its argument names: no binary is saved.
+    /// Source that is not built in.
     std::string text;
 
     ProgramSource& define(const std::string& name, const std::string& value);

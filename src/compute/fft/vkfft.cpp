@@ -16,7 +16,7 @@ std::exception_ptr planning_failure;
 cl_program create_built_program(cl_context context, cl_uint /*count*/, const char** text, const std::size_t* length,
                                 cl_int* status) {
     try {
-        const ProgramSource source{.text = std::string(*text, *length)};
+        const ProgramSource source{.file = "VkFFT's kernel", .text = std::string(*text, *length)};
         const auto program = build_program(context, planning_device->info(), source);
         *status = clRetainProgram(program.get());
         return program.get();

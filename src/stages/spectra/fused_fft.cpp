@@ -130,7 +130,10 @@ FusedFft::FusedFft(Device& device, const Transform& transform, Variant variant)
     const Count points = transform.shape().length;
     const Count held = points >= 1024 ? 32 : points >= 256 ? 16 : 8;
     team_ = points / held;
-    group_ = std::max(team_, least_group);
+    const bool nvidia = device.info().platform.starts_with("NVIDIA");
+    group_ = nvidia && team_ == 32 ? team_ : std::max(team_, least_group);
+    // Two groups then share a multiprocessor, which gains more than the few spills cost.
+    if (nvidia && team_ == 256 && variant == Variant::power) source_.define("NVIDIA_REGISTERS", 128);
     source_.define("HELD", held).define("LAST", team_ / held).define("GROUP", group_);
     source_.define("POWER", variant == Variant::power ? 1 : 0);
     Roots twiddles;
