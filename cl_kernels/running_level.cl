@@ -120,8 +120,8 @@ kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(flo
     const bool usable = all.variance > 0 && all.count >= max(3, length / 8);
     // With this divisor it is the median over chunks that is unbiased.
     const float scale = unit * sqrt(kept.variance * kept.count / (kept.count - 5.0f / 3));
-    IN_FRAMES(robust, row, 2 * line) = usable ? (clip_level ? centre : mean) : NAN;
-    IN_FRAMES(robust, row, 2 * line + 1) = usable ? scale : NAN;
+    IN_SERIES(robust, 2 * line, row) = usable ? (clip_level ? centre : mean) : NAN;
+    IN_SERIES(robust, 2 * line + 1, row) = usable ? scale : NAN;
     const bool flat = all.count > 0 || (length > 0 && (isinf(x[0]) || isinf(x[length - 1])));
     const float deviation = usable ? unit * sqrt(all.variance) : NAN;
     vstore4((float4)(usable ? mean : NAN, deviation, all.count, flat), 0, &IN_FRAMES(plain, row, 4 * line));

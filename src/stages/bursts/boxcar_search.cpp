@@ -9,7 +9,7 @@
 namespace skymill {
 namespace {
 
-// These, and the two structures, are as in single_pulse.cl.
+// These, and the two structures, are as in boxcar_tier.cl and single_pulse.cl.
 constexpr ChunkWindow noise_window{512, 7};
 constexpr Count segment_rows = 4096;
 constexpr Count search_tile_rows = 1024;
@@ -66,7 +66,7 @@ public:
 
     void process(Work& work) override {
         const Count groups = work.rows.count * work.inputs[0].info->row_size();
-        work.launch({"single_pulse.cl"}, "weigh_widths", Grid::of_groups(groups, work.device.is_cpu() ? 1 : 128),
+        work.launch({"boxcar_noise.cl"}, "weigh_widths", Grid::of_groups(groups, work.device.is_cpu() ? 1 : 128),
                     arguments(work, {static_cast<int>(tier_.least_width), static_cast<int>(tier_.most_width)}));
     }
 };

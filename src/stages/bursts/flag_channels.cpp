@@ -116,7 +116,7 @@ ChannelFlags add_channel_flags(Graph& graph, const Normalized& input, const Chan
                   .outputs = {{comparisons}},
                   .rows = rows_of_first_input,
                   .independent_axes = lines},
-                 {"flag.cl", "compare_channels", element_grid, {channels, reach, lags}, tests.excluded})[0];
+                 {"flag_channels.cl", "compare_channels", element_grid, {channels, reach, lags}, tests.excluded})[0];
     const auto quartiles = add_metrics(
         graph, compared, {.names = {"p25", "median", "p75"}, .along = "channel", .window = channels, .step = channels});
 
@@ -139,7 +139,7 @@ ChannelFlags add_channel_flags(Graph& graph, const Normalized& input, const Chan
                                 .outputs = {{mask}, {cells}},
                                 .rows = rows_of_first_input,
                                 .independent_axes = lines},
-                               {"flag.cl",
+                               {"flag_channels.cl",
                                 "flag_cells",
                                 element_grid,
                                 {channels, reach, lags, tests.iqrm, tests.kurtosis, tests.narrowband, accumulations,

@@ -6,7 +6,7 @@
 
 namespace skymill {
 
-/// Bit i of a mask stands for reason i. They are repeated in flag.cl.
+/// Bit i of a mask stands for reason i. They are repeated in flag_channels.cl.
 inline constexpr std::array<const char*, 6> flag_reasons = {"missing", "dead",     "user",
                                                             "iqrm",    "kurtosis", "narrowband"};
 

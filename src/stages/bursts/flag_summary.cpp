@@ -47,7 +47,9 @@ public:
             shares.values.push_back(static_cast<float>(own / samples_each));
             flagged += own;
         }
-        table.attributes = {{"share_flagged", flagged / samples_}, {"share_impulse", in_impulses_ / samples_}};
+        table.attributes = {{"share_flagged", flagged / samples_},
+                            {"share_impulse", in_impulses_ / samples_},
+                            {"impulse_spectra_unlisted", unlisted_}};
         for (std::size_t bit = 0; bit < flag_reasons.size(); ++bit) {
             table.attributes[std::string("share_") + flag_reasons[bit]] = by_reason_[bit] / samples_;
         }
@@ -85,6 +87,8 @@ private:
             } else if (std::ssize(runs_) < most_runs) {
                 open = std::ssize(runs_);
                 runs_.push_back({{rows.first + row, 1}, line});
+            } else {
+                ++unlisted_;
             }
         }
     }
@@ -121,6 +125,8 @@ private:
     std::array<double, flag_reasons.size()> by_reason_{};
     std::vector<double> flagged_;
     std::vector<Run> runs_;
+    /// Spectra in impulses that came after `runs_` was full.
+    Count unlisted_ = 0;
     /// For each line, the position in `runs_` of its latest.
     std::vector<Count> open_runs_;
 };

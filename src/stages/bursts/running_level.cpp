@@ -47,17 +47,17 @@ ChunkWindow ChunkWindow::of(Count rows, Count least_chunk) {
 
 RunningLevel add_running_level(Graph& graph, StreamId input, const LevelRequest& request) {
     const auto [chunk, reach] = request.window;
-    const auto with_statistics = [&](Count count) {
+    const auto with_statistics = [&](Count count, Layout layout) {
         StreamInfo info{.axes = graph.info(input).axes};
         info.axes[0] = info.axes[0].strided(request.window.chunk, 0);
         info.axes.push_back({"statistic", count});
-        return Contract::Output{info};
+        return Contract::Output{info, layout};
     };
     std::vector<std::string> independent = graph.info(input).inner_axes();
     if (request.spoilt_rows.size() > 1) independent.pop_back();
     // The empty chunks at each end let whole windows reach the first and last samples.
     const Contract contract{.inputs = {{input, {chunk, chunk, -reach * chunk}, Layout::series}},
-                            .outputs = {with_statistics(2), with_statistics(4)},
+                            .outputs = {with_statistics(2, Layout::series), with_statistics(4, Layout::frames)},
                             .rows =
                                 [window = request.window](const std::vector<Count>& rows) {
                                     return rows[0] == 0 ? 0 : ceil_div(rows[0], window.chunk) + 2 * window.reach;
