@@ -1,11 +1,18 @@
 #include "batch/declared_sink.h"
 
+#include <mutex>
+
 namespace skymill {
 namespace {
+
+/// HDF5 takes its lock for each of the thousands of calls that lay out a result. Threads that hand it to and fro spend
+/// longer waking each other than working, so they take turns at whole results.
+std::mutex layout_turn;
 
 class DeclaredSink final : public OutputSink {
 public:
     DeclaredSink(std::unique_ptr<OutputSink> sink, const Plan& plan) : sink_(std::move(sink)) {
+        const std::scoped_lock turn(layout_turn);
         for (const Product& product : plan.wiring.products) {
             const auto* id = std::get_if<StreamId>(&product.id);
             if (id != nullptr) add_stream(product.group, product.name, plan.graph().info(*id));
@@ -19,7 +26,10 @@ public:
     }
 
     void add_table(const std::string& group, const Table& table) override { sink_->add_table(group, table); }
-    void commit(const Attributes& attributes) override { sink_->commit(attributes); }
+    void commit(const Attributes& attributes) override {
+        const std::scoped_lock turn(layout_turn);
+        sink_->commit(attributes);
+    }
 
 private:
     std::unique_ptr<OutputSink> sink_;
