@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "core/thread_pool.h"
-#include "io/read/rehearsal.h"
 #include "report/sheets/outputs.h"
+#include "report/sheets/reading.h"
 
 namespace skymill::report {
 namespace {
@@ -41,26 +41,12 @@ std::vector<std::string> lines_of(std::string_view text) {
     return lines;
 }
 
-/// Reads everything of a result but its arrays' values: all on which damage can make the HDF5 library crash.
-void read_structure(const std::string& path) {
-    const ResultReader reader(path);
-    try {
-        for (const auto& [group, is_table, datasets] : reader.outputs()) {
-            if (is_table) reader.outline(group);
-            for (const std::string& name : datasets) reader.stream_info(group, name);
-        }
-    } catch (const std::bad_alloc&) {
-        // A rehearsal has little memory, and a sound table may need more.
-        return;
-    }
-}
-
 /// Fills in `entry` and returns its candidates.
 std::vector<Candidate> read_entry(Entry& entry, Count most_spectrum_values) {
-    rehearse(read_structure, entry.input.result, entry.input.result);
-    const ResultReader reader(entry.input.result);
+    rehearse_outputs(entry.input.result);
+    const ResultReader reader = in_turn([&] { return ResultReader(entry.input.result); });
     const Attributes& root = reader.attributes();
-    const Outputs outputs(reader);
+    const Outputs outputs = in_turn([&] { return Outputs(reader); });
     if (root.contains("source_file")) entry.input.recording = text_in(root, "source_file");
     entry.pipeline = text_in(root, "pipeline_name");
     entry.observation = outputs.observation();

@@ -11,6 +11,7 @@
 #include "report/plot/image_file.h"
 #include "report/plot/inline_svg.h"
 #include "report/sheets/outputs.h"
+#include "report/sheets/reading.h"
 
 namespace skymill::report {
 namespace {
@@ -106,6 +107,7 @@ private:
         Entry& entry = digest_.entries[index];
         Contents contents;
         try {
+            rehearse_contents(entry.input.result);
             const ResultReader reader(entry.input.result);
             contents = Outputs(reader).contents(digest_.most_spectrum_values);
         } catch (const std::exception& error) {
@@ -133,7 +135,7 @@ private:
     void make(Claim& claim) const {
         const Entry& entry = digest_.entries[claim.entry];
         try {
-            claim.figure = claim.sheet.make(ResultReader(entry.input.result));
+            claim.figure = claim.sheet.make(in_turn([&] { return ResultReader(entry.input.result); }));
             claim.figure.subtitle = subtitle_of(entry);
             claim.svg = plot::inline_svg(claim.figure);
         } catch (const std::exception& error) {

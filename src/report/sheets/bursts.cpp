@@ -8,6 +8,7 @@
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
 #include "report/sheets/observation_text.h"
+#include "report/sheets/reading.h"
 
 namespace skymill::report {
 namespace {
@@ -192,7 +193,7 @@ void add_cutouts(Contents& contents, const std::string& group, const Table& outl
 
 void add_burst_overview(Contents& contents, const Table& bursts, const std::string& events, Count event_count) {
     const auto make = [=](const ResultReader& reader) {
-        return events_figure(bursts, events.empty() ? bursts : reader.columns(events));
+        return events_figure(bursts, events.empty() ? bursts : in_turn([&] { return reader.columns(events); }));
     };
     contents.sheets.push_back({.topic = "detections", .values = 10 * event_count, .make = make});
 }

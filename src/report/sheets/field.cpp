@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
+#include "report/sheets/reading.h"
 
 namespace skymill::report {
 namespace {
@@ -21,7 +22,7 @@ Box box_at(const Position& at) {
 template <typename Real>
 std::vector<double> magnitudes(const ResultReader& reader, const Field& field, const Box& box) {
     std::vector<std::complex<Real>> stored(box_size(box));
-    reader.read(field.group, field.name, box, std::as_writable_bytes(std::span(stored)));
+    in_turn([&] { reader.read(field.group, field.name, box, std::as_writable_bytes(std::span(stored))); });
     std::vector<double> values(stored.size());
     std::ranges::transform(stored, values.begin(), [](std::complex<double> value) { return std::abs(value); });
     return values;
@@ -85,8 +86,8 @@ Position Field::row(Count index) const {
 }
 
 std::vector<double> Field::read(const ResultReader& reader, const Box& box) const {
-    if (in_table) return reader.array_values(group, name, box);
-    if (!is_complex(info.element)) return reader.values(group, name, box);
+    if (in_table) return in_turn([&] { return reader.array_values(group, name, box); });
+    if (!is_complex(info.element)) return in_turn([&] { return reader.values(group, name, box); });
     return is_double(info.element) ? magnitudes<double>(reader, *this, box) : magnitudes<float>(reader, *this, box);
 }
 

@@ -54,11 +54,11 @@ std::vector<double> heights_above_floor(std::span<const double> spectrum) {
         const auto bin = static_cast<double>(i);
         while (next + 1 < points.size() && points[next].bin < bin) ++next;
         const double floor = floor_at(bin, points[next == 0 ? 0 : next - 1], points[next], positive);
-        heights[i] = positive ? std::cbrt(spectrum[i] / floor) : spectrum[i] - floor;
+        heights[i] = positive ? std::cbrt(static_cast<float>(spectrum[i] / floor)) : spectrum[i] - floor;
     }
     const plot::Spread noise = plot::spread(heights);
     // In a spectrum without noise, whatever differs from the floor by more than rounding stands out.
-    const double sigma = std::max(noise.sigma, 1e-7);
+    const double sigma = std::max(noise.sigma, 1e-6);
     for (double& height : heights) height = (height - noise.middle) / sigma;
     return heights;
 }

@@ -6,6 +6,7 @@
 
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
+#include "report/sheets/reading.h"
 #include "report/sheets/spectral_peaks.h"
 
 namespace skymill::report {
@@ -127,7 +128,8 @@ std::vector<SpectralPeak> highest_peaks(const ResultReader& reader, const Field&
     const Axis& bins = spectrum.axis(along);
     // Short spectra are read together: a read costs as much as several thousand bins.
     const bool together = along + 1 == std::ssize(spectrum.info.axes) && spectrum.size() <= Count{1} << 20;
-    const std::vector<double> all = together ? reader.values(spectrum.group) : std::vector<double>{};
+    const std::vector<double> all =
+        together ? in_turn([&] { return reader.values(spectrum.group); }) : std::vector<double>{};
     std::vector<SpectralPeak> peaks;
     for (Count index = 0; index < choice_count(spectrum, {along}); ++index) {
         const Choice chosen = choice(spectrum, {along}, index);

@@ -1,0 +1,41 @@
+#include "report/sheets/reading.h"
+
+#include "io/read/rehearsal.h"
+#include "io/result/result_reader.h"
+
+namespace skymill::report {
+namespace {
+
+/// Reads all that describes the outputs, but none of their arrays' values, which no damage makes dangerous.
+template <bool every_dataset>
+void read_structure(const std::string& path) {
+    const ResultReader reader(path);
+    try {
+        for (const auto& [group, is_table, datasets] : reader.outputs()) {
+            if (is_table) reader.outline(group);
+            for (const std::string& name : datasets) {
+                if (every_dataset || name == datasets[0]) reader.stream_info(group, name);
+            }
+        }
+    } catch (const std::bad_alloc&) {
+        // A rehearsal has little memory, and a sound table may need more.
+        return;
+    }
+}
+
+}  // namespace
+
+std::mutex& reading_mutex() {
+    static std::mutex mutex;
+    return mutex;
+}
+
+void rehearse_outputs(const std::string& path) {
+    rehearse(read_structure<false>, path, path);
+}
+
+void rehearse_contents(const std::string& path) {
+    rehearse(read_structure<true>, path, path);
+}
+
+}  // namespace skymill::report
