@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cctype>
-#include <algorithm>
 #include <numeric>
 
 namespace skymill {
@@ -84,12 +84,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
 }
 
 std::string format_bytes(Count bytes) {
-    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB"};
+    constexpr std::array prefixed{"KiB", "MiB", "GiB", "TiB", "PiB"};
     if (bytes < 1024) return fmt::format("{} bytes", bytes);
     double value = static_cast<double>(bytes) / 1024;
     std::size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
-    return fmt::format("{:.{}f} {}", value, value < 100 ? 1 : 0, units[unit]);
+    for (; value >= 1024 && unit + 1 < prefixed.size(); ++unit) value /= 1024;
+    return fmt::format("{:.{}f} {}", value, value < 100 ? 1 : 0, prefixed[unit]);
 }
 
 std::string format_seconds(double seconds) {

@@ -33,8 +33,8 @@ constexpr std::size_t longest_message = 1 << 16;
 constexpr int exit_closed = 0;
 constexpr int exit_replace = 99;
 
-std::mutex channel_mutex;
-int channel = -1;
+std::mutex server_socket_mutex;
+int server_socket = -1;
 pid_t supervisor = -1;
 
 template <typename Call>
@@ -115,9 +115,9 @@ void limit_memory() {
 
 /// With no process to ask, the file is opened unrehearsed.
 std::string ask(const std::string& request) {
-    const std::lock_guard lock(channel_mutex);
-    const bool sent = channel >= 0 && request.size() <= longest_message && transmit(channel, request);
-    const std::string answer = sent ? next_message(channel) : "";
+    const std::lock_guard lock(server_socket_mutex);
+    const bool sent = server_socket >= 0 && request.size() <= longest_message && transmit(server_socket, request);
+    const std::string answer = sent ? next_message(server_socket) : "";
     return answer.empty() ? answer_of(Outcome::done) : answer;
 }
 
@@ -132,12 +132,12 @@ RehearsalProcess::RehearsalProcess() {
         supervise(ends[1]);
     }
     close(ends[1]);
-    channel = ends[0];
+    server_socket = ends[0];
 }
 
 void RehearsalProcess::end() {
-    const std::lock_guard lock(channel_mutex);
-    if (channel >= 0) close(std::exchange(channel, -1));
+    const std::lock_guard lock(server_socket_mutex);
+    if (server_socket >= 0) close(std::exchange(server_socket, -1));
     if (supervisor > 0) uninterrupted([&] { return waitpid(supervisor, nullptr, 0); });
     supervisor = -1;
 }

@@ -20,7 +20,7 @@ struct AxisTable {
 class MapScope {
 public:
     MapScope(const StageContext& context, const Broadcast& shapes, std::vector<std::string> names, bool doubles)
-        : graph_(context.graph), shapes_(shapes), out_(shapes.contract.outputs[0].info), doubles_(doubles) {
+        : graph_(context.graph), shapes_(shapes), out_(shapes.contract.outputs[0].info) {
         using std::numbers::e, std::numbers::pi;
         for (const auto& [name, value] :
              std::map<std::string, double>{{"pi", pi}, {"e", e}, {"nan", NAN}, {"inf", INFINITY}}) {
@@ -110,7 +110,6 @@ private:
     const Graph& graph_;
     const Broadcast& shapes_;
     const StreamInfo& out_;
-    bool doubles_;
     std::map<std::string, Code> known_;
     std::string parameters_;
     std::vector<AxisTable> tables_;

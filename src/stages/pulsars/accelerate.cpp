@@ -7,7 +7,7 @@ namespace skymill {
 namespace {
 
 constexpr Count samples_each = 4;
-constexpr Count group_size = 256;
+constexpr Count resampling_group = 256;
 /// Also bounds the loop of one work-item.
 constexpr double most_trials_each_side = 5000;
 /// Beyond this share of the speed of light, the change of speed needs more than a parabola.
@@ -24,9 +24,9 @@ public:
     void process(Work& work) override {
         const View& in = work.inputs[0];
         const Count series = in.info->row_size();
-        const Count pieces = ceil_div(in.rows.count, group_size * samples_each);
+        const Count pieces = ceil_div(in.rows.count, resampling_group * samples_each);
         work.launch(ProgramSource{"accelerate.cl"}.define("SAMPLES_EACH", samples_each), "accelerate",
-                    Grid::of_groups(series * pieces, group_size),
+                    Grid::of_groups(series * pieces, resampling_group),
                     {in.data, in.pitch, in.rows.count, series, pieces, on_device_, work.rows.first,
                      static_cast<int>(work.rows.count), work.outputs[0].data});
     }

@@ -17,7 +17,7 @@ constexpr double most_turns = 1;
 constexpr double turns_by_harmonics = 3;
 constexpr Count dm_curve_points = 129;
 /// In samples; the fixed point of fold.cl holds no more.
-constexpr double longest_period = 0x1p29;
+constexpr double longest_folded_period = 0x1p29;
 /// In lengths of the recording. The work of a fold grows with it.
 constexpr double longest_sweep = 100;
 
@@ -36,7 +36,7 @@ struct FoldPlan {
 
     bool can_fold(double period) const {
         const double samples = period / layout.time.step;
-        return samples >= 1.99 && samples <= longest_period && period <= layout.duration();
+        return samples >= 1.99 && samples <= longest_folded_period && period <= layout.duration();
     }
 };
 

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "core/fields.h"
 #include "core/quantity.h"
-#include "core/text.h"
 #include "stages/basic/select.h"
 #include "stages/pulsars/fields.h"
 
