@@ -10,20 +10,27 @@
 namespace skymill {
 namespace {
 
-/// Those whose names start with one of `prefixes`; with none, all.
-std::vector<SelftestCase> chosen_cases(const std::vector<std::string>& prefixes) {
-    std::vector<SelftestCase> cases = selftest_cases();
+/// The names of the cases that start with one of `prefixes`.
+std::set<std::string> cases_like(const std::vector<std::string>& prefixes) {
     std::vector<std::string> names;
-    names.reserve(cases.size());
-    for (const SelftestCase& test : cases) names.push_back(test.name);
+    for (const SelftestCase& test : selftest_cases()) names.push_back(test.name);
+    std::set<std::string> found;
     for (const std::string& prefix : prefixes) {
-        if (std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(prefix); })) continue;
-        fail<UsageError>("there is no case '{}'; {}", prefix, suggestion(prefix, names));
+        const auto matches = [&](const std::string& name) { return name.starts_with(prefix); };
+        if (std::ranges::none_of(names, matches))
+            fail<UsageError>("there is no case '{}'; {}", prefix, suggestion(prefix, names));
+        std::ranges::copy_if(names, std::inserter(found, found.end()), matches);
     }
-    std::erase_if(cases, [&](const SelftestCase& test) {
-        const auto starts_it = [&](const std::string& prefix) { return test.name.starts_with(prefix); };
-        return !prefixes.empty() && std::ranges::none_of(prefixes, starts_it);
-    });
+    return found;
+}
+
+std::vector<SelftestCase> chosen_cases(const Arguments& arguments) {
+    const auto wanted = cases_like(arguments.has("CASE") ? arguments.list("CASE") : std::vector<std::string>{""});
+    const auto unwanted = cases_like(arguments.list("--skip"));
+    std::vector<SelftestCase> cases = selftest_cases();
+    std::erase_if(
+        cases, [&](const SelftestCase& test) { return !wanted.contains(test.name) || unwanted.contains(test.name); });
+    if (cases.empty()) fail<UsageError>("--skip leaves no case to run");
     return cases;
 }
 
@@ -59,7 +66,7 @@ bool test_device(const DeviceInfo& device, const std::vector<SelftestCase>& case
 }
 
 int run_selftest(const Arguments& arguments) {
-    const std::vector<SelftestCase> cases = chosen_cases(arguments.list("CASE"));
+    const std::vector<SelftestCase> cases = chosen_cases(arguments);
     std::vector<std::string> choices = arguments.list("--device");
     const char* usual = std::getenv("SKYMILL_DEVICE");
     if (choices.empty() && usual != nullptr && *usual != '\0') choices = {usual};
@@ -77,6 +84,7 @@ Command selftest_command() {
     return {"selftest",
             "Check every kernel and FFT back end against known answers",
             {{"CASE", Option::values, "", "Only the cases whose names start like this"},
+             {"--skip", Option::values, "CASE", "Leave out these, such as one that crashes the driver"},
              {"--device", Option::values, "DEVICE", "An index, part of a name, gpu, cpu or all"}},
             run_selftest};
 }

@@ -77,6 +77,16 @@ outputs: [spectrum, coarse, highest])",
     trial.expect_stream("highest", highest, 0);
 }
 
+/// Rows this long have a kernel of their own.
+void check_wide_rows(Trial& trial) {
+    constexpr Count channels = (Count{1} << 20) + 1;
+    Noise noise(plain_recording(3, 1, 1, channels), 5);
+    trial.run("stages: [{id: sum, use: aggregate, over: [time], op: sum}]\noutputs: [sum]", noise, 2);
+    Numbers expected(channels);
+    for (std::size_t i = 0; i < noise.values.size(); ++i) expected[i % channels] += noise.values[i];
+    trial.expect_stream("sum", expected, 1e-6);
+}
+
 double host_quantile(Numbers values, double share) {
     std::ranges::sort(values);
     const double place = share * static_cast<double>(values.size() - 1);
@@ -184,6 +194,7 @@ std::vector<SelftestCase> basic_cases() {
     return {{"unpack", check_unpack},
             {"select", check_select},
             {"aggregate", check_aggregate},
+            {"aggregate-wide", check_wide_rows},
             {"metrics-short", [](Trial& trial) { check_metrics(trial, 101, 3); }},
             {"metrics-long", [](Trial& trial) { check_metrics(trial, 9001, 1); }},
             {"sort-short", [](Trial& trial) { check_sort(trial, 257, 257); }},

@@ -17,8 +17,9 @@ Noise low_band(Count times, Count pols = 1) {
     return Noise(info, 50);
 }
 
-Count delay_in_samples(const Noise& noise, double dm, Count channel) {
-    return std::llround(dispersion_delay(dm, noise.info.axes[channel_axis].at(channel), 400) * 1000);
+Count delay_in_samples(const Noise& noise, double dm, Count channel, int multiple = 1) {
+    const double seconds = dispersion_delay(dm, noise.info.axes[channel_axis].at(channel), 400);
+    return std::llround(seconds * 1000 / multiple) * multiple;
 }
 
 void add_pulse(Noise& noise, Count start, Count width, double dm, float height) {
@@ -44,24 +45,27 @@ Numbers collapsed(const Table& table, const std::string& name) {
     return sums;
 }
 
+/// Two polarisations are added, then pairs of samples, then channels.
 void check_dedisperse(Trial& trial) {
-    Noise noise = low_band(700, 2);
+    Noise noise = low_band(1200, 2);
     trial.run(
-        "stages: [{use: intensity}, {id: series, use: dedisperse, dms: [0, 3, 10], method: direct, resolution: "
-        "0}]\noutputs: [series]",
-        noise, 250);
+        "stages: [{use: intensity}, {id: series, use: dedisperse, dms: [0, 3, 10], method: direct, resolution: 0, "
+        "downsampling: 2}]\noutputs: [series]",
+        noise, 500);
     Numbers expected;
-    for (Count time = 0; time + delay_in_samples(noise, 10, band_channels - 1) < noise.info.rows(); ++time) {
+    for (Count time = 0; time + delay_in_samples(noise, 10, band_channels - 1, 2) < noise.info.rows(); time += 2) {
         for (const double dm : {0, 3, 10}) {
             double sum = 0;
             for (Count channel = 0; channel < band_channels; ++channel) {
-                const Count late = time + delay_in_samples(noise, dm, channel);
-                sum += noise.at(late, channel) + noise.at(late, band_channels + channel);
+                const Count late = time + delay_in_samples(noise, dm, channel, 2);
+                for (const Count row : {late, late + 1}) {
+                    sum += noise.at(row, channel) + noise.at(row, band_channels + channel);
+                }
             }
-            expected.push_back(sum / std::sqrt(band_channels));
+            expected.push_back(sum / std::sqrt(2 * band_channels));
         }
     }
-    trial.expect_stream("series/x1", expected, 1e-6);
+    trial.expect_stream("series/x2", expected, 1e-6);
 }
 
 /// A channel of interference and an undispersed impulse are masked, and the rest has zero mean and unit variance.

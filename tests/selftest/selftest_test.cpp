@@ -67,6 +67,7 @@ TEST_CASE("a case fails on an error, a NaN or a stand-in, and the next still run
 TEST_CASE("selftest skips doubles where there are none, and refuses an unknown case") {
     CHECK_CONTAINS(run_shell("SKYMILL_LIMITS=doubles=no \"$SKYMILL\" selftest clfft-double").out, "1 skipped");
     CHECK(run_skymill({"selftest", "nothing"}).status == 2);
+    CHECK_CONTAINS(run_skymill({"selftest", "sort", "--skip", "sort-long"}).out, "2 passed");
 }
 
 }  // namespace skymill::test
