@@ -50,7 +50,18 @@ def intel_faults(source: Path, target: str) -> list[str]:
         return []  # Neither target has doubles.
     with tempfile.TemporaryDirectory() as folder:
         log, faults = compile_with(
-            ["ocloc", "compile", "-file", str(source), "-device", target, "-options", "-cl-std=CL1.2", "-out_dir", folder]
+            [
+                "ocloc",
+                "compile",
+                "-file",
+                str(source),
+                "-device",
+                target,
+                "-options",
+                "-cl-std=CL1.2",
+                "-out_dir",
+                folder,
+            ]
         )
     for name, lanes, registers in re.findall(r"kernel (\w+) +compiled SIMD(\d+).*spilled around (\d+)", log):
         faults += over(name, "spills", int(registers) * INTEL_REGISTER_BYTES // int(lanes), MOST_SPILLED_BYTES)
@@ -84,7 +95,9 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         faults = [fault for found in pool.map(faults_of, jobs) for fault in found]
     faults += never_compiled(sources)
-    print(*faults, f"{len(sources)} programs for {', '.join(AMD_TARGETS + INTEL_TARGETS)}: {len(faults)} faults", sep="\n")
+    print(
+        *faults, f"{len(sources)} programs for {', '.join(AMD_TARGETS + INTEL_TARGETS)}: {len(faults)} faults", sep="\n"
+    )
     return 1 if faults else 0
 
 

@@ -3,13 +3,15 @@
 
 #include "complex.cl"
 
-#define LOAD_REAL(value) noted((real)(value), &all_finite)
+#define POLE(value) noted(value, (value) != 0, &ordinary)
+#define LOAD_REAL(value) noted((real)(value), isfinite((real)(value)), &ordinary)
 #define LOAD_COMPLEX(value) ((real2)(LOAD_REAL((value).x), LOAD_REAL((value).y)))
 #define LOAD_INDEX(value) ((value) < 0 ? (real)NAN : (real)(value))
 #define CHOOSE(condition, a, b) (isnan(condition) ? (a) * (real)NAN : (condition) != 0 ? (a) : (b))
 
-real noted(real value, bool* all_finite) {
-    *all_finite = *all_finite && isfinite(value);
+// An infinite result is no overflow where an input was infinite, or where it is the answer, as for log(0).
+real noted(real value, bool ordinary_value, bool* ordinary) {
+    *ordinary = *ordinary && ordinary_value;
     return value;
 }
 
@@ -58,9 +60,9 @@ kernel void map(global RESULT_TYPE* out, long out_offset, long out_pitch, long r
     const Division place = divide_index(i, SERIES ? rows : row_size);
     const long row = SERIES ? place.remainder : place.quotient;
     const long element = SERIES ? place.quotient : place.remainder;
-    bool all_finite = true;
+    bool ordinary = true;
     STATEMENTS
     out[out_offset + (SERIES ? element * out_pitch + row : i)] = RESULT;
     const real2 parts = (real2)(RESULT);
-    if (all_finite && (isinf(parts.x) || isinf(parts.y))) report_overflow(overflow, overflow_slot);
+    if (ordinary && (isinf(parts.x) || isinf(parts.y))) report_overflow(overflow, overflow_slot);
 }

@@ -24,7 +24,7 @@ constexpr Operation operations[] = {
     {"-", 2, "{0} - {1}", "{0} - {1}"},
     {"-", 1, "-{0}", "-{0}"},
     {"*", 2, "{0} * {1}", "complex_product({0}, {1})"},
-    {"/", 2, "{0} / {1}", "complex_quotient({0}, {1})"},
+    {"/", 2, "{0} / POLE({1})", "complex_quotient({0}, {1})"},
     {"%", 2, "floored_remainder({0}, {1})"},
     {"<", 2, "verdict({0} < {1}, {0}, {1})"},
     {"<=", 2, "verdict({0} <= {1}, {0}, {1})"},
@@ -45,7 +45,7 @@ constexpr Operation operations[] = {
     {"isnan", 1, "isnan({0})", "isnan({0}.x) || isnan({0}.y)", Operation::always_real},
     {"isfinite", 1, "isfinite({0})", "isfinite({0}.x) && isfinite({0}.y)", Operation::always_real},
     {"exp", 1, "exp({0})", "exp({0}.x) * (real2)(cos({0}.y), sin({0}.y))"},
-    {"pow", 2, "if_present(pow({0}, {1}), {0}, {1})"},
+    {"pow", 2, "if_present(pow(POLE({0}), {1}), {0}, {1})"},
     {"min", 2, "if_present(fmin({0}, {1}), {0}, {1})"},
     {"max", 2, "if_present(fmax({0}, {1}), {0}, {1})"},
     {"clamp", 3, "if_present(if_present(fmin(fmax({0}, {1}), {2}), {1}, {2}), {0}, {0})"},
@@ -55,9 +55,9 @@ constexpr Operation operations[] = {
     {"ceil", 1, "ceil({0})"},
     {"sqrt", 1, "sqrt({0})"},
     {"hypot", 2, "hypot({0}, {1})"},
-    {"log", 1, "log({0})"},
-    {"log2", 1, "log2({0})"},
-    {"log10", 1, "log10({0})"},
+    {"log", 1, "log(POLE({0}))"},
+    {"log2", 1, "log2(POLE({0}))"},
+    {"log10", 1, "log10(POLE({0}))"},
     {"sin", 1, "sin({0})"},
     {"cos", 1, "cos({0})"},
     {"tan", 1, "tan({0})"},
@@ -114,7 +114,7 @@ Code translate_operation(const Expression& expression, const Expression::Step& s
 
 Code literal(double value, bool double_precision) {
     if (std::isnan(value)) return {"NAN"};
-    if (std::isinf(value)) return {value > 0 ? "INFINITY" : "-INFINITY"};
+    if (std::isinf(value)) return {value > 0 ? "LOAD_REAL(INFINITY)" : "LOAD_REAL(-INFINITY)"};
     if (double_precision) return {fmt::format("{:.17e}", value)};
     const double size = std::abs(value);
     if (size > std::numeric_limits<float>::max() || (size > 0 && size < std::numeric_limits<float>::min())) {

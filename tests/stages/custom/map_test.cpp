@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/text.h"
 #include "pipeline/pipeline.h"
 #include "support/pipeline.h"
 #include "support/program.h"
@@ -160,6 +159,22 @@ outputs: [level, band, y])";
     }
 }
 
+TEST_CASE("map works on dedispersed series as they lie") {
+    const Results results = run_pipeline(R"(
+stages:
+  - {id: series, use: dedisperse, dms: [0, 300, 900], resolution: 0}
+  - {id: top, use: aggregate, over: [time], op: max}
+  - {id: y, use: map, from: [series, top], expr: "x / y + dm + time_index"}
+outputs: [series, top, y])",
+                                         Samples(200, 2, 1, 8).noise(5), {.block = 33});
+    std::vector<double> expected = results["series/x1"].values;
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+        const std::size_t time = i / 6;
+        expected[i] = expected[i] / results["top/x1"].values[i % 6] + std::array{0, 300, 900}[i % 3] + time;
+    }
+    CHECK(relative_rms(results["y/x1"].values, expected) < 1e-7);
+}
+
 TEST_CASE("map refuses inputs that do not line up") {
     const auto error_with = [](const std::string& selection) {
         return error_of([&] {
@@ -190,8 +205,10 @@ TEST_CASE("map reports a result that is too large, and reaches it in double prec
     Samples samples(4, 1, 1, 1);
     samples.values = {1, 1e30F, 2, 3};
     CHECK(run_pipeline(formula("x * x"), samples).warnings.size() == 1);
-    samples.values[1] = NAN;
-    CHECK_FALSE(contains(joined(run_pipeline(formula("x * x"), samples).warnings), "too large"));
+    samples.values[1] = 0;
+    const Results pole = run_pipeline(formula("10 * log10(x)"), samples);
+    CHECK(pole["y"].values[1] == -INFINITY);
+    CHECK(pole.warnings.empty());
     if (!device().info().doubles) return;
     CHECK(run_pipeline(formula("x * 1e200 / 3", "precision: double"), samples)["y"].values[0] == 1e200 / 3);
 }
