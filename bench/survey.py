@@ -127,10 +127,11 @@ def overlap(lanes: dict[str, list[Event]]) -> float:
 
 
 def context_seconds() -> float:
-    """How much longer a process takes if it opens a context on the first platform."""
+    """How much longer a process takes if it opens a context on a GPU."""
     script = (
-        "cl = c.CDLL('libOpenCL.so.1'); p = c.c_void_p(); d = c.c_void_p(); s = c.c_int(1); "
-        "cl.clGetPlatformIDs(1, c.byref(p), None); cl.clGetDeviceIDs(p, c.c_ulong(1), 1, c.byref(d), None); "
+        "cl = c.CDLL('libOpenCL.so.1'); platforms = (c.c_void_p * 8)(); d = c.c_void_p(); s = c.c_int(1); "
+        "cl.clGetPlatformIDs(8, platforms, None); "
+        "any(cl.clGetDeviceIDs(c.c_void_p(p), c.c_ulong(4), 1, c.byref(d), None) == 0 for p in platforms if p); "
         "cl.clCreateContext(None, 1, c.byref(d), None, None, c.byref(s)); assert s.value == 0"
     )
     idle, opening = (skymill(sys.executable, "-c", f"import ctypes as c; {rest}").seconds for rest in ("", script))

@@ -126,12 +126,14 @@ private:
         for (const int index : pass.nodes) {
             for (const StreamId id : graph_.nodes()[index].outputs) streams.push_back(id);
         }
+        const bool packed = !pass.sources.empty() && graph_.recording().samples.bits() <= 8;
+        const auto block_bytes = static_cast<double>(packed ? limits_.packed_block_bytes : limits_.block_bytes);
         auto rows = static_cast<double>(span_of(pass));
         for (const StreamId id : streams) {
             const StreamInfo& info = graph_.info(id);
             const Count tiles = info.has(pass.tile_axis) ? pass.tiles() : 1;
             const double row_bytes = static_cast<double>(info.row_bytes()) / static_cast<double>(tiles);
-            rows = std::min(rows, static_cast<double>(limits_.block_bytes) / row_bytes * period_of(graph_, id));
+            rows = std::min(rows, block_bytes / row_bytes * period_of(graph_, id));
         }
         const Axis& time = graph_.recording().axes[time_axis];
         if (graph_.reads_pipe() && !time.unit.empty()) rows = std::min(rows, longest_pipe_block_seconds / time.step);

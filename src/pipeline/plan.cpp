@@ -135,6 +135,7 @@ Limits limits_for(const DeviceInfo& device, Count memory, Count block) {
     return {.memory = memory > 0 ? std::min(memory, device.memory) : share,
             .largest_buffer = device.largest_buffer,
             .block_bytes = Count{device.kind == DeviceKind::cpu ? 32 : 256} << 20,
+            .packed_block_bytes = Count{device.kind == DeviceKind::cpu ? 32 : 1024} << 20,
             .block = block};
 }
 

@@ -13,6 +13,8 @@ struct Limits {
     Count largest_buffer = Count{2} << 30;
     /// The size of a block of the widest stream: enough to fill the device, yet short beside a whole recording.
     Count block_bytes = Count{256} << 20;
+    /// The same where samples have 8 bits or fewer, so that a block is still a fair size on the bus.
+    Count packed_block_bytes = Count{1} << 30;
     /// Rows of the recording in a block, or 0 to choose from `block_bytes` and `memory`.
     Count block = 0;
 

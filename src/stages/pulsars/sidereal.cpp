@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "core/fields.h"
+#include "core/text.h"
 #include "core/quantity.h"
 #include "stages/basic/select.h"
 #include "stages/pulsars/fields.h"
