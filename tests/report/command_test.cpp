@@ -137,7 +137,7 @@ TEST_CASE("wrong usage of report is refused with a remedy, and writes nothing") 
           {"mkdir none && skymill report none", "there is no result in none"},
           {R"(skymill run survey "$SAMPLE" --plots p --format gif)", "--plot-format"}}) {
         const ProgramRun run = in_folder(folder, command);
-        CHECK_MESSAGE(run.status == 2, command);
+        CHECK_MESSAGE(run.status == 2, run.err);
         CHECK_CONTAINS(run.err, message);
     }
     const ProgramRun blocked = in_folder(folder, "skymill report a.h5 -o a.h5/report.html");

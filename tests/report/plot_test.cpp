@@ -59,7 +59,7 @@ Grid shrunk(const Axis& x, const Axis& y, const std::vector<double>& values, Cou
 }  // namespace
 
 TEST_CASE("ticks are round, and captions carry the unit, a prefix and an offset") {
-    const auto ticks = [](Scale scale, int most = 5) { return round_ticks(scale.usable(), most); };
+    const auto ticks = [](const Scale& scale, int most = 5) { return round_ticks(scale.usable(), most); };
     CHECK(ticks({"", "", {-0.31, 0.62}}).labels == Labels{"−0.2", "0.0", "0.2", "0.4", "0.6"});
     CHECK(ticks({"DM", "pc/cm^3", {3, 987}}).caption == "DM (pc/cm³)");
     CHECK(ticks({"Time", "s", {0, 25e-6}}).caption == "Time (µs)");

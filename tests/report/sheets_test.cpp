@@ -138,7 +138,8 @@ TEST_CASE("extreme and degenerate values are drawn at finite places") {
             .table("pulsars", {.columns = {{"period", "", values}, {"sigma", "", values}, {"dm", "", values}}})
             .commit();
         for (const auto& [title, figure] : figures_of(folder / "a.h5")) {
-            INFO(title, " of ", pattern[0]);
+            const std::string& shown = title;
+            INFO(shown, " of ", pattern[0]);
             const std::string svg = plot::inline_svg(figure);
             for (const char* wrong : {"nan\"", "inf\"", "922337203685477"}) CHECK_FALSE(contains(svg, wrong));
         }

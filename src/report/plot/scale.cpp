@@ -130,8 +130,8 @@ Scale Scale::usable() const {
     low = std::clamp(low, -largest_drawn, largest_drawn);
     high = std::clamp(high, -largest_drawn, largest_drawn);
     if (const double size = std::max(-low, high); high - low <= std::max(size * 1e-13, 1 / largest_drawn)) {
-        const double margin = size * largest_drawn < 1e3 || (whole_numbers && size < 1e9) ? 1 : size / 10;
-        scale.range = {low - margin, high + margin};
+        const double widening = size * largest_drawn < 1e3 || (whole_numbers && size < 1e9) ? 1 : size / 10;
+        scale.range = {low - widening, high + widening};
     }
     scale.logarithmic = logarithmic && low > 0;
     return scale;

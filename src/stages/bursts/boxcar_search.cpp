@@ -141,9 +141,9 @@ private:
             KeptDetection found{};
             std::memcpy(&found, bytes.data(), sizeof found);
             const Count width = Tier::widths[found.key & 15];
+            const Count start = found.centre - width / 2;
             table_.add_row({std::bit_cast<float>((found.key & ~1023U) >> 1),
-                            static_cast<double>(first_line + found.line),
-                            static_cast<double>((found.centre - width / 2) * tier_.factor),
+                            static_cast<double>(first_line + found.line), static_cast<double>(start * tier_.factor),
                             static_cast<double>(width * tier_.factor)});
         }
     }

@@ -101,8 +101,8 @@ public:
                                 {"dm_high", dm_unit}},
                     .observation = stream_.observation};
         const Axis candidates{"candidate", std::ssize(cutouts_)};
-        const Axis offsets{
-            .name = "offset", .length = shape_.offsets, .origin = -static_cast<double>(shape_.offsets / 2)};
+        const Count middle = shape_.offsets / 2;
+        const Axis offsets{.name = "offset", .length = shape_.offsets, .origin = -static_cast<double>(middle)};
         const Axis bands = sub_band_axis();
         const Count trials = band_ ? cutout_trials : 1;
         Array waterfalls{"waterfall", {candidates, bands, offsets}};

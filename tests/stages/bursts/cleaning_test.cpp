@@ -137,7 +137,8 @@ TEST_CASE("flag masks each kind of interference, and records why") {
     const Output& mask = results["mask"];
     for (const auto& [channel, reason] : std::map<Count, std::string>{
              {0, "dead"}, {5, "user"}, {20, "iqrm"}, {30, "narrowband"}, {40, "missing"}, {50, "user"}, {51, "user"}}) {
-        CAPTURE(reason);
+        const std::string& expected = reason;
+        CAPTURE(expected);
         CHECK(has_reason(mask, 3120, channel, reason));
         CHECK(std::isnan(results["out"].at({3120, 0, 0, channel})));
     }
