@@ -22,9 +22,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer core compute io stages pipeline scheduler stack report batch selftest benchmark cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
 include(cmake/install.cmake)

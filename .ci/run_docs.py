@@ -34,7 +34,9 @@ def faults_of(page: Path) -> list[str]:
             script = folder / "examples" / f"shown.{language}"
             script.write_text(code)
             command = [*COMMANDS[language], str(script)]
-            run = subprocess.run(command, cwd=folder, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
+            run = subprocess.run(
+                command, cwd=folder, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False
+            )
             if run.returncode != 0:
                 line = text.count("\n", 0, block.start()) + 1
                 faults.append(f"{page}:{line}: exit status {run.returncode}\n{run.stdout}{run.stderr}")

@@ -72,7 +72,10 @@ class Bench:
         files = [(max(own) - min(own)) / (len(own) - 1) for own in ends]
         with h5py.File(self.folder / "copy0.survey.h5") as result:
             print(f"{result.attrs['device']}, {os.cpu_count()} cores")
-            print("  beam 17's peaks, in harmonics of 1.3995 Hz:", np.round(result["peaks/coordinate"][17, 0, :6] / 1.3995, 2))
+            print(
+                "  beam 17's peaks, in harmonics of 1.3995 Hz:",
+                np.round(result["peaks/coordinate"][17, 0, :6] / 1.3995, 2),
+            )
         with h5py.File(self.recording) as file:
             computing, whole = (time_scipy_survey if self.options.cpu else time_torch_survey)(file["data"])
         for name, own, script in ("kernels", kernels, computing), ("each further file", files, whole):
@@ -102,14 +105,18 @@ class Bench:
             events = self.trace(pipeline, *self.copies[:3])["compute"]
             own = sum(e["dur"] for e in events if e["args"].get("stage") == "metrics") / 3e6
             script = statistics.median(time_torch_metrics(rows // window * 48 * 32, window))
-            print(f"metrics of {window}: {1e3 * own:.2f} ms; PyTorch {1e3 * script:.1f} ms; {script / own:.1f} times as fast")
+            print(
+                f"metrics of {window}: {1e3 * own:.2f} ms; PyTorch {1e3 * script:.1f} ms; {script / own:.1f} times as fast"
+            )
 
     def startup(self) -> None:
         def seconds(*words: object) -> list[float]:
             return [skymill(self.options.skymill, *words).seconds for _ in range(5)]
 
         self.run("survey", SAMPLE)
-        print("the survey of the sample, whole process:", milliseconds([self.run("survey", SAMPLE)[0] for _ in range(5)]))
+        print(
+            "the survey of the sample, whole process:", milliseconds([self.run("survey", SAMPLE)[0] for _ in range(5)])
+        )
         print("a process that only opens the context:", milliseconds([context_seconds() for _ in range(5)]))
         for words in ("check", "survey", self.recording), ("info", self.recording), ("stages",):
             print(f"{words[0]}: {milliseconds(seconds(*words))}")
