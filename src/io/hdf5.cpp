@@ -90,6 +90,11 @@ Attributes read_attributes(hid_t object, std::string_view attempt) {
     return attributes;
 }
 
+std::optional<Value> read_attribute(hid_t object, const char* name, std::string_view attempt) {
+    if (check(H5Aexists(object, name), attempt) == 0) return std::nullopt;
+    return read_value(Handle(H5Aopen(object, name, H5P_DEFAULT), attempt), attempt);
+}
+
 void write_attributes(hid_t object, const Attributes& attributes, std::string_view attempt) {
     const Handle scalar(H5Screate(H5S_SCALAR), attempt);
     const Handle text_type(H5Tcopy(H5T_C_S1), attempt);

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -46,6 +47,9 @@ private:
 
 /// The attributes of `object` that are one number or one string, of any width, fixed or variable in length.
 Attributes read_attributes(hid_t object, std::string_view attempt);
+
+/// One of those, if the object has it.
+std::optional<Value> read_attribute(hid_t object, const char* name, std::string_view attempt);
 
 /// As int64, float64 and variable-length UTF-8, replacing those of the same name.
 void write_attributes(hid_t object, const Attributes& attributes, std::string_view attempt);

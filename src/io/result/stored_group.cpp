@@ -30,6 +30,23 @@ std::vector<std::string> read_texts(hid_t type, hid_t space, std::string_view at
     return texts;
 }
 
+/// Whether it only describes another dataset: as a scale, as labels, or as the coordinates of indices.
+bool is_auxiliary(hid_t dataset, std::string_view attempt) {
+    return check(H5Aexists(dataset, "CLASS"), attempt) > 0 || check(H5Aexists(dataset, "axis"), attempt) > 0 ||
+           H5Tget_class(Handle(H5Dget_type(dataset), attempt)) == H5T_STRING;
+}
+
+/// Opening a dataset only to learn that it is one would cost as much as reading a column.
+H5O_type_t type_of(hid_t group, const std::string& member, std::string_view attempt) {
+    H5O_info_t info{};
+#if H5_VERSION_GE(1, 12, 0)
+    check(H5Oget_info_by_name(group, member.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT), attempt);
+#else
+    check(H5Oget_info_by_name2(group, member.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT), attempt);
+#endif
+    return info.type;
+}
+
 herr_t collect_hard_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void* names) {
     if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(names)->emplace_back(name);
     return 0;
@@ -80,10 +97,6 @@ Element StoredDataset::element() const {
     }
 }
 
-bool StoredDataset::is_auxiliary() const {
-    return attributes_.contains("CLASS") || attributes_.contains("axis") || H5Tget_class(type_) == H5T_STRING;
-}
-
 std::vector<std::string> StoredDataset::dimensions() const {
     if (shape_.empty()) return {};
     const Handle labels(H5Aopen(dataset_, "DIMENSION_LABELS", H5P_DEFAULT), attempt_);
@@ -119,8 +132,7 @@ StoredGroup::StoredGroup(Handle group, std::string path, std::string name)
     : group_(std::move(group)), path_(std::move(path)), name_(std::move(name)) {}
 
 std::string StoredGroup::kind() const {
-    const Attributes all = hdf5::read_attributes(group_, attempt());
-    return all.contains("kind") ? to_text(all.at("kind")) : "";
+    return to_text(hdf5::read_attribute(group_, "kind", attempt()).value_or(Value("")));
 }
 
 Attributes StoredGroup::attributes() const {
@@ -137,7 +149,7 @@ bool StoredGroup::has(const std::string& member) const {
     return link.type == H5L_TYPE_HARD;
 }
 
-std::vector<std::string> StoredGroup::members(H5I_type_t type) const {
+std::vector<std::string> StoredGroup::members(H5O_type_t type) const {
     const Handle creation(H5Gget_create_plist(group_), attempt());
     unsigned ordered = 0;
     check(H5Pget_link_creation_order(creation, &ordered), attempt());
@@ -145,8 +157,11 @@ std::vector<std::string> StoredGroup::members(H5I_type_t type) const {
     check(H5Literate(group_, ordered != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_hard_link,
                      &names),
           attempt());
+    const std::string place = attempt();
     std::erase_if(names, [&](const std::string& member) {
-        return H5Iget_type(Handle(H5Oopen(group_, member.c_str(), H5P_DEFAULT), attempt())) != type;
+        if (type_of(group_, member, place) != type) return true;
+        return type == H5O_TYPE_DATASET &&
+               is_auxiliary(Handle(H5Dopen2(group_, member.c_str(), H5P_DEFAULT), place), place);
     });
     return names;
 }
@@ -157,9 +172,7 @@ StoredGroup StoredGroup::subgroup(const std::string& member) const {
 }
 
 std::vector<std::string> StoredGroup::datasets() const {
-    std::vector<std::string> names = members(H5I_DATASET);
-    std::erase_if(names, [&](const std::string& member) { return dataset(member).is_auxiliary(); });
-    return names;
+    return members(H5O_TYPE_DATASET);
 }
 
 StoredDataset StoredGroup::dataset(const std::string& member) const {

@@ -19,8 +19,6 @@ public:
     Box all() const;
     Element element() const;
     bool is_integer() const { return H5Tget_class(type_) == H5T_INTEGER; }
-    /// Whether it only describes another dataset: as a scale, as labels, or as the coordinates of indices.
-    bool is_auxiliary() const;
 
     template <typename Type>
     std::optional<Type> attribute(const std::string& name) const {
@@ -68,9 +66,9 @@ public:
     Attributes attributes() const;
 
     bool has(const std::string& member) const;
-    std::vector<std::string> subgroups() const { return members(H5I_GROUP); }
+    std::vector<std::string> subgroups() const { return members(H5O_TYPE_GROUP); }
     StoredGroup subgroup(const std::string& member) const;
-    /// Those that are not auxiliary.
+    /// Not the scales, labels and coordinates that only describe others.
     std::vector<std::string> datasets() const;
     StoredDataset dataset(const std::string& member) const;
 
@@ -81,7 +79,7 @@ public:
 private:
     StoredGroup(hdf5::Handle group, std::string path, std::string name);
 
-    std::vector<std::string> members(H5I_type_t type) const;
+    std::vector<std::string> members(H5O_type_t type) const;
     Axis axis(const std::string& scale_name) const;
 
     hdf5::Handle group_;

@@ -12,7 +12,7 @@ void read_structure(const std::string& path) {
     const ResultReader reader(path);
     try {
         for (const auto& [group, is_table, datasets] : reader.outputs()) {
-            if (is_table) reader.outline(group);
+            if (is_table && !every_dataset) reader.outline(group);
             for (const std::string& name : datasets) {
                 if (every_dataset || name == datasets[0]) reader.stream_info(group, name);
             }

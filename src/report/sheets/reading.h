@@ -16,7 +16,8 @@ auto in_turn(Read read) {
     return read();
 }
 
-/// Throws Error if damage makes the HDF5 library crash on what `Outputs` reads of a result, or on its other arrays too.
+/// Throws Error if damage makes the HDF5 library crash on what `Outputs` reads of a result, or on the streams' other
+/// datasets.
 void rehearse_outputs(const std::string& path);
 void rehearse_contents(const std::string& path);
 
