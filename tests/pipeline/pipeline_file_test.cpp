@@ -76,7 +76,7 @@ TEST_CASE("a fault of the pipeline is named with its line and a remedy") {
         {"input: {tsmap: 1 ms}\nstages: [{use: power}]", "did you mean 'tsamp'?"},
         {"stages:\n\t- use: power", "spaces, not tabs"},
         {"stages: [{use: power}]\n---\nstages: [{use: power}]", "a second YAML document"},
-        {"name:\u00A0a: b\nstages: [{use: power}]", "non-breaking spaces"},
+        {"name:\u00A0a\nstages: [{use: power}]", "non-breaking spaces"},
         {"name: a\rstages: [{use: power}]\r", "line ends"},
         {"", "this is not a pipeline"}};
     for (const auto& [text, part] : cases) CHECK_CONTAINS(refusal(text), part);

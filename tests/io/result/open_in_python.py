@@ -10,7 +10,7 @@ path = sys.argv[1]
 
 with h5py.File(path) as result:
     assert result.attrs["format_version"] == 1
-    assert list(result) == ["stats", "series", "total", "peaks", "bursts", "none"]
+    assert list(result["/"]) == ["stats", "series", "total", "peaks", "bursts", "none"]
     maximum = result["stats/max"]
     assert [dimension.label for dimension in maximum.dims] == ["time", "beam", "band"]
     assert list(maximum.dims[0][0]) == [0.5, 0.75, 1, 1.25]
