@@ -151,14 +151,11 @@ std::vector<StreamId> add_metrics(Graph& graph, StreamId input, const MetricsReq
     }
     const bool along_rows = info.is_row_axis(request.along);
     Axis& axis = info.axis(request.along);
-    axis = axis.strided(request.step, request.partial_end ? ceil_div(axis.length, request.step)
-                                                          : whole_windows(axis.length, request.window, request.step));
+    axis = axis.strided(request.step, whole_windows(axis.length, request.window, request.step));
 
     Contract contract{.inputs = {along_rows ? Contract::Input{input, {request.window, request.step}, Layout::series}
                                             : Contract::Input{input}},
                       .independent_axes = axes_other_than(info, {request.along})};
-    if (along_rows && request.partial_end)
-        contract.rows = [step = request.step](const auto& rows) { return ceil_div(rows[0], step); };
     for (const std::string& name : request.names) {
         contract.outputs.push_back({info});
         contract.outputs.back().info.unit = unit_of(name, info.unit);

@@ -10,8 +10,6 @@ struct MetricsRequest {
     Count window = 1;
     Count step = 1;
     double clip = 3;
-    /// Along time: also give a last, shorter window, so that every sample is in one. Needs `step == window`.
-    bool partial_end = false;
 };
 
 /// One stream for each name, in frames. Windows of up to 4096 samples are sorted in local memory, and are fastest.

@@ -91,8 +91,10 @@ StreamId add_gather(Graph& graph, StreamId input, const Axis& picked, Count firs
 
 }  // namespace
 
-StreamId add_copy(Graph& graph, StreamId input) {
-    return add_rows(graph, input, graph.info(input), {0, unknown_length});
+StreamId add_copy(Graph& graph, StreamId input, const Attributes& added) {
+    StreamInfo info = graph.info(input);
+    for (const auto& [name, value] : added) info.attributes[name] = value;
+    return add_rows(graph, input, std::move(info), {0, unknown_length});
 }
 
 StreamId add_slice(Graph& graph, StreamId input, const std::string& axis, Range range) {

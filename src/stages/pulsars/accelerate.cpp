@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "stages/basic/time_axis.h"
 #include "stages/pulsars/peaks.h"
 #include "stages/stage.h"
 
@@ -63,7 +64,7 @@ void plan_accelerate(StageContext& context) {
                          describe_shape(in.axes));
     }
     const Axis& time = in.axes[0];
-    if (time.unit != "s") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    require_sampling_time(time);
     if (time.length == unknown_length) throw LeftOut("it needs the whole recording, which a pipe cannot give");
 
     const Axis trials = acceleration_trials(time, most, context.parameters.number("drift"));

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/thread_pool.h"
+#include "stages/basic/time_axis.h"
 #include "stages/bursts/dispersion.h"
 #include "stages/pulsars/folder.h"
 #include "stages/pulsars/sifting.h"
@@ -113,7 +114,8 @@ private:
     Refined refine(Ephemeris ephemeris, FoldCube cube, double harmonics) const {
         ephemeris.dm += plan_.removed_dm();
         const double turns_per_dm = plan_.layout.delay(0, 1, dispersion_constant()) / ephemeris.period;
-        const double least_sweep = std::max(-most_turns, -ephemeris.dm * turns_per_dm);
+        const bool has_curve = curve_length() > 1;
+        const double least_sweep = has_curve ? std::max(-most_turns, -ephemeris.dm * turns_per_dm) : 0;
         const double dm_per_turn = turns_per_dm > 0 ? 1 / turns_per_dm : 0;
         Refined refined;
         std::vector<double> sweeps;
@@ -123,8 +125,7 @@ private:
         }
         const double reach = std::min(most_turns, turns_by_harmonics / std::max(harmonics, 1.0));
         // With few turns in the recording, a whole turn of drift would be another period altogether.
-        const RefineRange range{std::min(reach, cube.turns / 8), std::max(least_sweep, -reach),
-                                curve_length() > 1 ? reach : 0};
+        const RefineRange range{std::min(reach, cube.turns / 8), std::max(least_sweep, -reach), has_curve ? reach : 0};
         refined.fold = refine_fold(std::move(cube), plan_.refine ? range : RefineRange{}, sweeps);
         ephemeris.period /= 1 - ephemeris.period * refined.fold.drift / plan_.layout.duration();
         ephemeris.dm = std::max(ephemeris.dm + refined.fold.sweep * dm_per_turn, 0.0);
@@ -213,7 +214,7 @@ void check_stream(const StreamInfo& stream) {
             stream.axis(name).length, name);
     }
     if (stream.rows() == unknown_length) throw LeftOut("it needs the recording's length, which a pipe does not give");
-    if (stream.axes[0].unit != "s") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    require_sampling_time(stream.axes[0]);
     if (stream.split("channel").length == 1) return;
     const Axis& band = stream.axis("channel");
     if (band.unit != "MHz" || std::ranges::min(band.coordinates()) <= 0) {

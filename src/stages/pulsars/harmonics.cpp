@@ -179,9 +179,11 @@ HarmonicsPlan plan_part(const StageContext& context, StreamId id) {
             "the mean of (use 'op: mean', not 'sum')");
     }
     if (info.rows() == unknown_length) throw LeftOut("the trials of a pipe cannot be counted beforehand");
-    const HarmonicSearch search(frequencies, std::get<Count>(info.attributes.at("entries_per_bin")),
-                                std::stoi(parameters.text("harmonics")), parameters.number("period_min"),
-                                parameters.number("period_max"));
+    HarmonicSearch search(frequencies, std::get<Count>(info.attributes.at("entries_per_bin")),
+                          std::stoi(parameters.text("harmonics")), parameters.number("period_min"),
+                          parameters.number("period_max"));
+    // After a selection of bins, the last is not at half the sample rate.
+    if (info.attributes.contains("tsamp")) search.sampling = 1 / std::get<double>(info.attributes.at("tsamp"));
     const double averaged =
         parameters.has("averaged") ? parameters.number("averaged") : std::get<double>(info.attributes.at("averaged"));
     return {info, search, {averaged}, parameters.number("threshold")};

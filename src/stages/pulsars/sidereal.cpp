@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "core/text.h"
 #include "core/quantity.h"
+#include "core/text.h"
 #include "stages/basic/select.h"
 #include "stages/pulsars/fields.h"
 
@@ -81,18 +81,6 @@ Range passage(const StreamInfo& stream, double from, double hours, double longit
     return range;
 }
 
-/// A part of the recording has no attributes of its own, so they go on a copy.
-class Copy : public Operator {
-public:
-    void process(Work& work) override {
-        const Count bytes = element_bytes(work.inputs[0].info->element);
-        const Slice& from = work.inputs[0].data;
-        const Slice& to = work.outputs[0].data;
-        work.device.compute_queue().copy(from.buffer, from.offset * bytes, to.buffer,
-                                         {to.offset * bytes, work.rows.count * work.inputs[0].info->row_bytes()});
-    }
-};
-
 }  // namespace
 
 std::string clock_text(double hours) {
@@ -129,15 +117,9 @@ StreamId add_sidereal_selection(Graph& graph, StreamId input, const Parameters& 
     if (from == to) lst.reject("'from' and 'to' are the same");
 
     const Range range = passage(graph.info(input), from, to > from ? to - from : to - from + 24, longitude);
-    const StreamId slice = add_slice(graph, input, "time", range);
-    StreamInfo info = graph.info(slice);
-    info.attributes["lst_from"] = from;
-    info.attributes["lst_to"] = to;
-    info.attributes["site_longitude"] = longitude;
-    return graph
-        .add({.inputs = {{slice}}, .outputs = {{info}}, .independent_axes = info.inner_axes()},
-             std::make_unique<Copy>())
-        .outputs[0];
+    // A part of the recording has no attributes of its own, so they go on a copy.
+    return add_copy(graph, add_slice(graph, input, "time", range),
+                    {{"lst_from", from}, {"lst_to", to}, {"site_longitude", longitude}});
 }
 
 }  // namespace skymill

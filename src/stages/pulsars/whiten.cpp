@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "stages/basic/time_axis.h"
 #include "stages/pulsars/noise_blocks.h"
 #include "stages/pulsars/significance.h"
 #include "stages/pulsars/zap.h"
@@ -34,7 +35,7 @@ struct WhitenPlan {
     Count entries_per_bin;
     Count window;
     double averaged;
-    /// Of the transform, which turns a power into the variance of one sample.
+    /// That went into each transform, which turns a power into the variance of one sample.
     double samples;
     std::vector<Count> edges;
     std::vector<Range> zapped;
@@ -95,6 +96,13 @@ private:
     Buffer mask_;
 };
 
+/// The count of bins tells it only where they were neither padded nor selected.
+Count transformed_samples(const StreamInfo& spectra) {
+    const auto recorded = spectra.attributes.find("fft_samples");
+    return recorded == spectra.attributes.end() ? 2 * (spectra.axes.back().length - 1)
+                                                : std::get<Count>(recorded->second);
+}
+
 void plan_whiten(StageContext& context) {
     const Parameters& parameters = context.parameters;
     const std::vector<Zap> zaps = parse_zaps(parameters.setting("zap"));
@@ -112,7 +120,7 @@ void plan_whiten(StageContext& context) {
                     .entries_per_bin = is_complex(in.element) && parameters.boolean("interbin") ? 2 : 1,
                     .window = parameters.integer("window"),
                     .averaged = parameters.number("averaged"),
-                    .samples = 2 * static_cast<double>(bins.length - 1),
+                    .samples = static_cast<double>(transformed_samples(in)),
                     .edges = noise_block_edges(bins.length, parameters.integer("window"))};
 
     StreamInfo white = in;
@@ -144,7 +152,7 @@ const Axis& frequency_axis(const StreamInfo& spectra) {
                          describe_shape(spectra.axes));
     }
     const Axis& bins = spectra.axes.back();
-    if (bins.unit != "Hz") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    if (bins.unit != "Hz") throw Error(no_sampling_time);
     if (!bins.values.empty() || bins.origin != 0) {
         fail("the bins must rise evenly from 0 Hz, as those of a real series do; detect voltages first");
     }

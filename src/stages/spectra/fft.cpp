@@ -29,14 +29,7 @@ private:
     Transform transform_;
 };
 
-const std::vector<std::string> taper_names{"none", "hann", "hamming", "blackman"};
 const std::vector<std::string> backend_names{"auto", "clfft", "vkfft"};
-
-/// The enumerator at the place of `name` in `names`.
-template <typename Enum>
-Enum chosen(const std::vector<std::string>& names, const std::string& name) {
-    return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
 
 void read_windows(const Parameters& parameters, const Axis& time, FftRequest& request) {
     if (!parameters.has("length")) fail<UsageError>("fft needs a 'length': a count of samples, a time, or 'all'");

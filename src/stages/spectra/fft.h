@@ -34,6 +34,9 @@ StreamId add_fft(Graph& graph, StreamId input, const FftRequest& request);
 /// request says, and each is taken as a spectrum in NumPy's order. A missing bin counts as zero.
 StreamId add_inverse_fft(Graph& graph, StreamId input, const FftRequest& request);
 
+/// Notes in `info` that any voltages have become the power of each polarisation.
+void mark_detected(StreamInfo& info);
+
 /// re^2 + im^2. Straight after `add_fft` the complex spectra are never stored.
 StreamId add_power(Graph& graph, StreamId input);
 

@@ -80,11 +80,19 @@ private:
 
 }  // namespace
 
+void mark_detected(StreamInfo& info) {
+    Polarisations& kind = info.observation.polarisations;
+    if (kind != Polarisations::voltages) return;
+    const Count pols = info.split("pol").length;
+    kind = pols == 1 ? Polarisations::total_first : pols == 2 ? Polarisations::two_hands : Polarisations::unknown;
+}
+
 StreamId add_power(Graph& graph, StreamId input) {
     StreamInfo info = graph.info(input);
     if (info.element == Element::int32) fail<UsageError>("the input holds indices, which have no power");
     info.element = make_element(false, is_double(info.element));
     if (!info.unit.empty()) info.unit = fmt::format("({})^2", info.unit);
+    mark_detected(info);
     if (const Transform* transform = transform_behind(graph, input))
         return SpectralPower::add(graph, *transform, info, 1, false);
 

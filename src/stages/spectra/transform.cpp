@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "stages/basic/time_axis.h"
 #include "stages/spectra/fused_fft.h"
 
 namespace skymill {
@@ -17,10 +18,6 @@ constexpr Count mean_bytes = 48;
 int team_size(const Device& device, Count terms) {
     if (device.is_cpu()) return 1;
     return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Count>(terms / 8, 1, group_size)));
-}
-
-Argument real_argument(double value, bool double_precision) {
-    return double_precision ? Argument(value) : Argument(static_cast<float>(value));
 }
 
 bool possible(Transform transform, Count points) {
@@ -73,7 +70,7 @@ Transform Transform::plan(Graph& graph, StreamId input, const FftRequest& reques
         fail<UsageError>("'{}' must be the first or the last axis, but the shape is {}", axis,
                          describe_shape(info.axes));
     }
-    if (!along.values.empty()) fail<UsageError>("'{}' must be evenly spaced; select a range of it, not a list", axis);
+    require_even_spacing(along);
     if (request.length == 0 && along.length == unknown_length) throw LeftOut("'all' has no length in a pipe");
 
     Transform transform{input, info.element, axis, info.is_row_axis(axis), request.length == 0};
@@ -200,6 +197,10 @@ Grid grid_of_windows(Count items, Count windows) {
     // Each shape of group costs a CPU device a compilation, so there are only two.
     const Count width = items > 64 ? group_size : 8;
     return {{items, windows, 1}, {width, group_size / width, 1}};
+}
+
+Argument real_argument(double value, bool double_precision) {
+    return double_precision ? Argument(value) : Argument(static_cast<float>(value));
 }
 
 std::vector<Argument> concatenated(std::vector<Argument> first, const std::vector<Argument>& rest) {

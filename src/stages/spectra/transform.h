@@ -7,6 +7,15 @@ namespace skymill {
 /// Bounds a run of windows, since a block must hold a whole run of every series.
 inline constexpr Count most_samples_in_run = Count{1} << 18;
 
+/// In the order of `Taper`.
+inline const std::vector<std::string> taper_names{"none", "hann", "hamming", "blackman"};
+
+/// The enumerator at the place of `name` in `names`.
+template <typename Enum>
+Enum chosen(const std::vector<std::string>& names, const std::string& name) {
+    return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
 /// Where the windows of one call lie. They come in `outer * inner` runs, the last index fastest; run (a, b) starts at
 /// `a * outer_stride + b * inner_stride` and has up to `run` windows, a step apart.
 struct WindowGrid {
@@ -88,6 +97,9 @@ const Transform* transform_behind(const Graph& graph, StreamId stream);
 
 /// `items` work-items along the first dimension for each of `windows` along the second.
 Grid grid_of_windows(Count items, Count windows);
+
+/// For a kernel's parameter of type `real`.
+Argument real_argument(double value, bool double_precision);
 
 /// `first` followed by `rest`.
 std::vector<Argument> concatenated(std::vector<Argument> first, const std::vector<Argument>& rest);

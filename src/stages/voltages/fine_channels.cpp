@@ -2,6 +2,7 @@
 
 #include "compute/copies.h"
 #include "stages/basic/select.h"
+#include "stages/spectra/fft.h"
 #include "stages/voltages/voltages.h"
 
 namespace skymill {
@@ -133,11 +134,7 @@ void describe_channels(StreamInfo& info, double signed_width) {
         return;
     }
     observation.channel_width = std::copysign(signed_width, info.axis("channel").step);
-    if (observation.polarisations != Polarisations::voltages) return;
-    const Count pols = info.has("pol") ? info.axis("pol").length : 1;
-    observation.polarisations = pols == 1   ? Polarisations::total_first
-                                : pols == 2 ? Polarisations::two_hands
-                                            : Polarisations::unknown;
+    mark_detected(info);
 }
 
 void plan_fine_channels(StageContext& context) {

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "stages/basic/aggregate.h"
+#include "stages/basic/time_axis.h"
 #include "stages/spectra/transform.h"
 #include "stages/stage.h"
 
@@ -25,9 +26,7 @@ public:
     }
 
     void start(Work& work) override {
-        const auto real = [&](double value) {
-            return prototype_.double_precision ? Argument(value) : Argument(static_cast<float>(value));
-        };
+        const auto real = [&](double value) { return real_argument(value, prototype_.double_precision); };
         const auto [a, b, c] = Transform{.samples = 2, .taper = prototype_.taper}.taper_terms();
         coefficients_ = work.device.allocate(scratch_bytes({}));
         work.launch(program(work), "pfb_coefficients", Grid::over(prototype_.length * prototype_.taps),
@@ -74,15 +73,12 @@ StreamId add_polyphase_filter(Graph& graph, StreamId input, const Prototype& pro
     return graph.add(contract, std::make_unique<PolyphaseFilter>(prototype)).outputs[0];
 }
 
-const std::vector<std::string> prototype_tapers{"none", "hann", "hamming", "blackman"};
-
 Prototype read_prototype(const Parameters& parameters, const StreamInfo& info) {
     const Axis& time = info.axis("time");
     if (parameters.is_all("length")) parameters.setting("length").reject("give a count of samples or a time");
-    const auto taper = std::ranges::find(prototype_tapers, parameters.text("taper")) - prototype_tapers.begin();
     const Prototype prototype{
         parameters.samples("length", time), parameters.integer("taps"), parameters.number("width"),
-        static_cast<Taper>(taper),
+        chosen<Taper>(taper_names, parameters.text("taper")),
         parameters.has("precision") ? parameters.text("precision") == "double" : is_double(info.element)};
     const Count longest = time.length / prototype.taps;
     if (prototype.length <= longest) return prototype;
@@ -98,8 +94,7 @@ void plan_pfb(StageContext& context) {
         fail<UsageError>("it needs samples along time, with no 'bin' axis; the input is {} {}",
                          element_name(info.element), describe_shape(info.axes));
     }
-    if (!info.axis("time").values.empty())
-        fail<UsageError>("'time' must be evenly spaced; select a range of it, not a list");
+    require_even_spacing(info.axis("time"));
     const Prototype prototype = read_prototype(context.parameters, info);
     const StreamId filtered = add_polyphase_filter(context.graph, context.stream(), prototype);
     context.publish(add_fft(context.graph, filtered, {.length = prototype.length}));
@@ -116,7 +111,7 @@ StageType pfb_stage() {
               .help = "Points in a transform, and samples from one spectrum to the next.",
               .required = true},
              {"taps", Kind::integer, "4", "A spectrum is made from this many times 'length' samples.", "", {}, 1, 256},
-             {"taper", Kind::choice, "hamming", "Multiplies the filter's sinc.", "", prototype_tapers},
+             {"taper", Kind::choice, "hamming", "Multiplies the filter's sinc.", "", taper_names},
              {"width", Kind::number, "1", "A bin's width at half amplitude, in bin spacings.", "", {}, 0.1, 4},
              {"precision", Kind::choice, "", "By default that of the input.", "", {"single", "double"}}},
             plan_pfb};

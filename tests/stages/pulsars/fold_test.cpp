@@ -173,4 +173,17 @@ TEST_CASE("fold names what is wrong with its parameters") {
     CHECK_CONTAINS(error_of([&] { run_pipeline("fold", samples); }), "add --set period=");
 }
 
+TEST_CASE("the one DM trial of a single sub-band is the DM that was folded") {
+    const Results results = folded(Train{}.in_noise(20), "period: 0.1234567, dm: 1500, subbands: 1, beam: 1");
+    CHECK(results.tables.at("folds").array("dm_trials")->values == std::vector<float>{1500});
+}
+
+TEST_CASE("fold and accelerate refuse samples that are not evenly spaced") {
+    const Samples samples(folded_rows, 1, 1, 1);
+    for (const std::string stage : {"fold, period: 2 ms", "accelerate, acceleration_max: 1"}) {
+        const std::string pipeline = "stages: [{use: select, time: [0, 2, 4, 6, 9]}, {use: " + stage + "}]";
+        CHECK_CONTAINS(error_of([&] { run_pipeline(pipeline, samples); }), "evenly spaced");
+    }
+}
+
 }  // namespace skymill::test

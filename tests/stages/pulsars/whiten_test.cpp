@@ -163,4 +163,18 @@ outputs: [whiten])",
     CHECK(16 * squares / spectrum_bins == doctest::Approx(1).epsilon(0.03));
 }
 
+TEST_CASE("the noise of a sample and the sample rate hold for padded and selected spectra") {
+    Samples samples(series_length - 100, 1, 1, 1);
+    const Results results = run_pipeline(R"(
+stages:
+  - {use: fft, length: all, resize: pad}
+  - {use: select, bin: {to: 4000}}
+  - {use: whiten}
+  - {use: harmonics}
+outputs: [harmonics, {noise: whiten.noise}])",
+                                         samples.noise(9, 0, 3));
+    CHECK(results["noise"].values[0] == doctest::Approx(3).epsilon(0.03));
+    CHECK(std::get<double>(results.tables.at("harmonics").attributes.at("sample_rate")) == doctest::Approx(1000));
+}
+
 }  // namespace skymill::test

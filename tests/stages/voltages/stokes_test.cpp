@@ -63,5 +63,17 @@ TEST_CASE("stokes gives the intensity of real samples, and refuses what it canno
                    "already detected");
 }
 
+TEST_CASE("voltages are squared once, whichever stage did it") {
+    Samples real = voltages(2, 1, 2, 1, false);
+    real.values = {3, -4, 1, 2};
+    const std::vector<double> squares{9, 16, 1, 4};
+    CHECK(run_pipeline(chain("{id: out, use: detect}"), real)["out"].values == squares);
+    CHECK(run_pipeline(chain("{use: power}, {id: out, use: detect}"), real)["out"].values == squares);
+    CHECK(run_pipeline(chain("{use: detect}, {id: out, use: intensity}"), real)["out"].values ==
+          std::vector<double>{25, 5});
+    CHECK_CONTAINS(error_of([&] { run_pipeline(chain("{use: power}, {id: out, use: stokes}"), real); }),
+                   "already detected");
+}
+
 }  // namespace
 }  // namespace skymill::test
