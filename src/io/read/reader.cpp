@@ -34,6 +34,7 @@ void warn_of_unused_keys(const InputOptions& options, const Format& format, Reco
     };
     warn_unless("raw", format.key == "vdif" ? "type beams channels offset" : "type beams pols channels offset");
     warn_unless("hdf5", format.key == "sigproc" ? "dataset" : "dataset axes");
+    warn_unless("hdf5", "allow_external align");
 }
 
 /// The path, then each key and value, each ended by a NUL.

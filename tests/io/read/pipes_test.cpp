@@ -120,6 +120,17 @@ TEST_CASE("VDIF frames come through a pipe, in any order and with lost ones miss
     CHECK_CONTAINS(error_of([&] { open_recording(untimed.path(), vdif); }), "give input.sample_rate");
 }
 
+TEST_CASE("an impossible VDIF frame number ends a pipe, and what came before it is kept") {
+    std::string frames;
+    for (Count slot = 0; slot < 800; ++slot) frames += vdif_frame(slot, 0);
+    frames[700 * 40 + 5] = 1;
+    const Feed feed(frames);
+    const SampleStatistics kept = measure_samples(*open_recording(feed.path(), {{"format", "vdif"}}));
+    CHECK(kept.rows == 700 * 16);
+    CHECK(kept.missing == 0);
+    CHECK_CONTAINS(joined(kept.warnings), "byte 28000: frame number 256 is damaged");
+}
+
 TEST_CASE("a stop signal ends a pipe whose writer is silent, and what had come is kept") {
     // The signal is remembered for good, so it goes to a process of its own.
     const pid_t child = fork();

@@ -142,5 +142,34 @@ TEST_CASE("VDIF frames are placed by their time stamps; invalid and lost ones ar
     CHECK_CONTAINS(refusal(save(folder, "b.vdif", joined(frames, ""))), "bytes were lost");
 }
 
+TEST_CASE("VDIF frames that are repeated, or of a thread that is left out, do not hide the others") {
+    std::string clean;
+    std::string repeated;
+    std::string late_thread;
+    for (Count slot = 0; slot < 2000; ++slot) {
+        const std::string frame = vdif_frame(slot, 0);
+        clean += frame;
+        repeated += frame + frame;
+        late_thread += slot < 600 ? frame : vdif_frame(slot, 1) + frame;
+    }
+    const TemporaryFolder folder;
+    const auto all_of = [&](const std::string& bytes) {
+        const auto reader = open_recording(save(folder, "a.vdif", bytes));
+        return values_of(*reader, whole(*reader));
+    };
+    const std::vector<double> expected = all_of(clean);
+    REQUIRE(expected.size() == 2000 * 32);
+    CHECK((all_of(repeated) == expected));
+    CHECK((all_of(late_thread) == expected));
+}
+
+TEST_CASE("the keys for HDF5 get a warning with another format") {
+    const TemporaryFolder folder;
+    const std::string path = save(folder, "a.vdif", vdif_frame(0, 0));
+    for (const std::string key : {"align", "allow_external"}) {
+        CHECK_CONTAINS(warnings_of(*open_recording(path, {{key, "true"}})), "input." + key + " is ignored");
+    }
+}
+
 }  // namespace
 }  // namespace skymill::test

@@ -104,17 +104,25 @@ public:
     Delivery read(const Box& box, std::span<std::byte> into) override {
         Gathering gathering(layout_, info_, box, into.data());
         const Range slots = gathering.slots();
-        const auto reached = [&](const VdifFrame& frame) { return layout_.slot_of(frame) >= slots.first; };
-        const Range likely{layout_.first_frame_from(reached), slots.count * layout_.threads()};
-        const Count slack = greatest_disorder * layout_.threads();
-        for (const Range frames : {likely, Range{likely.end(), slack}, Range{likely.first - slack, slack}}) {
-            gather(overlap(frames, {0, layout_.frames()}), gathering);
+        const Range likely{first_frame_of(slots.first), slots.count * layout_.threads()};
+        gather(likely, gathering);
+        if (gathering.lacking() > 0) {
+            // Frames that are repeated, or of a thread that is left out, put the rest further on.
+            const Count end = std::max(likely.end(), first_frame_of(slots.end()));
+            const Count slack = greatest_disorder * layout_.threads();
+            gather(between(likely.end(), end + slack), gathering);
+            gather({likely.first - slack, slack}, gathering);
         }
         return gathering.delivery(slots.end());
     }
 
 private:
-    void gather(Range frames, Gathering& gathering) const {
+    Count first_frame_of(Count slot) const {
+        return layout_.first_frame_from([&](const VdifFrame& frame) { return layout_.slot_of(frame) >= slot; });
+    }
+
+    void gather(Range wanted, Gathering& gathering) const {
+        const Range frames = overlap(wanted, {0, layout_.frames()});
         const Count bytes = layout_.first().bytes();
         const Count batch = ceil_div(batch_bytes, bytes);
         for (Count first = frames.first; first < frames.end() && gathering.lacking() > 0; first += batch) {
@@ -164,13 +172,21 @@ public:
 
         const Count bytes = layout_.first().bytes();
         Count spare = 0;
+        std::string damage;
         while (gathering.lacking() > 0 && early < greatest_disorder * layout_.threads() && !ended_ && !is_lost()) {
             const Count wanted = std::min(gathering.lacking(), ceil_div(batch_bytes, bytes)) * bytes;
             source_.forget_before(received_ * bytes);
             auto rest = std::as_bytes(std::span(source_.peek(received_ * bytes, wanted)));
             ended_ = std::ssize(rest) < wanted;
             for (; std::ssize(rest) >= bytes && !is_lost(); rest = rest.subspan(bytes)) {
-                if (admit(frame_in(rest))) {
+                const VdifFrame frame = frame_in(rest);
+                if (layout_.is_placed(frame) && !layout_.has_possible_number(frame)) {
+                    damage = end_at(received_, fmt::format("frame number {} is damaged, or input.sample_rate must be "
+                                                           "higher",
+                                                           frame.number()));
+                    break;
+                }
+                if (admit(frame)) {
                     place(rest.first(bytes));
                 } else {
                     gathering.place(rest);
@@ -178,7 +194,7 @@ public:
             }
             spare = std::ssize(rest);
         }
-        const std::string damage = is_lost() ? give_up() : "";
+        if (is_lost()) damage = give_up();
         Delivery delivery =
             gathering.delivery(ended_ ? slots_ + trailing_invalid_ / layout_.threads() : gathering.slots().end());
         if (!damage.empty()) {
@@ -209,14 +225,15 @@ private:
     bool is_lost() const { return strange_ >= VdifLayout::surveyed_frames; }
 
     /// Damage ends a pipe and does not fail it, since what came before cannot be had again.
-    std::string give_up() {
+    std::string end_at(Count frame, std::string_view cause) {
         ended_ = true;
-        const Count byte = (received_ - std::exchange(trailing_invalid_, 0)) * layout_.first().bytes();
+        return fmt::format("byte {}: {}. The stream is taken to end there", frame * layout_.first().bytes(), cause);
+    }
+
+    std::string give_up() {
         strange_ = 0;
-        return fmt::format(
-            "byte {}: the VDIF frames no longer follow the first; bytes were lost, or the clock jumped. The stream is "
-            "taken to end there",
-            byte);
+        return end_at(received_ - std::exchange(trailing_invalid_, 0),
+                      "the VDIF frames no longer follow the first; bytes were lost, or the clock jumped");
     }
 
     Source source_;

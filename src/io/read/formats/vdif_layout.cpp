@@ -156,7 +156,7 @@ void VdifLayout::find_rate(const InputSettings& settings, const Survey& closing)
 }
 
 void VdifLayout::check_number(const VdifFrame& frame) const {
-    if (frame.number() < frame_rate_) return;
+    if (has_possible_number(frame)) return;
     fail(
         "{}: it has frame number {}, but the sample rate makes only {} frames a second; correct it with "
         "input.sample_rate",

@@ -52,7 +52,8 @@ public:
         return second_of(frame) * frame_rate_ + frame.number() - first_slot_;
     }
     Count thread_of(const VdifFrame& frame) const { return threads_.at(frame.thread()).index; }
-    /// Throws Error if the sample rate does not allow the frame's number.
+    /// Whether the sample rate allows the frame's number. `check_number` throws Error if not.
+    bool has_possible_number(const VdifFrame& frame) const { return frame.number() < frame_rate_; }
     void check_number(const VdifFrame& frame) const;
 
     /// The position from which the frames, which are roughly in order of time, have `reached` some time.
