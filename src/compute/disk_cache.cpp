@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -32,8 +30,13 @@ std::filesystem::path entry_path(const DeviceInfo& device, std::string_view key)
 
 std::optional<std::string> load_cached(const DeviceInfo& device, std::string_view key) {
     const auto path = entry_path(device, key);
-    if (path.empty() || access(path.c_str(), R_OK) != 0) return std::nullopt;
-    const std::string entry = read_text_file(path);
+    if (path.empty()) return std::nullopt;
+    std::string entry;
+    try {
+        entry = read_text_file(path);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
     if (entry.size() <= checksum_size) return std::nullopt;
     // Drivers crash on damaged binaries, so they never see one.
     std::string bytes = entry.substr(checksum_size);
