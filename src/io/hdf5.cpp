@@ -79,6 +79,13 @@ void fail_with_reason(std::string_view attempt) {
     fail("{}: {}", attempt, reason);
 }
 
+Handle text_type(std::string_view attempt) {
+    Handle type(H5Tcopy(H5T_C_S1), attempt);
+    check(H5Tset_size(type, H5T_VARIABLE), attempt);
+    check(H5Tset_cset(type, H5T_CSET_UTF8), attempt);
+    return type;
+}
+
 Attributes read_attributes(hid_t object, std::string_view attempt) {
     std::vector<std::string> names;
     check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name, &names), attempt);
@@ -97,9 +104,7 @@ std::optional<Value> read_attribute(hid_t object, const char* name, std::string_
 
 void write_attributes(hid_t object, const Attributes& attributes, std::string_view attempt) {
     const Handle scalar(H5Screate(H5S_SCALAR), attempt);
-    const Handle text_type(H5Tcopy(H5T_C_S1), attempt);
-    check(H5Tset_size(text_type, H5T_VARIABLE), attempt);
-    check(H5Tset_cset(text_type, H5T_CSET_UTF8), attempt);
+    const Handle utf8 = text_type(attempt);
     for (const auto& entry : attributes) {
         const char* name = entry.first.c_str();
         if (check(H5Aexists(object, name), attempt) > 0) check(H5Adelete(object, name), attempt);
@@ -113,7 +118,7 @@ void write_attributes(hid_t object, const Attributes& attributes, std::string_vi
             write(H5T_NATIVE_DOUBLE, real);
         } else {
             const char* text = std::get<std::string>(entry.second).c_str();
-            write(text_type, static_cast<const void*>(&text));
+            write(utf8, static_cast<const void*>(&text));
         }
     }
 }

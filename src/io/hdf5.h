@@ -45,6 +45,9 @@ private:
     hid_t id_ = H5I_INVALID_HID;
 };
 
+/// Variable-length UTF-8.
+Handle text_type(std::string_view attempt);
+
 /// The attributes of `object` that are one number or one string, of any width, fixed or variable in length.
 Attributes read_attributes(hid_t object, std::string_view attempt);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/number_attribute.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "stack/scatter.h"
@@ -61,7 +62,7 @@ void DayFile::read_descriptions() {
     if (noise_.axis("beam").length != setup_.beams.length) fail("its /noise and /spectrum differ in their beams");
     mjd_ = spectra_.observation.start_mjd.value_or(NAN) + windows.at(0) / 86400;
     duration_ = windows.at(windows.length - 1) - windows.at(0) +
-                stored_number(spectra_.attributes, "fft_samples") * stored_number(spectra_.attributes, "tsamp");
+                number_attribute(spectra_.attributes, "fft_samples") * number_attribute(spectra_.attributes, "tsamp");
 }
 
 std::vector<float> DayFile::spectra() const {

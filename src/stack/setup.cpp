@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "core/number_attribute.h"
 #include "stages/pulsars/noise_blocks.h"
 #include "stages/pulsars/sidereal.h"
 
@@ -29,8 +30,8 @@ std::string describe_band(const Observation& observation) {
 
 std::string describe_patch(const Attributes& patch) {
     if (patch.empty()) return "no range of sidereal time";
-    return fmt::format("sidereal times {} to {} at longitude {:g}", clock_text(stored_number(patch, "lst_from")),
-                       clock_text(stored_number(patch, "lst_to")), stored_number(patch, "site_longitude"));
+    return fmt::format("sidereal times {} to {} at longitude {:g}", clock_text(number_attribute(patch, "lst_from")),
+                       clock_text(number_attribute(patch, "lst_to")), number_attribute(patch, "site_longitude"));
 }
 
 std::string describe_frame(const Observation& observation) {
@@ -48,14 +49,6 @@ double degrees_apart(const Observation& a, const Observation& b, bool transit) {
 
 }  // namespace
 
-double stored_number(const Attributes& attributes, const std::string& name) {
-    if (const auto found = attributes.find(name); found != attributes.end()) {
-        if (const auto* count = std::get_if<Count>(&found->second)) return static_cast<double>(*count);
-        if (const auto* number = std::get_if<double>(&found->second)) return *number;
-    }
-    fail("it lacks the attribute '{}'", name);
-}
-
 SpectraSetup::SpectraSetup(const StreamInfo& stored) : observation(stored.observation) {
     if (!stored.has("beam") || stored.axes.back().name != "bin" || !stored.attributes.contains("entries_per_bin") ||
         is_complex(stored.element)) {
@@ -67,7 +60,7 @@ SpectraSetup::SpectraSetup(const StreamInfo& stored) : observation(stored.observ
         if (axis.length == 1 || axis.name == "beam" || axis.name == "bin") continue;
         fail("its /spectrum has {} entries along '{}'; take their mean with `aggregate`", axis.length, axis.name);
     }
-    entries_per_bin = stored_number(stored.attributes, "entries_per_bin") == 2 ? 2 : 1;
+    entries_per_bin = number_attribute(stored.attributes, "entries_per_bin") == 2 ? 2 : 1;
     const Count least_length = (first_whitened_bin + narrowest_noise_block) * entries_per_bin - 1;
     if (beams.length == 0 || frequencies.length < least_length || frequencies.unit != "Hz" || frequencies.origin != 0 ||
         !frequencies.values.empty() || !(frequencies.step > 0)) {
@@ -75,7 +68,7 @@ SpectraSetup::SpectraSetup(const StreamInfo& stored) : observation(stored.observ
     }
     if (!stored.attributes.contains("lst_from")) return;
     for (const char* name : {"lst_from", "lst_to", "site_longitude"})
-        patch[name] = stored_number(stored.attributes, name);
+        patch[name] = number_attribute(stored.attributes, name);
 }
 
 SpectraSetup::SpectraSetup(const StreamInfo& spectra, const Axis& channels) : SpectraSetup(spectra) {

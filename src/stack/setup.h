@@ -28,7 +28,4 @@ struct SpectraSetup {
     std::string mismatch(const SpectraSetup& other) const;
 };
 
-/// Throws Error if there is no such number.
-double stored_number(const Attributes& attributes, const std::string& name);
-
 }  // namespace skymill

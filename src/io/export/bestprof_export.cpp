@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/number_attribute.h"
 #include "io/export/exporter.h"
 #include "io/export/filterbank_header.h"
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/number_attribute.h"
 #include "io/export/exporter.h"
 #include "io/result/csv.h"
 

@@ -24,14 +24,6 @@ void Destination::write_text(const std::string& ending, std::string_view text) c
     file.close();
 }
 
-double number_attribute(const Attributes& attributes, const std::string& name) {
-    if (const auto found = attributes.find(name); found != attributes.end()) {
-        if (const auto* whole = std::get_if<Count>(&found->second)) return static_cast<double>(*whole);
-        if (const auto* real = std::get_if<double>(&found->second)) return *real;
-    }
-    fail("the table does not give its '{}'", name);
-}
-
 double sample_interval(const StreamInfo& stream) {
     if (is_complex(stream.element)) fail("its values are complex; put a `power` stage before it");
     if (stream.axes.empty() || !stream.is_row_axis("time")) {

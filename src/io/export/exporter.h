@@ -38,9 +38,6 @@ public:
     virtual void finish(Count rows) = 0;
 };
 
-/// The real number in `attributes` that is called `name`; throws Error if there is none.
-double number_attribute(const Attributes& attributes, const std::string& name);
-
 /// The time between rows, in seconds. Throws Error unless `stream` is real, and evenly spaced in time.
 double sample_interval(const StreamInfo& stream);
 

@@ -50,13 +50,6 @@ Selection::Selection(hid_t dataset, const Box& box, std::string_view attempt)
     check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first.data(), nullptr, count.data(), nullptr), attempt);
 }
 
-Handle text_type(std::string_view attempt) {
-    Handle type(H5Tcopy(H5T_C_S1), attempt);
-    check(H5Tset_size(type, H5T_VARIABLE), attempt);
-    check(H5Tset_cset(type, H5T_CSET_UTF8), attempt);
-    return type;
-}
-
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
     std::vector<const char*> pointers(texts.size());
     std::ranges::transform(texts, pointers.begin(), &std::string::c_str);

@@ -45,8 +45,6 @@ struct Selection {
     Handle in_memory;
 };
 
-/// Variable-length UTF-8.
-Handle text_type(std::string_view attempt);
 std::vector<const char*> c_strings(const std::vector<std::string>& texts);
 
 }  // namespace skymill::hdf5
