@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "stages/basic/time_axis.h"
 
 namespace skymill {
 
@@ -13,7 +14,7 @@ DispersedBand::DispersedBand(const StreamInfo& info, double dispersion_constant)
       constant(dispersion_constant),
       lowest(std::ranges::min(frequencies)),
       highest(std::ranges::max(frequencies)) {
-    if (info.axes[0].unit != "s") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    require_sampling_time(info.axes[0]);
     if (info.axis("channel").unit != "MHz") {
         fail("the recording does not give its channels' frequencies; add --set input.fch1=... --set input.foff=...");
     }

@@ -37,7 +37,8 @@ private:
 
 }  // namespace
 
-ChunkWindow ChunkWindow::of(Count rows, Count least_chunk) {
+ChunkWindow ChunkWindow::of(Count rows) {
+    constexpr Count least_chunk = 16;
     // Longer chunks would pass the loop length that some drivers allow.
     constexpr Count longest_chunk = Count{1} << 19;
     const auto fitting = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(rows / 9)));

@@ -9,8 +9,8 @@ struct ChunkWindow {
     Count chunk = 16;  ///< A power of two, in rows.
     Count reach = 2;
 
-    /// About `rows` long, with chunks of at least `least_chunk` rows, and at least five of them.
-    static ChunkWindow of(Count rows, Count least_chunk = 16);
+    /// About `rows` long, with chunks of at least 16 rows, and at least five of them.
+    static ChunkWindow of(Count rows);
     Count chunks() const { return 2 * reach + 1; }
     Count rows() const { return chunk * chunks(); }
 };

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "stages/basic/time_axis.h"
 #include "stages/bursts/burst_tables.h"
 #include "stages/bursts/dispersion.h"
 #include "stages/bursts/step.h"
@@ -17,7 +18,7 @@ Type attribute_or(const StreamInfo& info, const char* name, Type otherwise) {
 
 void require_dedispersed(const StreamInfo& info) {
     require_power_series(info);
-    if (info.axes[0].unit != "s") fail("the recording does not give its sampling time; add --set input.tsamp=...");
+    require_sampling_time(info.axes[0]);
     for (const std::string& name : axes_other_than(info, {"beam", "dm"})) {
         if (info.axis(name).length == 1) continue;
         fail("it searches one series for each beam and DM, and its input has {} entries along '{}'; put {} before it",
@@ -119,7 +120,6 @@ StageType single_pulse_stage() {
         .parameters = {{.name = "threshold", .default_text = "7", .help = "The least S/N.", .least = 1, .most = 1e4},
                        {.name = "max_width",
                         .kind = Kind::length,
-
                         .help = "The widest boxcar: by default 4096 samples, counted before dedisperse downsamples, "
                                 "and never more than 0.7 of the baseline that was removed."},
                        {.name = "max_events",

@@ -57,7 +57,7 @@ std::vector<StreamId> add_step(Graph& graph, Contract contract, Step step) {
 
 void require_power_series(const StreamInfo& info) {
     if (is_complex(info.element) || info.observation.polarisations == Polarisations::voltages) {
-        fail("these are voltages, and this stage needs power; first make a filterbank of them, with fft and power");
+        fail("these are voltages, and this stage needs power; put `detect` before it");
     }
     if (info.element != Element::float32) fail("it needs float32 values, not {}", element_name(info.element));
     if (!info.is_row_axis("time") || !info.axes[0].values.empty()) {
