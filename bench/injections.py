@@ -60,9 +60,12 @@ def skymill(program: str, *words: object) -> Run:
     return Run(seconds, usage.ru_maxrss << 10)
 
 
-def simulate(program: str, path: Path, samples: int, bursts: list[Burst], *options: str) -> None:
-    """1024 channels of 8 bits at 64 us, from 1582 MHz down to 1182 MHz."""
-    shape = f"--samples={samples} --tsamp={TSAMP} --channels={CHANNELS} --fch1={TOP} --foff={STEP} --bits=8 --force"
+def simulate(
+    program: str, path: Path, samples: int, bursts: list[Burst], *options: str, channels: int = CHANNELS
+) -> None:
+    """8 bits at 64 us, from 1582 MHz down to 1182 MHz."""
+    step = STEP * (CHANNELS - 1) / (channels - 1)
+    shape = f"--samples={samples} --tsamp={TSAMP} --channels={channels} --fch1={TOP} --foff={step} --bits=8 --force"
     skymill(program, "simulate", path, *shape.split(), *options, *(burst.option() for burst in bursts))
 
 
