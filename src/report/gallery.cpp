@@ -41,7 +41,7 @@ std::string file_word(const std::string& text) {
     std::string word = text.substr(0, longest);
     std::ranges::replace_if(
         word, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.' && letter != '_'; }, '-');
-    word.erase(std::ranges::unique(word, [](char a, char b) { return a == '-' && b == '-'; }).begin(), word.end());
+    word.erase(std::unique(word.begin(), word.end(), [](char a, char b) { return a == '-' && b == '-'; }), word.end());
     return word;
 }
 

@@ -35,7 +35,7 @@ Spectrum known_spectrum(const Noise& noise, Count first, Count channel, Count le
     }
     Spectrum bins = host_transform(window);
     if (noise.info.samples.complex) {
-        std::ranges::rotate(bins, bins.end() - length / 2);
+        std::rotate(bins.begin(), bins.end() - length / 2, bins.end());
     } else {
         bins.resize(length / 2 + 1);
     }

@@ -2,36 +2,31 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/median.h"
 #include "core/number_attribute.h"
+#include "core/physics.h"
 #include "io/export/exporter.h"
 #include "io/export/filterbank_header.h"
 
 namespace skymill {
 namespace {
 
-constexpr double speed_of_light = 299'792'458;
 constexpr double mad_to_sigma = 1.4826;
 constexpr std::size_t longest_text = 200;
-
-double median(std::vector<double> values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
-}
 
 /// The noise is taken from the profile's own bins, most of which are off the pulse.
 struct ProfileStatistics {
     explicit ProfileStatistics(const std::vector<double>& profile) {
         const auto bins = static_cast<double>(profile.size());
         mean = std::accumulate(profile.begin(), profile.end(), 0.0) / bins;
-        const double level = median(profile);
+        const double level = upper_median(profile);
         std::vector<double> deviations;
         double squares = 0;
         for (const double value : profile) {
             deviations.push_back(std::abs(value - level));
             squares += (value - mean) * (value - mean);
         }
-        noise = mad_to_sigma * median(deviations);
+        noise = mad_to_sigma * upper_median(deviations);
         if (noise == 0) return;
         reduced_chi_square = squares / (noise * noise * (bins - 1));
         // Wilson and Hilferty (1931): the cube root of a reduced chi-square is nearly Gaussian.
@@ -52,7 +47,7 @@ std::vector<double> profile_of(const Array& profiles, Count candidate) {
     const auto is_missing = [](double value) { return !std::isfinite(value); };
     std::vector<double> valid = profile;
     std::erase_if(valid, is_missing);
-    std::ranges::replace_if(profile, is_missing, valid.empty() ? 0 : median(valid));
+    std::ranges::replace_if(profile, is_missing, valid.empty() ? 0 : upper_median(valid));
     return profile;
 }
 
@@ -90,7 +85,7 @@ std::string bestprof_text(const Table& folds, Count row, const std::vector<doubl
     add("Best DM", fmt::format("{:.3f}", folds.column("dm")[row]));
 
     // The table has the period at the middle of the fold, and this format at its start.
-    const double derivative = folds.column("period")[row] * folds.column("acceleration")[row] / speed_of_light;
+    const double derivative = folds.column("period")[row] * folds.column("acceleration")[row] / light_speed;
     const double period = folds.column("period")[row] - derivative * samples * tsamp / 2;
     for (const std::string frame : {"topo", "bary"}) {
         const bool known = (frame == "bary") == observation.barycentric;

@@ -70,6 +70,10 @@ public:
         }
         const bool one_file = destination.standard_output || (container == Container::hdf5 && header_.pols == 1);
         header_.beams = one_file ? beams.length : 1;
+        for (Count beam = 1; beam < header_.beams; ++beam) {
+            if (beams.at(beam) == beams.at(0) + static_cast<double>(beam)) continue;
+            fail("one file can only number its beams consecutively; `select` a range of beams, or export 'fil' files");
+        }
         for (Count beam = 0; beam < beams.length; beam += header_.beams) {
             header_.first_beam = std::llround(beams.at(beam));
             const bool named = header_.beams == 1 && stream.has("beam");

@@ -40,7 +40,7 @@ PulseTrain::PulseTrain(const Simulation& simulation, const Simulation::Pulsar& p
     : PulseTrain(simulation, pulsar.dm, pulsar.width, pulsar.shape, pulsar.beam) {
     period_ = pulsar.period / simulation.tsamp;
     first_arrival_ = pulsar.phase * period_;
-    drift_ = pulsar.acceleration * simulation.tsamp / speed_of_light;
+    drift_ = pulsar.acceleration * simulation.tsamp / light_speed;
     pulses_ = between(-unknown_length, unknown_length);
     scale_to(pulsar.snr, [&](const Channel&) { return Range{0, simulation.samples}; });
 }

@@ -2,12 +2,10 @@
 
 #include <span>
 
+#include "core/physics.h"
 #include "io/simulate/simulation.h"
 
 namespace skymill {
-
-/// In m/s.
-inline constexpr double speed_of_light = 299'792'458;
 
 /// One dispersed pulse or a series of them, scaled to its S/N in noise of standard deviation 1.
 /// The simulation is a resolved one, and outlives it.

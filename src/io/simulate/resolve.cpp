@@ -70,7 +70,7 @@ Simulation resolved(Simulation simulation) {
         check_period(s, pulsar.period, pulsar.width);
         resolve_pulse(s, pulsar, pulsar.period / 20);
         require(pulsar.dm >= 0, "a dm must be at least 0", pulsar.dm);
-        require(std::abs(pulsar.acceleration) * s.duration() < speed_of_light / 10,
+        require(std::abs(pulsar.acceleration) * s.duration() < light_speed / 10,
                 "an acceleration must keep the pulsar well below the speed of light", pulsar.acceleration);
         pulsar.phase -= std::floor(pulsar.phase);
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/count.h"
+#include "core/physics.h"
 
 namespace skymill {
 
@@ -15,7 +16,7 @@ namespace skymill {
 /// `tsamp`. Each sample holds the mean of the signal over that span.
 struct Simulation {
     /// In s MHz² cm³/pc.
-    static constexpr double dispersion_constant = 1 / 2.41e-4;
+    static constexpr double dispersion_constant = default_dispersion_constant;
     static constexpr Count every_beam = -1;
 
     /// `width` is the whole length of a boxcar, and the full width at half maximum of a Gaussian.

@@ -156,9 +156,9 @@ std::string shrinking_note(bool shrunk) {
 void add_arrays(Contents& contents, const ResultReader& reader, std::vector<Field> fields) {
     for (bool is_first = true; !fields.empty(); is_first = false) {
         const std::string shape = describe_shape(fields[0].info.axes);
-        const auto others = std::ranges::stable_partition(
-            fields, [&](const Field& field) { return describe_shape(field.info.axes) == shape; });
-        const auto end = std::min(others.begin(), fields.begin() + std::min(most_panels, std::ssize(fields)));
+        const auto others = std::stable_partition(
+            fields.begin(), fields.end(), [&](const Field& field) { return describe_shape(field.info.axes) == shape; });
+        const auto end = std::min(others, fields.begin() + std::min(most_panels, std::ssize(fields)));
         const std::vector<Field> alike(fields.begin(), end);
         fields.erase(fields.begin(), end);
         if (alike[0].size() <= 1) {

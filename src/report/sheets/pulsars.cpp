@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "core/physics.h"
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
 #include "report/sheets/observation_text.h"
@@ -13,8 +14,6 @@ namespace skymill::report {
 namespace {
 
 using namespace plot;
-
-constexpr double light_speed = 299'792'458;
 
 struct Folds {
     std::string group;

@@ -124,7 +124,7 @@ std::vector<double> listed_trials(const Setting& list) {
     }
     if (dms.empty()) list.reject("the list of DMs is empty");
     std::ranges::sort(dms);
-    dms.erase(std::ranges::unique(dms).begin(), dms.end());
+    dms.erase(std::unique(dms.begin(), dms.end()), dms.end());
     return dms;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-namespace skymill {
+#include "core/physics.h"
 
-/// In s MHz^2 cm^3/pc: the conventional 1/2.41e-4 of PRESTO, DSPSR and TEMPO.
-inline constexpr double default_dispersion_constant = 1 / 2.41e-4;
+namespace skymill {
 
 inline constexpr const char* dm_unit = "pc cm^-3";
 

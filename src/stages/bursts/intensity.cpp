@@ -23,12 +23,16 @@ bool sums_two_hands(StageContext& context, Count pols) {
     const std::string& given = context.parameters.text("polarisations");
     if (given != "auto") return given == "two_hands";
     const Polarisations known = context.info().observation.polarisations;
-    if (known == Polarisations::no_total) {
+    // After a `select`, the coordinates say which of the recording's entries are left.
+    const Axis entries = context.info().has("pol") ? context.info().axis("pol") : Axis{"pol"};
+    const bool two_hands = known == Polarisations::two_hands;
+    const bool lost_total = two_hands ? entries.at(0) > 1 : known == Polarisations::total_first && entries.at(0) > 0;
+    if (known == Polarisations::no_total || lost_total) {
         fail(
-            "the recording holds only Q, U, V or a cross term, not total intensity; to search it all the same, set "
+            "its first polarisation is Q, U, V or a cross term, not total intensity; to search it all the same, set "
             "'polarisations: first'");
     }
-    if (known != Polarisations::unknown || pols == 1) return known == Polarisations::two_hands;
+    if (known != Polarisations::unknown || pols == 1) return two_hands && pols > 1 && entries.at(1) <= 1;
     // The second of four may be Q, whereas the first is always a power.
     context.warnings.push_back(fmt::format(
         "the file does not say what its {} polarisations are, so {}; set 'polarisations' to first or two_hands", pols,

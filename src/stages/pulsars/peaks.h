@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
+#include "core/physics.h"
 #include "core/table.h"
 #include "stages/pulsars/significance.h"
 
 namespace skymill {
 
 inline constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double light_speed = 299'792'458;
 
 /// A harmonic sum that stands above the noise.
 struct Peak {

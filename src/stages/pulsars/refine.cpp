@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "core/median.h"
+
 namespace skymill {
 namespace {
 
@@ -168,12 +170,6 @@ void remove_means(FoldCube& cube) {
     });
 }
 
-double median(std::vector<double> values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
-}
-
 /// The mean of a sample, and its noise.
 struct Level {
     double mean = 0;
@@ -199,9 +195,9 @@ Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
         values.push_back(cell.sum / cell.count);
     }
     if (cells.size() < 2) return {};
-    const Level rough{median(values), 1};
+    const Level rough{upper_median(values), 1};
     for (std::size_t i = 0; i < cells.size(); ++i) values[i] = std::abs(rough.in_noise_units(cells[i]));
-    const double limit = outlier * median(values);
+    const double limit = outlier * upper_median(values);
     std::erase_if(cells, [&](const FoldCell& cell) { return std::abs(rough.in_noise_units(cell)) > limit; });
 
     double sum = 0;

@@ -62,6 +62,20 @@ TEST_CASE("intensity follows the header, and cross terms never enter") {
     CHECK_CONTAINS(error_of([&] { run_pipeline(pipeline, Samples(40, 1, 2, 3, true)); }), "voltages");
 }
 
+TEST_CASE("intensity leaves out cross terms after a selection of polarisations") {
+    Samples samples = Samples(5, 1, 4, 1).noise(1);
+    samples.info.observation.polarisations = Polarisations::two_hands;
+    const auto total_of = [&](const std::string& pols) {
+        return run_pipeline("stages: [{use: select, pol: " + pols + "}, {use: intensity}]", samples)["intensity"]
+            .values[0];
+    };
+    CHECK(total_of("[1, 0]") == samples.values[0] + samples.values[1]);
+    CHECK(total_of("[1, 2]") == samples.values[1]);
+    CHECK_CONTAINS(error_of([&] { total_of("[2, 3]"); }), "not total intensity");
+    samples.info.observation.polarisations = Polarisations::total_first;
+    CHECK_CONTAINS(error_of([&] { total_of("[3]"); }), "not total intensity");
+}
+
 TEST_CASE("normalize gives unit noise whatever the bandpass, the drift and the number of bits") {
     constexpr Count times = 6001;
     Samples samples(times, 1, 1, 7);

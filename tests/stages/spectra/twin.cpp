@@ -49,7 +49,7 @@ Complexes twin_spectra(const Samples& samples, const FftRequest& request) {
             }
             Complexes bins = window_spectrum(window, request);
             if (complex) {
-                std::ranges::rotate(bins, bins.end() - std::ssize(bins) / 2);
+                std::rotate(bins.begin(), bins.end() - std::ssize(bins) / 2, bins.end());
             } else {
                 bins.resize(bins.size() / 2 + 1);
             }
