@@ -86,7 +86,8 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
         standards[chunk] = standard_at(PASS(running), line, first + (chunk << LOG_CHUNK));
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 4
-    for (int i = self; i < FOURS; i += NOISE_GROUP) sums[i] = four_rows(stretch, 4 * i, standards[4 * i >> LOG_CHUNK]) / 2;
+    for (int i = self; i < FOURS; i += NOISE_GROUP)
+        sums[i] = four_rows(stretch, 4 * i, standards[4 * i >> LOG_CHUNK]) / 2;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = self; i < FOURS / 4; i += NOISE_GROUP) sixteens[i] = sum_of_four(vload4(i, sums)) / 2;
     barrier(CLK_LOCAL_MEM_FENCE);

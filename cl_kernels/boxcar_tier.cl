@@ -1,4 +1,5 @@
-// The series of one tier of the boxcar search; see src/stages/bursts/boxcar_search.h. `running` is that of RunningLevel.
+// The series of one tier of the boxcar search; see src/stages/bursts/boxcar_search.h. `running` is that of
+// RunningLevel.
 
 #include "views.cl"
 

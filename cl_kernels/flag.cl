@@ -51,7 +51,8 @@ kernel void sum_band(VIEW(const float, in), VIEW(const int, mask), VIEW(float, b
     IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row) = all.x / all.y;
 }
 
-// Over `width` rows of one of the band's series, in units of its noise: the sum, and the first moment about their middle.
+// Over `width` rows of one of the band's series, in units of its noise: the sum, and the first moment about their
+// middle.
 float2 box_moments(VIEW(const float, band), global const float* levels, long line, int series, long first, int width) {
     const float2 level = vload2(series, levels);
     float2 moments = 0;
@@ -75,7 +76,8 @@ bool is_dispersed(VIEW(const float, band), global const float* levels, long line
 }
 
 // An impulse is strong, brief, in both halves of the band, and not dispersed.
-bool is_impulse(VIEW(const float, band), global const float* levels, long line, long first, int width, float threshold) {
+bool is_impulse(VIEW(const float, band), global const float* levels, long line, long first, int width,
+                float threshold) {
     const float sum = BOX(WHOLE_BAND, first, width).x;
     if (!(sum > threshold * sqrt((float)width))) return false;
     if (max(BOX(WHOLE_BAND, first - 2 * width, width).x, BOX(WHOLE_BAND, first + 2 * width, width).x) > sum / 2)

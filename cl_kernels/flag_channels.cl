@@ -96,7 +96,8 @@ int count_votes(STATISTICS, Spectrum spectrum, Ballot ballot, long channel, bool
     long lag = 1;
     for (int i = 0; i < ballot.lags; ++i, lag = next_lag(lag)) {
         for (long other = channel - lag; other <= channel + lag; other += 2 * lag)
-            votes += votes_against(PASS_STATISTICS, spectrum, ballot, i, cast ? channel : other, cast ? other : channel);
+            votes +=
+                votes_against(PASS_STATISTICS, spectrum, ballot, i, cast ? channel : other, cast ? other : channel);
     }
     return votes;
 }
@@ -160,8 +161,8 @@ bool is_broadband(STATISTICS, Spectrum spectrum, long channel, float surplus, in
 float kurtosis_score(Cell cell, float accumulations) {
     const float sums = cell.count * accumulations;
     const float kurtosis = relative_variance(cell) * (sums + 1) / cell.count;
-    const float variance = 2 * (accumulations + 1) / (accumulations * (cell.count - 1)) * (sums / (sums + 2)) *
-                           (sums / (sums + 3));
+    const float variance =
+        2 * (accumulations + 1) / (accumulations * (cell.count - 1)) * (sums / (sums + 2)) * (sums / (sums + 3));
     return log(kurtosis) * rsqrt(variance);
 }
 
@@ -187,7 +188,8 @@ kernel void flag_cells(STATISTICS, VIEW(const float, lower), VIEW(const float, m
         if (fails_iqrm(PASS_STATISTICS, spectrum, ballot, channel)) reasons |= IQRM;
 
         const float surplus = excess(PASS_STATISTICS, spectrum, channel) - narrowband;
-        if (surplus > 0 && !is_broadband(PASS_STATISTICS, spectrum, channel, surplus, longest_lag)) reasons |= NARROWBAND;
+        if (surplus > 0 && !is_broadband(PASS_STATISTICS, spectrum, channel, surplus, longest_lag))
+            reasons |= NARROWBAND;
 
         const float fitted = 1 / ballot.median[lags];
         if (trusted || fabs(fitted / accumulations - 1) < 0.1f || fabs(fitted / accumulations - 2) < 0.2f) {

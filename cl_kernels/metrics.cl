@@ -24,7 +24,22 @@ typedef global const real* Sorted;
 #endif
 
 // As in metrics.cpp. A code from PERCENTILE up is a percentile, in millionths of a percent above it.
-enum { MIN, MAX, ARGMIN, ARGMAX, MEAN, STD, VARIANCE, SKEWNESS, KURTOSIS, MAD, CLIPPED_MEAN, CLIPPED_STD, COUNT, PERCENTILE };
+enum {
+    MIN,
+    MAX,
+    ARGMIN,
+    ARGMAX,
+    MEAN,
+    STD,
+    VARIANCE,
+    SKEWNESS,
+    KURTOSIS,
+    MAD,
+    CLIPPED_MEAN,
+    CLIPPED_STD,
+    COUNT,
+    PERCENTILE
+};
 #define WHOLE_SHARE 100000000
 
 // Interpolates as NumPy does. The position is worked out in integers, so that it is exact in long windows.
@@ -71,20 +86,23 @@ kernel void metrics(global const real* in, WINDOW_PARAMETERS, global const real*
     const int lane = get_local_id(0) % LANES;
     const long number = get_global_id(0) / LANES;
     const Window own = window_at(number, WINDOW_ARGUMENTS);
-    const Samples samples = {in + own.first, inner, own.length, lane, shared + (VECTORISED ? 0 : get_local_id(0) - lane)};
+    const Samples samples = {in + own.first, inner, own.length, lane,
+                             shared + (VECTORISED ? 0 : get_local_id(0) - lane)};
 
 #if SORTING == 1
     local real all_slots[WINDOWS * BITONIC_SLOTS];
     local real* sorted = all_slots + get_local_id(0) / LANES * BITONIC_SLOTS;
     real keys[BITONIC_EACH];
 #pragma unroll
-    for (int i = 0; i < BITONIC_EACH; ++i) keys[i] = i * LANES + lane < own.length ? sample_at(samples, i * LANES + lane) : NAN;
+    for (int i = 0; i < BITONIC_EACH; ++i)
+        keys[i] = i * LANES + lane < own.length ? sample_at(samples, i * LANES + lane) : NAN;
 #pragma unroll
     for (int i = 0; i < BITONIC_EACH; ++i) keys[i] = as_key(keys[i]);
     bitonic_sort(keys, sorted, lane);
 #elif SORTING == 2
     float8 keys[VECTORS];
-    for (int i = 0; i < VECTORS; ++i) keys[i] = i * 8 < own.length ? as_key(sample_at(samples, i * 8)) : (float8)(INFINITY);
+    for (int i = 0; i < VECTORS; ++i)
+        keys[i] = i * 8 < own.length ? as_key(sample_at(samples, i * 8)) : (float8)(INFINITY);
     sort_vectors(keys);
     const Sorted sorted = (Sorted)keys;
 #else

@@ -28,7 +28,8 @@ typedef struct {
 INLINE Values sample_at(Samples samples, int index) {
     if (CONTIGUOUS && index + 8 <= samples.length) return vload8(0, samples.first + index);
     float values[8];
-    for (int i = 0; i < 8; ++i) values[i] = index + i < samples.length ? samples.first[(index + i) * samples.stride] : NAN;
+    for (int i = 0; i < 8; ++i)
+        values[i] = index + i < samples.length ? samples.first[(index + i) * samples.stride] : NAN;
     return vload8(0, values);
 }
 

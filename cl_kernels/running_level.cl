@@ -74,9 +74,9 @@ Moments team_moments(local float4* shared, float4 sums) {
 }
 
 // Output row r describes chunk `r - reach`. Rows from `valid_end` on are left out.
-kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(float, plain), long total_rows,
-                            long lines, global const int* spoilt, long spoilt_lines, long chunk, long reach,
-                            float absent, int clip_level) {
+kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(float, plain), long total_rows, long lines,
+                            global const int* spoilt, long spoilt_lines, long chunk, long reach, float absent,
+                            int clip_level) {
     local float4 shared[ON_CPU ? 1 : 2 * GROUP];
     // The turns of clipping that some chunk of the group needs.
     local int turns;

@@ -57,8 +57,8 @@ typedef float Lanes;
 #define ANY(test) (test)
 #endif
 
-// Offers the boxcar made of `parts` sums of `length`, from `sums[start]` on. Both its ends must hold some of the signal;
-// otherwise a bright pulse would be found again in every wide boxcar that touches it, and hide its neighbours.
+// Offers the boxcar made of `parts` sums of `length`, from `sums[start]` on. Both its ends must hold some of the
+// signal; otherwise a bright pulse would be found again in every wide boxcar that touches it, and hide its neighbours.
 void offer(local uint* slots, local const float* sums, int start, int length, int parts, int index, float gain,
            float threshold) {
     float sum = sums[start];
@@ -74,7 +74,8 @@ void offer(local uint* slots, local const float* sums, int start, int length, in
 }
 
 // A work-group owns the boxcars centred in one tile of one line. It doubles their width six times in local memory.
-// A tile with detections sets its entry of `occupied` and fills its SLOTS of `found`. `coarse` is the next tier's series.
+// A tile with detections sets its entry of `occupied` and fills its SLOTS of `found`. `coarse` is the next tier's
+// series.
 kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse), VALIDITY, float threshold,
                            global uint* occupied, global uint* found, global Tally* tally) {
     local float buffers[2][STARTS + 2 * HALO];
@@ -134,7 +135,8 @@ kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse)
             bool present = sum != 0;
             for (int j = 0; j < COARSENING && !present; ++j)
                 present = !isnan(standardised(stretch, HALO + i * COARSENING + j, standard));
-            if (row < coarse_end) IN_SERIES(coarse, line, row) = present ? standard.x + sum / (COARSENING * standard.y) : NAN;
+            if (row < coarse_end)
+                IN_SERIES(coarse, line, row) = present ? standard.x + sum / (COARSENING * standard.y) : NAN;
         }
     }
 

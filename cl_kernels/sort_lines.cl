@@ -18,7 +18,8 @@ kernel void sort_chunks(global Key* all, long lines, long length) {
 #else
     Key keys[BITONIC_EACH];
 #pragma unroll
-    for (int i = 0; i < BITONIC_EACH; ++i) keys[i] = i * BITONIC_LANES + lane < count ? own[i * BITONIC_LANES + lane] : LAST_KEY;
+    for (int i = 0; i < BITONIC_EACH; ++i)
+        keys[i] = i * BITONIC_LANES + lane < count ? own[i * BITONIC_LANES + lane] : LAST_KEY;
     bitonic_sort(keys, slots, lane);
 #endif
     for (int i = lane; i < count; i += BITONIC_LANES) own[i] = slots[bitonic_slot(i)];

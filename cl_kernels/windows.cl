@@ -1,7 +1,7 @@
 // Windows along the middle axis of [outer][available][inner], and where the result of each belongs.
 
 // `start` is the number of the launch's first window, and `count` how many it has. `WindowSet` on the host gives these.
-#define WINDOW_PARAMETERS                                                                                     \
+#define WINDOW_PARAMETERS                                                                                      \
     long in_offset, long in_outer, long outer, long available, long inner, long window, long step, long start, \
         long count, long out_outer, long out_step
 #define WINDOW_ARGUMENTS in_offset, in_outer, outer, available, inner, window, step, start, count, out_outer, out_step

@@ -21,7 +21,8 @@ std::string stage_shapes(const Wiring& wiring) {
         for (const Port& port : ports) {
             for (const Part& part : port.parts) {
                 const std::string member = port.name != "data" ? port.name : "";
-                const std::string name = stage->id + (member.empty() ? "" : "." + member) + (part.name.empty() ? "" : "." + part.name);
+                const std::string name =
+                    stage->id + (member.empty() ? "" : "." + member) + (part.name.empty() ? "" : "." + part.name);
                 rows.push_back({name, stage->type->name, shape_of_part(wiring.graph, part)});
             }
         }
@@ -36,8 +37,10 @@ std::string describe_pass(const Graph& graph, const Pass& pass) {
         if (std::ranges::find(stages, stage) == stages.end()) stages.push_back(stage);
     }
     if (pass.sources.empty() && pass.loads.empty()) return joined(stages) + ", on the host";
-    const std::string tiles = pass.tiles() > 1 ? fmt::format(", {} tiles of {} along {}", pass.tiles(), pass.tile_size, pass.tile_axis) : "";
-    const std::string from = pass.sources.empty() ? "from stored streams" : fmt::format("reads blocks of {} samples", pass.block);
+    const std::string tiles =
+        pass.tiles() > 1 ? fmt::format(", {} tiles of {} along {}", pass.tiles(), pass.tile_size, pass.tile_axis) : "";
+    const std::string from =
+        pass.sources.empty() ? "from stored streams" : fmt::format("reads blocks of {} samples", pass.block);
     return fmt::format("{} ({}{}; {})", joined(stages), from, tiles, format_bytes(pass.memory));
 }
 
@@ -46,7 +49,8 @@ std::string describe_plan(const Plan& plan) {
     for (std::size_t i = 0; i < plan.passes.size(); ++i) {
         text += fmt::format("Pass {}: {}\n", i + 1, describe_pass(plan.graph(), plan.passes[i]));
     }
-    text += fmt::format("Memory on the device: {} of a budget of {}\n", format_bytes(plan.memory), format_bytes(plan.limits.memory));
+    text += fmt::format("Memory on the device: {} of a budget of {}\n", format_bytes(plan.memory),
+                        format_bytes(plan.limits.memory));
     if (plan.spilled_bytes() > 0) text += fmt::format("Temporary files: {}\n", format_bytes(plan.spilled_bytes()));
     return text;
 }

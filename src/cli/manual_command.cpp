@@ -53,7 +53,8 @@ std::vector<std::string> first_words(const Command& command) {
     if (command.name == "stages") {
         for (const StageType& type : stage_types()) words.push_back(type.name);
     } else if (!command.options.empty() && command.options[0].names == "PIPELINE") {
-        for (const EmbeddedFile& file : shipped_pipelines()) words.emplace_back(file.name.substr(0, file.name.rfind('.')));
+        for (const EmbeddedFile& file : shipped_pipelines())
+            words.emplace_back(file.name.substr(0, file.name.rfind('.')));
     }
     return words;
 }
@@ -67,7 +68,8 @@ std::string bash_completion() {
         for (const Option& option : command.options) {
             if (option.names.starts_with('-')) options += " " + option.names.substr(option.names.rfind(',') + 1);
         }
-        cases += fmt::format("        {}) options='{}' words='{}' ;;\n", command.name, options, joined(first_words(command), " "));
+        cases += fmt::format("        {}) options='{}' words='{}' ;;\n", command.name, options,
+                             joined(first_words(command), " "));
     }
     return fmt::format(R"script(_skymill() {{
     local word=${{COMP_WORDS[COMP_CWORD]}} options='--help --version' words=''
@@ -79,12 +81,14 @@ std::string bash_completion() {
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }}
 complete -o default -F _skymill skymill
-)script", cases, joined(commands, " "));
+)script",
+                       cases, joined(commands, " "));
 }
 
 int run_manual(const Arguments& arguments) {
     const std::string kind = arguments.text("KIND");
-    if (kind != "man" && kind != "bash") fail<UsageError>("'{}' is not known; {}", kind, suggestion(kind, {"man", "bash"}));
+    if (kind != "man" && kind != "bash")
+        fail<UsageError>("'{}' is not known; {}", kind, suggestion(kind, {"man", "bash"}));
     File::standard_output().write(kind == "man" ? man_page() : bash_completion());
     return exit_done;
 }
@@ -92,7 +96,10 @@ int run_manual(const Arguments& arguments) {
 }  // namespace
 
 Command manual_command() {
-    return {"manual", "Print the man page or the bash completion", {{"KIND", Option::value, "KIND", "man or bash", true}}, run_manual};
+    return {"manual",
+            "Print the man page or the bash completion",
+            {{"KIND", Option::value, "KIND", "man or bash", true}},
+            run_manual};
 }
 
 }  // namespace skymill

@@ -12,14 +12,16 @@ namespace {
 std::string value_kind(const Parameter& parameter) {
     using enum Parameter::Kind;
     static const std::map<Parameter::Kind, std::string> words{
-        {integer, "integer"}, {number, "number"}, {boolean, "true or false"}, {text, "text"}, {length, "length"},
-        {step, "length or percentage"}, {names, "list of names"}, {structure, "YAML"}};
+        {integer, "integer"},     {number, "number"}, {boolean, "true or false"},
+        {text, "text"},           {length, "length"}, {step, "length or percentage"},
+        {names, "list of names"}, {structure, "YAML"}};
     if (parameter.kind == choice) return joined(parameter.choices);
     std::string kind = words.at(parameter.kind);
     if (!parameter.choices.empty()) kind += ": " + joined(parameter.choices);
     if (!parameter.unit.empty()) kind += " in " + parameter.unit;
     if (std::isfinite(parameter.least)) kind += fmt::format(", from {:.10g}", parameter.least);
-    if (std::isfinite(parameter.most)) kind += fmt::format("{} to {:.10g}", std::isfinite(parameter.least) ? "" : ", up", parameter.most);
+    if (std::isfinite(parameter.most))
+        kind += fmt::format("{} to {:.10g}", std::isfinite(parameter.least) ? "" : ", up", parameter.most);
     return kind;
 }
 
@@ -32,7 +34,10 @@ std::string stage_as_text(const StageType& type) {
     for (const Parameter& parameter : type.parameters) {
         const std::string value = default_of(parameter);
         text += fmt::format("\n  {} ({}{})\n      {}\n", parameter.name, value_kind(parameter),
-                            value.empty() ? "" : parameter.required ? "; required" : "; default " + value, parameter.help);
+                            value.empty()        ? ""
+                            : parameter.required ? "; required"
+                                                 : "; default " + value,
+                            parameter.help);
     }
     return text;
 }
@@ -41,14 +46,16 @@ std::string stage_as_markdown(const StageType& type) {
     std::string text = fmt::format("\n## {}\n\n{}\n", type.name, type.summary);
     if (!type.parameters.empty()) text += "\n| Parameter | Value | Default | Meaning |\n|---|---|---|---|\n";
     for (const Parameter& parameter : type.parameters) {
-        text += fmt::format("| `{}` | {} | {} | {} |\n", parameter.name, value_kind(parameter), default_of(parameter), parameter.help);
+        text += fmt::format("| `{}` | {} | {} | {} |\n", parameter.name, value_kind(parameter), default_of(parameter),
+                            parameter.help);
     }
     return text;
 }
 
 std::string stage_reference() {
     std::string text =
-        "# Stages\n\nThis page is the output of `skymill stages --markdown`. A length is a count of samples, a span with "
+        "# Stages\n\nThis page is the output of `skymill stages --markdown`. A length is a count of samples, a span "
+        "with "
         "a unit such as `10 s`, or `all`. [Pipeline files](pipelines.md) says how stages are joined.\n";
     for (const StageType& type : stage_types()) text += stage_as_markdown(type);
     return text;
@@ -56,14 +63,18 @@ std::string stage_reference() {
 
 std::string stage_overview() {
     std::vector<std::vector<std::string>> stages;
-    for (const StageType& type : stage_types()) stages.push_back({type.name, type.summary.substr(0, type.summary.find(". "))});
+    for (const StageType& type : stage_types())
+        stages.push_back({type.name, type.summary.substr(0, type.summary.find(". "))});
     std::vector<std::vector<std::string>> pipelines;
     for (const EmbeddedFile& file : shipped_pipelines()) {
         // Its first line is a comment that says what it is for.
-        pipelines.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::string(file.text.substr(2, file.text.find('\n') - 2))});
+        pipelines.push_back({std::string(file.name.substr(0, file.name.rfind('.'))),
+                             std::string(file.text.substr(2, file.text.find('\n') - 2))});
     }
-    return fmt::format("Stages ('skymill stages NAME' gives the parameters):\n{}\nShipped pipelines ('skymill stages --pipeline NAME' prints one):\n{}",
-                       text_table(stages, 2), text_table(pipelines, 2));
+    return fmt::format(
+        "Stages ('skymill stages NAME' gives the parameters):\n{}\nShipped pipelines ('skymill stages --pipeline NAME' "
+        "prints one):\n{}",
+        text_table(stages, 2), text_table(pipelines, 2));
 }
 
 std::string one_stage(const std::string& name) {

@@ -8,7 +8,8 @@ namespace skymill::test {
 namespace {
 
 TEST_CASE("check shows shapes and memory with no OpenCL driver") {
-    const ProgramRun run = run_shell("OCL_ICD_VENDORS=/nonexistent \"$SKYMILL\" check survey " + shell_word(source_file("data/sample.h5")));
+    const ProgramRun run = run_shell("OCL_ICD_VENDORS=/nonexistent \"$SKYMILL\" check survey " +
+                                     shell_word(source_file("data/sample.h5")));
     CHECK(run.status == 0);
     CHECK_CONTAINS(run.out, "bin 1025");
     CHECK_CONTAINS(run.out, "stats.median");
@@ -31,7 +32,9 @@ TEST_CASE("stages describes parameters and prints pipelines") {
 
 TEST_CASE("bash completes commands, pipelines and options") {
     const auto completed = [](const std::string& line) {
-        return run_shell("source <(\"$SKYMILL\" manual bash); COMP_WORDS=(" + line + "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _skymill; echo ${COMPREPLY[*]}").out;
+        return run_shell("source <(\"$SKYMILL\" manual bash); COMP_WORDS=(" + line +
+                         "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _skymill; echo ${COMPREPLY[*]}")
+            .out;
     };
     CHECK(completed("skymill dev") == "devices\n");
     CHECK(completed("skymill run surv") == "survey\n");

@@ -29,7 +29,9 @@ TEST_CASE("no buffer is larger than the device allows") {
 }
 
 TEST_CASE("a plan that cannot fit names the memory that it needs") {
-    const auto plan = [] { make_plan(load_pipeline("survey", {"length=16777216"}), recording_of(1 << 26, 1, 1), {.memory = 16 << 20}); };
+    const auto plan = [] {
+        make_plan(load_pipeline("survey", {"length=16777216"}), recording_of(1 << 26, 1, 1), {.memory = 16 << 20});
+    };
     CHECK_CONTAINS(error_of(plan), "raise --memory");
 }
 
@@ -40,7 +42,8 @@ TEST_CASE("an output that does not fit the recording is left out, with a --set t
     CHECK_CONTAINS(plan.wiring.warnings[0], "left out 'stats'");
     CHECK_CONTAINS(plan.wiring.warnings[0], "--set window=2048");
     CHECK(make_plan(load_pipeline("survey", {"window=2048"}), recording, {}).wiring.warnings.empty());
-    CHECK_CONTAINS(error_of([] { make_plan(load_pipeline("survey"), recording_of(100, 1, 4), {}); }), "no output is possible");
+    CHECK_CONTAINS(error_of([] { make_plan(load_pipeline("survey"), recording_of(100, 1, 4), {}); }),
+                   "no output is possible");
 }
 
 }  // namespace

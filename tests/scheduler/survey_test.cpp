@@ -23,7 +23,8 @@ TEST_CASE("the survey of the sample finds its pulsar") {
 }
 
 TEST_CASE("the survey of J1807-0847 ranks its harmonics first" * doctest::skip(no_recordings())) {
-    check_top_peaks(run_pipeline("survey", recording("bl_hdf5/converted_J1807-0847.h5"), {.sets = {"length=16384"}}), 0, 6.108, 8);
+    check_top_peaks(run_pipeline("survey", recording("bl_hdf5/converted_J1807-0847.h5"), {.sets = {"length=16384"}}), 0,
+                    6.108, 8);
 }
 
 }  // namespace

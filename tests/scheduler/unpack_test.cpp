@@ -25,10 +25,12 @@ void check_unpacking(const std::string& type, Count bytes = sizeof(Stored), bool
     const TemporaryFolder folder;
     write_text_file(folder / "samples.raw", file);
     // `select` leaves the samples in frames, and `metrics` has them unpacked as series.
-    const Results results = run_pipeline(
-        fmt::format("input: {{format: raw, type: {}, beams: 3, channels: 5}}\noutputs: [select, metrics]\n"
-                    "stages: [{{use: select, time: {{from: 3}}, beam: [1, 2], channel: {{to: 4}}}}, {{use: metrics, window: 1, metrics: max}}]", type),
-        folder / "samples.raw", {.block = 100, .as_gpu = as_gpu});
+    const Results results =
+        run_pipeline(fmt::format("input: {{format: raw, type: {}, beams: 3, channels: 5}}\noutputs: [select, metrics]\n"
+                                 "stages: [{{use: select, time: {{from: 3}}, beam: [1, 2], channel: {{to: 4}}}}, "
+                                 "{{use: metrics, window: 1, metrics: max}}]",
+                                 type),
+                     folder / "samples.raw", {.block = 100, .as_gpu = as_gpu});
     CHECK(results["select"].values == kept);
     CHECK(results["metrics/max"].values == kept);
 }
@@ -48,7 +50,8 @@ TEST_CASE("samples of under a byte are unpacked, where rows do not end on a byte
     write_text_file(folder / "samples.raw", bytes);
     std::vector<double> expected;
     for (int i = 3; i < 36; ++i) expected.push_back(static_cast<unsigned char>(bytes[i / 4]) >> (i % 4 * 2) & 3);
-    const std::string pipeline = "input: {format: raw, type: uint2, channels: 3}\nstages: [{use: select, time: {from: 1}}]";
+    const std::string pipeline =
+        "input: {format: raw, type: uint2, channels: 3}\nstages: [{use: select, time: {from: 1}}]";
     CHECK(run_pipeline(pipeline, folder / "samples.raw", {.block = 3})["select"].values == expected);
 }
 
