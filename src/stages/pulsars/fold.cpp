@@ -249,7 +249,7 @@ Table given_rows(const Parameters& parameters, const FoldPlan& plan) {
               .sigma = not_measured,
               .dm = removed && !(has_band && parameters.has("dm")) ? *removed : dm,
               .acceleration = acceleration};
-    std::vector<Source> rows;
+    std::vector<SiftedSource> rows;
     for (const double beam : plan.beams().coordinates()) {
         peak.beam = beam;
         if (!parameters.has("beam") || beam == static_cast<double>(parameters.integer("beam")))

@@ -12,7 +12,7 @@ double number_or(const Attributes& attributes, const std::string& name, double o
     return found == attributes.end() ? otherwise : std::get<double>(found->second);
 }
 
-std::string describe_left_out(const std::vector<Source>& sources, const std::string& reason, const char* remedy) {
+std::string describe_left_out(const std::vector<SiftedSource>& sources, const std::string& reason, const char* remedy) {
     const Peak& peak = sources[0].peak;
     return fmt::format(
         "periodic signals left out as {}: {}, the strongest with a period of {:.6g} s and {:.1f} sigma "

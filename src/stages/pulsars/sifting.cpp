@@ -79,13 +79,15 @@ bool covers_or_aliases(const Peak& source, const Peak& other, double frequency) 
 
 /// The power of the harmonics of `peak` that no source accounts for, and their count. Multiples of `factor` are left
 /// out too, if it is given.
-std::pair<double, double> unexplained(const Peak& peak, const std::vector<Source>& sources,
+std::pair<double, double> unexplained(const Peak& peak, const std::vector<SiftedSource>& sources,
                                       Count factor = unknown_length) {
     double power = 0;
     double harmonics = 0;
     for (Count harmonic = 1; harmonic <= std::ssize(peak.powers); ++harmonic) {
         const double frequency = peak.frequency * static_cast<double>(harmonic);
-        const auto explains = [&](const Source& source) { return covers_or_aliases(source.peak, peak, frequency); };
+        const auto explains = [&](const SiftedSource& source) {
+            return covers_or_aliases(source.peak, peak, frequency);
+        };
         if (harmonic % factor == 0 || std::ranges::any_of(sources, explains)) continue;
         power += peak.powers[harmonic - 1];
         ++harmonics;
@@ -94,7 +96,7 @@ std::pair<double, double> unexplained(const Peak& peak, const std::vector<Source
 }
 
 /// The significance of `peak` without the harmonics that `sources` account for; negative if none is left.
-double own_sigma(const Peak& peak, const std::vector<Source>& sources, double threshold) {
+double own_sigma(const Peak& peak, const std::vector<SiftedSource>& sources, double threshold) {
     const auto [power, harmonics] = unexplained(peak, sources);
     if (harmonics == peak.harmonics()) return peak.sigma;
     if (harmonics == 0) return -1;
@@ -112,14 +114,14 @@ public:
     }
 
     /// Each next source is the peak that is the most significant without what the sources so far account for.
-    std::vector<Source> sources(double threshold) const {
+    std::vector<SiftedSource> sources(double threshold) const {
         // A peak's sigma as last worked out, which more sources only lower, and minus its place.
         std::priority_queue<std::pair<double, Count>> waiting;
         for (Count i = 0; i < std::ssize(strongest_first_); ++i) {
             const Peak& peak = *strongest_first_[i];
             if (peak.sigma >= threshold && !is_echo(peak)) waiting.emplace(peak.sigma, -i);
         }
-        std::vector<Source> found;
+        std::vector<SiftedSource> found;
         while (!waiting.empty() && std::ssize(found) < most_sources) {
             const auto [last_sigma, place] = waiting.top();
             waiting.pop();
@@ -148,7 +150,7 @@ private:
 
     /// The harmonics of a narrow pulse are all alike, so a sum that starts at the second or third can win by chance.
     /// The fundamental is the lowest frequency whose other harmonics are plainly there too.
-    const Peak& fundamental_of(const Peak& strongest, double sigma, const std::vector<Source>& known,
+    const Peak& fundamental_of(const Peak& strongest, double sigma, const std::vector<SiftedSource>& known,
                                double threshold) const {
         constexpr double least_own_share = 0.4;
         constexpr double most_log_chance = -12;
@@ -202,11 +204,11 @@ bool is_undispersed(const Peak& peak, const SiftRules& rules) {
 }
 
 /// Joins sources that other beams saw at the same frequency, at a DM that smears them by less than half a turn.
-std::vector<Source> merged_across_beams(std::vector<Source> sources, double sweep) {
-    std::ranges::sort(sources, is_stronger, &Source::peak);
-    std::vector<Source> merged;
-    for (Source& source : sources) {
-        const auto same = std::ranges::find_if(merged, [&](const Source& known) {
+std::vector<SiftedSource> merged_across_beams(std::vector<SiftedSource> sources, double sweep) {
+    std::ranges::sort(sources, is_stronger, &SiftedSource::peak);
+    std::vector<SiftedSource> merged;
+    for (SiftedSource& source : sources) {
+        const auto same = std::ranges::find_if(merged, [&](const SiftedSource& known) {
             const bool other_dm = std::abs(known.peak.dm - source.peak.dm) * sweep * known.peak.frequency > 0.5;
             return known.peak.beam != source.peak.beam && !other_dm && is_multiple(known.peak, source.peak, 1);
         });
@@ -236,14 +238,14 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     std::map<double, std::vector<const Peak*>> beams;
     for (const Peak* peak : ordered) beams[peak->beam].push_back(peak);
 
-    std::vector<std::vector<Source>> found(beams.size());
+    std::vector<std::vector<SiftedSource>> found(beams.size());
     parallel_for(std::ssize(beams), [&](Count beam) {
         found[beam] = BeamSifter(std::next(beams.begin(), beam)->second).sources(rules.threshold);
     });
 
     Sifted sifted;
-    for (const std::vector<Source>& beam : found) {
-        for (const Source& source : beam) {
+    for (const std::vector<SiftedSource>& beam : found) {
+        for (const SiftedSource& source : beam) {
             const bool too_few = source.dm_hits < rules.least_hits && neighbours_would_show(source.peak, rules);
             (is_undispersed(source.peak, rules) ? sifted.undispersed
              : too_few                          ? sifted.in_too_few_trials
@@ -257,7 +259,7 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     return sifted;
 }
 
-Table source_table(const std::vector<Source>& sources, const Observation& observation) {
+Table source_table(const std::vector<SiftedSource>& sources, const Observation& observation) {
     Table table{.columns = {{"period", "s"},
                             {"frequency", "Hz"},
                             {"dm", dm_unit},

@@ -23,7 +23,7 @@ struct SiftRules {
     double sweep = 0;
 };
 
-struct Source {
+struct SiftedSource {
     /// The best of the peaks at its fundamental.
     Peak peak;
     /// In how many DM trials of its best beam, and in how many beams, it was seen.
@@ -33,15 +33,15 @@ struct Source {
 
 /// Each list is strongest first.
 struct Sifted {
-    std::vector<Source> sources;
-    std::vector<Source> undispersed;
-    std::vector<Source> in_too_few_trials;
+    std::vector<SiftedSource> sources;
+    std::vector<SiftedSource> undispersed;
+    std::vector<SiftedSource> in_too_few_trials;
 };
 
 /// Finds the fewest sources that explain `peaks`.
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules);
 
 /// The columns of /pulsars, with nothing folded yet, and the frame of its periods.
-Table source_table(const std::vector<Source>& sources, const Observation& observation);
+Table source_table(const std::vector<SiftedSource>& sources, const Observation& observation);
 
 }  // namespace skymill

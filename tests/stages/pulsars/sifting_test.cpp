@@ -15,10 +15,10 @@ Peak even_peak(double frequency, Count harmonics, float power, double dm = 50, d
     return peak;
 }
 
-std::vector<double> frequencies_of(const std::vector<Source>& sources) {
+std::vector<double> frequencies_of(const std::vector<SiftedSource>& sources) {
     std::vector<double> frequencies;
     frequencies.reserve(sources.size());
-    for (const Source& source : sources) frequencies.push_back(source.peak.frequency);
+    for (const SiftedSource& source : sources) frequencies.push_back(source.peak.frequency);
     return frequencies;
 }
 
