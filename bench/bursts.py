@@ -17,17 +17,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from injections import TSAMP, Burst, Table, device_of, search, simulate, skymill
+from injections import TSAMP, Burst, Table, device_of, search, simulate
+from runs import skymill, spread
 
 SAMPLES = 1 << 21
 BURSTS = [
     Burst((int(SAMPLES * (i + 0.5) / 13) + (2 << i % 6)) * TSAMP, 50 + 80 * i, 4 << i % 6, (10, 14, 30)[i % 3])
     for i in range(12)
 ]
-
-
-def spread(values: list[float], digits: int) -> str:
-    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 def print_bursts(table: Table) -> None:
@@ -75,7 +72,7 @@ def length(options: argparse.Namespace, recording: Path, folder: Path) -> None:
         for _ in range(recording.stat().st_size // 10 >> 20):
             target.write(source.read(1 << 20))
     for path in (tenth, recording):
-        run, table = search(options.skymill, path, folder)
+        run, table = search(options.skymill, path, folder, watch=True)
         print(f"{table['searched_time_to']:.0f} s of sky: {run.seconds:.2f} s, {run.peak_bytes >> 20} MiB on the host")
 
 

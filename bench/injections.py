@@ -1,15 +1,12 @@
-"""What bursts.py and recovery.py share: simulated bursts, a run of skymill, and the rows that match."""
+"""What bursts.py and recovery.py share: simulated bursts, a search, and the rows that match."""
 
-import os
-import subprocess
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from runs import Run, skymill
 
 Table = dict[str, NDArray[np.float64]]
 
@@ -42,24 +39,6 @@ class Burst:
         return float(table["snr"][rows[0]]) if rows.size else 0.0
 
 
-@dataclass
-class Run:
-    seconds: float
-    peak_bytes: int
-
-
-def skymill(program: str, *words: object) -> Run:
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen([program, *map(str, words)], stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            log.seek(0)
-            raise SystemExit(log.read())
-    return Run(seconds, usage.ru_maxrss << 10)
-
-
 def simulate(
     program: str, path: Path, samples: int, bursts: list[Burst], *options: str, channels: int = CHANNELS
 ) -> None:
@@ -69,9 +48,9 @@ def simulate(
     skymill(program, "simulate", path, *shape.split(), *options, *(burst.option() for burst in bursts))
 
 
-def search(program: str, recording: Path, folder: Path, *options: str) -> tuple[Run, Table]:
+def search(program: str, recording: Path, folder: Path, *options: str, watch: bool = False) -> tuple[Run, Table]:
     """The table also holds the numeric attributes of /bursts, as arrays of no dimension."""
-    run = skymill(program, "run", "bursts", recording, "-o", folder, "--force", *options)
+    run = skymill(program, "run", "bursts", recording, "-o", folder, "--force", *options, watch=watch)
     with h5py.File(folder / f"{recording.name}.bursts.h5") as result:
         group = result["bursts"]
         numbers = {name: value for name, value in group.attrs.items() if isinstance(value, np.number)}

@@ -11,48 +11,17 @@ put first. It is simulated unless --recording names one like it.
 """
 
 import argparse
-import re
 import shutil
-import statistics
-import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from runs import skymill, spread
 
 PERIOD, DM, SKY_SECONDS = 0.0893713, 68.0, (1 << 21) * 64e-6
-
-
-@dataclass
-class Run:
-    seconds: float
-    peak_bytes: int
-
-
-def peak_bytes(pid: int) -> int:
-    """So far; 0 once the process has ended. What wait4 gives would include this script's own memory."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) << 10 if found else 0
-
-
-def skymill(options: argparse.Namespace, *words: object, watch: bool = False) -> Run:
-    run = Run(0, 0)
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        with subprocess.Popen([options.skymill, *map(str, words)], stdout=log, stderr=log) as process:
-            while watch and process.poll() is None:
-                run.peak_bytes = max(run.peak_bytes, peak_bytes(process.pid))
-                time.sleep(0.002)
-        run.seconds = time.perf_counter() - start
-        if process.returncode != 0:
-            log.seek(0)
-            raise SystemExit(log.read())
-    return run
 
 
 def recording(options: argparse.Namespace, folder: Path) -> Path:
@@ -63,7 +32,7 @@ def recording(options: argparse.Namespace, folder: Path) -> Path:
         shape = f"--samples={1 << 21} --tsamp=64us --channels=1024 --fch1=1581.8046875 --foff=-0.390625 --bits=8"
         signals = [f"--pulsar=period={PERIOD},dm={DM},snr=30,width=2.048ms,shape=boxcar"]
         signals += [f"--burst=time={10 * i + 5},dm={50 + 80 * i},snr={(10, 14, 30)[i % 3]}" for i in range(12)]
-        skymill(options, "simulate", path, *shape.split(), *signals)
+        skymill(options.skymill, "simulate", path, *shape.split(), *signals)
     return path
 
 
@@ -83,14 +52,10 @@ def describe(table: dict[str, list[float]]) -> str:
     )
 
 
-def spread(values: list[float], digits: int = 2) -> str:
-    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-
-
 def whole(options: argparse.Namespace, folder: Path) -> None:
     for pipeline in ("pulsars", "search"):
         words = ("run", pipeline, recording(options, folder), "-o", folder, "--force")
-        first, *warm = (skymill(options, *words).seconds for _ in range(1 + options.repeats))
+        first, *warm = (skymill(options.skymill, *words).seconds for _ in range(1 + options.repeats))
         print(f"{pipeline}: {spread(warm)} s for the whole process; the first run took {first:.2f} s")
         print(f"{pipeline}: {describe(candidates(folder / f'sky.fil.{pipeline}.h5'))}")
 
@@ -100,7 +65,10 @@ def batch(options: argparse.Namespace, folder: Path) -> None:
     for link in links:
         link.symlink_to(recording(options, folder))
     ones, alls = (
-        [skymill(options, "run", "search", *files, "-o", folder, "--force").seconds for _ in range(options.repeats)]
+        [
+            skymill(options.skymill, "run", "search", *files, "-o", folder, "--force").seconds
+            for _ in range(options.repeats)
+        ]
         for files in (links[:1], links)
     )
     for link in links:
@@ -112,9 +80,9 @@ def batch(options: argparse.Namespace, folder: Path) -> None:
 
 def memory(options: argparse.Namespace, folder: Path) -> None:
     words = ("run", "pulsars", recording(options, folder), "-o", folder, "--force")
-    skymill(options, *words)
+    skymill(options.skymill, *words)
     ample = candidates(folder / "sky.fil.pulsars.h5")
-    run = skymill(options, *words, "--memory", options.memory)
+    run = skymill(options.skymill, *words, "--memory", options.memory)
     tight = candidates(folder / "sky.fil.pulsars.h5")
     if any(len(tight[n]) != len(ample[n]) or not np.allclose(tight[n], ample[n], 1e-4, 0, True) for n in ample):
         raise SystemExit(f"the candidates differ:\n{ample}\n{tight}")
@@ -124,8 +92,8 @@ def memory(options: argparse.Namespace, folder: Path) -> None:
 def stacking(options: argparse.Namespace, folder: Path) -> None:
     """Each day is one real result of `daily`, with its spectra drawn afresh and its date moved on."""
     shape = "--samples=16384 --tsamp=12.4928ms --channels=32 --fch1=109.0390625 --foff=0.078125"
-    skymill(options, "simulate", folder / "day.h5", "--beams", options.beams, *shape.split())
-    skymill(options, "run", "daily", folder / "day.h5", "-o", folder)
+    skymill(options.skymill, "simulate", folder / "day.h5", "--beams", options.beams, *shape.split())
+    skymill(options.skymill, "run", "daily", folder / "day.h5", "-o", folder)
     days = [folder / f"{day}.daily.h5" for day in range(options.days)]
     with h5py.File(folder / "day.daily.h5") as file:
         size = file["spectrum/data"].shape
@@ -142,7 +110,7 @@ def stacking(options: argparse.Namespace, folder: Path) -> None:
                     file["spectrum/data"][...] = spectra
                     file["spectrum"].attrs["start_mjd"] += number
     for count in (10, len(days)):
-        run = skymill(options, "stack", *days[:count], "-o", folder / "stack.h5", "--force", watch=True)
+        run = skymill(options.skymill, "stack", *days[:count], "-o", folder / "stack.h5", "--force", watch=True)
         with h5py.File(folder / "stack.h5") as file:
             used, found = file.attrs["days_used"], len(file["pulsars/period"])
         print(f"stacking: {used} days in {run.seconds:.2f} s and {run.peak_bytes / 1e6:.1f} MB; {found} candidates")

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from injections import skymill
+from runs import skymill
 
 BAND = "--channels=256 --foff=-1 --tsamp=1ms --samples=32768"
 RECORDINGS = {
@@ -61,7 +61,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             page = Path(name) / "report.html"
             results = make_results(options.skymill, kind, options.results, Path(name))
-            run = skymill(options.skymill, "report", results, "-o", page)
+            run = skymill(options.skymill, "report", results, "-o", page, watch=True)
             html = page.read_bytes()
             print(
                 f"{kind}, {options.results} results: {run.seconds:.1f} s, {len(html) / 1e6:.1f} MB, "

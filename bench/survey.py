@@ -22,7 +22,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from injections import skymill
+from runs import skymill
 from survey_scripts import time_scipy_survey, time_torch_metrics, time_torch_survey
 
 SAMPLES = 288_000
@@ -50,9 +50,11 @@ class Bench:
         for copy in self.copies:
             copy.symlink_to(self.recording)
 
-    def run(self, *words: object) -> tuple[float, int]:
+    def run(self, *words: object, watch: bool = False) -> tuple[float, int]:
         device = "cpu" if self.options.cpu else "gpu"
-        run = skymill(self.options.skymill, "run", *words, "-o", self.folder, "--force", "--device", device)
+        run = skymill(
+            self.options.skymill, "run", *words, "-o", self.folder, "--force", "--device", device, watch=watch
+        )
         return run.seconds, run.peak_bytes
 
     def trace(self, *words: object) -> dict[str, list[Event]]:
@@ -87,9 +89,11 @@ class Bench:
         longer = self.folder / "longer.h5"
         simulate(self.options.skymill, longer, 10 * SAMPLES)
         self.run("survey", self.recording, "--memory", "512M")
-        print(f"with --memory 512M (a run on the sample peaks at {self.run('survey', SAMPLE)[1] >> 20} MiB)")
+        print(
+            f"with --memory 512M (a run on the sample peaks at {self.run('survey', SAMPLE, watch=True)[1] >> 20} MiB)"
+        )
         for path in self.recording, longer:
-            peak = self.run("survey", path, "--memory", "512M")[1]
+            peak = self.run("survey", path, "--memory", "512M", watch=True)[1]
             times = [self.trace("survey", path, "--memory", "512M")["run"][0]["dur"] / 1e6 for _ in range(3)]
             print(f"  {path.stat().st_size / 1e9:5.1f} GB: {milliseconds(times)}, {peak >> 20} MiB on the host")
         longer.unlink()
@@ -146,7 +150,6 @@ def context_seconds() -> float:
 
 
 def main() -> None:
-    # `memory` goes first: a child's peak memory starts from this process's, which PyTorch raises.
     parts: dict[str, Callable[[Bench], None]] = {
         "memory": Bench.memory,
         "startup": Bench.startup,
