@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "batch/inputs.h"
+#include "batch/shard.h"
 
 namespace skymill {
 namespace {
@@ -20,8 +21,7 @@ constexpr std::string_view log_prefix = "skymill-log";
 constexpr std::string_view log_extension = ".jsonl";
 
 std::string log_name(const Shard& shard) {
-    const std::string part = shard.count > 1 ? fmt::format(".{}-of-{}", shard.index, shard.count) : "";
-    return fmt::format("{}{}{}", log_prefix, part, log_extension);
+    return fmt::format("{}{}{}", log_prefix, shard_suffix(shard), log_extension);
 }
 
 std::string host_name() {

@@ -99,6 +99,10 @@ Shard parse_shard(const std::string& text, const Environment& environment) {
     return shard;
 }
 
+std::string shard_suffix(const Shard& shard) {
+    return shard.count > 1 ? fmt::format(".{}-of-{}", shard.index, shard.count) : "";
+}
+
 void keep_shard(std::vector<Job>& jobs, const Shard& shard) {
     if (shard.count == 1) return;
     std::vector<std::size_t> largest_first(jobs.size());

@@ -70,8 +70,7 @@ std::vector<Workload> workloads() {
                                                   {"quicklook", {"quicklook", Data::voltages}},
                                                   {"spectrometer", {"spectrometer", Data::voltages}}};
     std::vector<Workload> all;
-    for (const EmbeddedFile& file : shipped_pipelines()) {
-        const std::string name(file.name.substr(0, file.name.rfind('.')));
+    for (const std::string& name : shipped_pipeline_names()) {
         all.push_back(special.contains(name) ? special.at(name) : Workload{name, Data::search});
     }
     all.push_back({"filterbank_stages", Data::survey, {}, filterbank_stages});
@@ -85,12 +84,7 @@ Pipeline pipeline_of(const Workload& workload) {
         sets.insert(sets.end(), {"input.format=raw", "input.type=cint8", "input.beams=4", "input.pols=2",
                                  "input.sample_rate=100MHz", "input.fch1=1400"});
     }
-    // By its text, so that a file of the same name in the user's folder is not taken for it.
-    std::string text = workload.text;
-    for (const EmbeddedFile& file : shipped_pipelines()) {
-        if (file.name == workload.name + ".yaml") text = file.text;
-    }
-    return parse_pipeline(text, workload.name + ".yaml", sets);
+    return parse_pipeline(shipped_pipeline_text(workload.name).value_or(workload.text), workload.name + ".yaml", sets);
 }
 
 SimulatedRecordings::SimulatedRecordings(Count bytes) : bytes_(bytes) {

@@ -2,6 +2,7 @@
 
 #include "benchmark/benchmark.h"
 #include "cli/command.h"
+#include "cli/option_values.h"
 #include "core/error.h"
 #include "core/file.h"
 #include "core/quantity.h"
@@ -22,9 +23,7 @@ struct DeviceFigures {
 /// Unless the user chose: the best device, and the CPU beside it.
 std::vector<DeviceInfo> devices_to_measure(const Arguments& arguments) {
     const std::vector<DeviceInfo> all = list_devices();
-    std::vector<std::string> choices = arguments.list("--device");
-    if (const char* chosen = std::getenv("SKYMILL_DEVICE"); choices.empty() && chosen != nullptr && *chosen != '\0')
-        choices = {chosen};
+    const std::vector<std::string> choices = device_choices(arguments);
     std::vector<DeviceInfo> devices = choose_devices(all, choices);
     const auto cpu = std::ranges::find(all, DeviceKind::cpu, &DeviceInfo::kind);
     if (choices.empty() && devices[0].kind != DeviceKind::cpu && cpu != all.end()) devices.push_back(*cpu);
@@ -112,7 +111,7 @@ int run_bench(const Arguments& arguments) {
     BenchmarkSettings settings{.bytes = arguments.has("--quick") ? Count{1} << 20 : 0,
                                .only = arguments.list("--only")};
     if (arguments.has("--size")) {
-        settings.bytes = parse_bytes(arguments.text("--size"));
+        settings.bytes = parse_option("--size", [&] { return parse_bytes(arguments.text("--size")); });
         if (settings.bytes < 1 << 20) fail<UsageError>("--size must be at least 1M");
     }
     const std::size_t count = benchmark_names(settings.only).size();

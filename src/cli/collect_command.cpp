@@ -2,6 +2,7 @@
 #include "batch/inputs.h"
 #include "cli/command.h"
 #include "io/result/pending_file.h"
+#include "report/plot/words.h"
 
 namespace skymill {
 namespace {
@@ -34,8 +35,7 @@ int collect_results(const Arguments& arguments) {
     }
     std::string summary;
     for (const auto& [outcome, count] : outcomes) summary += fmt::format("{} {}, ", count, outcome);
-    say(fmt::format("{}{} candidate{}{}", summary, candidates, candidates == 1 ? "" : "s",
-                    path == "-" ? "" : ": see " + path));
+    say(fmt::format("{}{}{}", summary, plot::counted(candidates, "candidate"), path == "-" ? "" : ": see " + path));
     return exit_done;
 }
 

@@ -1,7 +1,7 @@
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
+#include "cli/option_values.h"
 #include "compute/missing_drivers.h"
 #include "core/error.h"
 #include "core/file.h"
@@ -12,12 +12,11 @@ namespace {
 
 /// What `run` takes with no --device.
 std::vector<DeviceInfo> default_devices(const std::vector<DeviceInfo>& devices) {
-    const char* choice = std::getenv("SKYMILL_DEVICE");
-    if (choice == nullptr || *choice == '\0') return choose_devices(devices, {});
+    const std::vector<std::string> choices = device_choices({});
     try {
-        return choose_devices(devices, {choice});
+        return choose_devices(devices, choices);
     } catch (const NoDeviceError&) {
-        say(fmt::format("warning: SKYMILL_DEVICE is '{}', which matches no device", choice));
+        say(fmt::format("warning: SKYMILL_DEVICE is '{}', which matches no device", joined(choices)));
         return {};
     }
 }

@@ -49,12 +49,10 @@ The manual in share/doc/skymill, and the sample, examples and pipelines in share
 
 /// The words that may follow `command`, beside options and file names.
 std::vector<std::string> first_words(const Command& command) {
+    if (!command.options.empty() && command.options[0].names == "PIPELINE") return shipped_pipeline_names();
     std::vector<std::string> words;
     if (command.name == "stages") {
         for (const StageType& type : stage_types()) words.push_back(type.name);
-    } else if (!command.options.empty() && command.options[0].names == "PIPELINE") {
-        for (const EmbeddedFile& file : shipped_pipelines())
-            words.emplace_back(file.name.substr(0, file.name.rfind('.')));
     }
     return words;
 }

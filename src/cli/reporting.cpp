@@ -1,6 +1,7 @@
 #include "cli/reporting.h"
 
 #include "batch/inputs.h"
+#include "cli/option_values.h"
 #include "core/quantity.h"
 #include "core/text.h"
 #include "report/plot/words.h"
@@ -28,13 +29,11 @@ std::vector<plot::ImageFormat> image_formats(const std::vector<std::string>& nam
 }
 
 Count page_limit(const std::string& text) {
-    try {
+    return parse_option("--max-size", [&] {
         const Count bytes = parse_bytes(text);
         if (bytes < smallest_page || bytes > largest_page) throw UsageError("it must be from 256K to 4G");
         return bytes;
-    } catch (const UsageError& error) {
-        fail<UsageError>("--max-size: {}", error.what());
-    }
+    });
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ BatchOptions batch_options(const Arguments& arguments) {
                          .tag = arguments.text("--tag"),
                          .join = arguments.has("--join"),
                          .force = arguments.has("--force"),
-                         .devices = arguments.list("--device"),
+                         .devices = device_choices(arguments),
                          .memory = positive_option(arguments, "--memory", parse_bytes),
                          .block = positive_option(arguments, "--block", parse_integer),
                          .timed = arguments.has("--profile") || arguments.has("--trace")};
@@ -38,8 +38,6 @@ BatchOptions batch_options(const Arguments& arguments) {
         throw UsageError("name a recording, a folder, '-' for standard input, or --files-from LIST");
     if (options.output_folder.empty()) throw UsageError("-o is empty; name a folder");
     if (arguments.has("--shard")) options.shard = parse_shard(arguments.text("--shard"), std::getenv);
-    const char* device = std::getenv("SKYMILL_DEVICE");
-    if (options.devices.empty() && device != nullptr && *device != '\0') options.devices = {device};
     return options;
 }
 
@@ -62,9 +60,8 @@ std::optional<report::Options> wanted_report(const Arguments& arguments, const B
     if (std::ranges::none_of(std::array{"--report", "--plots", "--plot-format", "--max-size"}, is_given))
         return std::nullopt;
     const std::string tag = options.tag.empty() ? "" : "." + options.tag;
-    const std::string part =
-        options.shard.count > 1 ? fmt::format(".{}-of-{}", options.shard.index, options.shard.count) : "";
-    return report_options(arguments, path_in(options.output_folder, "report" + tag + part + ".html"));
+    return report_options(arguments,
+                          path_in(options.output_folder, "report" + tag + shard_suffix(options.shard) + ".html"));
 }
 
 /// The display, and what the options add to it.

@@ -3,6 +3,7 @@
 #include "batch/findings.h"
 #include "cli/command.h"
 #include "core/text.h"
+#include "report/plot/words.h"
 
 namespace skymill {
 namespace {
@@ -10,19 +11,15 @@ namespace {
 /// Up to this many recordings, each is spoken of.
 constexpr std::size_t few_recordings = 3;
 
-std::string counted(Count count, const std::string& noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string device_words(const DeviceInfo& device) {
     return device.name + (device.kind == DeviceKind::cpu ? " (a CPU, not a GPU)" : "");
 }
 
 std::string passed_over(const Listing& listing) {
     std::vector<std::string> parts;
-    if (listing.side_cars > 0) parts.push_back(counted(listing.side_cars, "side-car"));
-    if (listing.earlier_results > 0) parts.push_back(counted(listing.earlier_results, "earlier result"));
-    if (listing.other_files > 0) parts.push_back(counted(listing.other_files, "other file"));
+    if (listing.side_cars > 0) parts.push_back(plot::counted(listing.side_cars, "side-car"));
+    if (listing.earlier_results > 0) parts.push_back(plot::counted(listing.earlier_results, "earlier result"));
+    if (listing.other_files > 0) parts.push_back(plot::counted(listing.other_files, "other file"));
     return parts.empty() ? "" : "; passed over " + joined(parts);
 }
 
@@ -43,11 +40,11 @@ RunDisplay::RunDisplay(const Listing& listing, const BatchOptions& options) : li
     const std::string others = passed_over(listing);
     if (options.shard.count > 1) {
         say(fmt::format("Shard {}/{} takes {} of {}{}.", options.shard.index, options.shard.count, jobs,
-                        counted(jobs + listing.in_other_shards, "recording"), others));
+                        plot::counted(jobs + listing.in_other_shards, "recording"), others));
     } else if (jobs == 1 && listing.jobs[0].files.size() > 1) {
         say(fmt::format("Joining {} files{}.", listing.jobs[0].files.size(), others));
     } else if (jobs > 1 || !others.empty()) {
-        say(fmt::format("Found {}{}.", counted(jobs, "recording"), others));
+        say(fmt::format("Found {}{}.", plot::counted(jobs, "recording"), others));
     }
 }
 
@@ -138,7 +135,7 @@ std::string RunDisplay::samples() const {
     }
     return fmt::format("{} read{}, {} missing{}", totals_.samples_read,
                        observed_seconds_ > 0 ? " (" + format_seconds(observed_seconds_) + ")" : "",
-                       totals_.samples_missing == 0 ? "none" : counted(totals_.samples_missing, "value"),
+                       totals_.samples_missing == 0 ? "none" : plot::counted(totals_.samples_missing, "value"),
                        left_over.empty() ? "" : "; left over after the last whole window: " + joined(left_over));
 }
 

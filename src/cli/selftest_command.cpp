@@ -1,6 +1,5 @@
-#include <cstdlib>
-
 #include "cli/command.h"
+#include "cli/option_values.h"
 #include "compute/missing_drivers.h"
 #include "core/file.h"
 #include "core/text.h"
@@ -67,11 +66,8 @@ bool test_device(const DeviceInfo& device, const std::vector<SelftestCase>& case
 
 int run_selftest(const Arguments& arguments) {
     const std::vector<SelftestCase> cases = chosen_cases(arguments);
-    std::vector<std::string> choices = arguments.list("--device");
-    const char* usual = std::getenv("SKYMILL_DEVICE");
-    if (choices.empty() && usual != nullptr && *usual != '\0') choices = {usual};
     const std::vector<DeviceInfo> devices = list_devices();
-    const std::vector<DeviceInfo> chosen = choose_devices(devices, choices);
+    const std::vector<DeviceInfo> chosen = choose_devices(devices, device_choices(arguments));
     for (const std::string& warning : driver_warnings(devices, chosen)) say("warning: " + warning);
     bool passed = true;
     for (const DeviceInfo& device : chosen) passed = test_device(device, cases) && passed;

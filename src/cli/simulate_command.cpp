@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "cli/command.h"
+#include "cli/option_values.h"
 #include "core/error.h"
 #include "core/file.h"
 #include "core/quantity.h"
@@ -97,16 +98,6 @@ Json report(const Owner& owner, const Fields<Owner>& fields) {
         object[key] = field.report(owner);
     }
     return object;
-}
-
-/// Runs `parse`, and puts the option before the message of any UsageError.
-template <typename Parse>
-void parse_option(const std::string& option, Parse parse) {
-    try {
-        parse();
-    } catch (const UsageError& error) {
-        fail<UsageError>("{}: {}", option, error.what());
-    }
 }
 
 /// "period=0.5,dm=20". The first field must be there.

@@ -61,15 +61,20 @@ std::string stage_reference() {
     return text;
 }
 
+std::string shipped_text(const std::string& name) {
+    if (auto text = shipped_pipeline_text(name)) return *text;
+    fail<UsageError>("there is no shipped pipeline '{}'; {}", name, suggestion(name, shipped_pipeline_names()));
+}
+
 std::string stage_overview() {
     std::vector<std::vector<std::string>> stages;
     for (const StageType& type : stage_types())
         stages.push_back({type.name, type.summary.substr(0, type.summary.find(". "))});
     std::vector<std::vector<std::string>> pipelines;
-    for (const EmbeddedFile& file : shipped_pipelines()) {
+    for (const std::string& name : shipped_pipeline_names()) {
         // Its first line is a comment that says what it is for.
-        pipelines.push_back({std::string(file.name.substr(0, file.name.rfind('.'))),
-                             std::string(file.text.substr(2, file.text.find('\n') - 2))});
+        const std::string text = shipped_text(name);
+        pipelines.push_back({name, text.substr(2, text.find('\n') - 2)});
     }
     return fmt::format(
         "Stages ('skymill stages NAME' gives the parameters):\n{}\nShipped pipelines ('skymill stages --pipeline NAME' "
@@ -82,15 +87,6 @@ std::string one_stage(const std::string& name) {
     std::vector<std::string> names;
     for (const StageType& type : stage_types()) names.push_back(type.name);
     fail<UsageError>("there is no stage '{}'; {}", name, suggestion(name, names));
-}
-
-std::string shipped_text(const std::string& name) {
-    std::vector<std::string> names;
-    for (const EmbeddedFile& file : shipped_pipelines()) {
-        if (file.name == name + ".yaml") return std::string(file.text);
-        names.emplace_back(file.name.substr(0, file.name.rfind('.')));
-    }
-    fail<UsageError>("there is no shipped pipeline '{}'; {}", name, suggestion(name, names));
 }
 
 int run_stages(const Arguments& arguments) {

@@ -228,17 +228,27 @@ Pipeline parse_pipeline(const std::string& text, const std::string& path, const 
     return pipeline;
 }
 
-Pipeline load_pipeline(const std::string& name, const std::vector<std::string>& sets) {
-    std::vector<std::string> shipped;
+std::vector<std::string> shipped_pipeline_names() {
+    std::vector<std::string> names;
+    for (const EmbeddedFile& file : shipped_pipelines()) names.emplace_back(file.name.substr(0, file.name.rfind('.')));
+    return names;
+}
+
+std::optional<std::string> shipped_pipeline_text(const std::string& name) {
     for (const EmbeddedFile& file : shipped_pipelines()) {
-        if (file.name == name + ".yaml") return parse_pipeline(std::string(file.text), std::string(file.name), sets);
-        shipped.emplace_back(file.name.substr(0, file.name.rfind('.')));
+        if (file.name == name + ".yaml") return std::string(file.text);
     }
+    return std::nullopt;
+}
+
+Pipeline load_pipeline(const std::string& name, const std::vector<std::string>& sets) {
+    if (const auto shipped = shipped_pipeline_text(name)) return parse_pipeline(*shipped, name + ".yaml", sets);
     std::string text;
     try {
         text = read_text_file(name, largest_yaml_bytes);
     } catch (const Error& error) {
-        fail<UsageError>("{}. Nor is it a shipped pipeline; {}", error.what(), suggestion(name, shipped));
+        fail<UsageError>("{}. Nor is it a shipped pipeline; {}", error.what(),
+                         suggestion(name, shipped_pipeline_names()));
     }
     return parse_pipeline(text, name, sets);
 }

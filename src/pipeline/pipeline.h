@@ -8,6 +8,9 @@ namespace skymill {
 
 /// The files of pipelines/.
 std::span<const EmbeddedFile> shipped_pipelines();
+/// "survey" for survey.yaml, and so on.
+std::vector<std::string> shipped_pipeline_names();
+std::optional<std::string> shipped_pipeline_text(const std::string& name);
 
 /// "stats", "stats.median", "series.x2" or "input", as written in `from` or `outputs`.
 struct Reference {
