@@ -15,8 +15,8 @@ struct Pass {
     std::vector<StreamId> stores;
     std::vector<int> products;
     std::vector<int> table_nodes;
-    /// The sources whose missing samples are counted here.
-    std::vector<StreamId> counted_sources;
+    /// Where missing samples are counted here: for a source, the parts of the recording that no other counts.
+    std::map<StreamId, std::vector<Box>> counted;
 
     /// Empty where the pass is not tiled.
     std::string tile_axis;
@@ -44,6 +44,9 @@ struct Pass {
 
 /// Raw blocks on the device at once: one arrives while the other is unpacked.
 inline constexpr int staged_blocks = 2;
+
+/// The overlap of each axis.
+Box shared_box(Box box, const Box& other);
 
 StreamInfo cut_to_tile(const StreamInfo& info, const Tile& tile);
 /// The part of the recording that the source holds in `tile`.

@@ -73,15 +73,47 @@ Phases find_phases(const Graph& graph, const std::vector<int>& nodes) {
     return phases;
 }
 
-bool contains(const Box& outer, const Box& inner) {
-    return std::ranges::equal(outer, inner, [](Range a, Range b) { return overlap(a, b) == b; });
+/// What is left of `boxes` without `hole`, as boxes that do not overlap.
+std::vector<Box> boxes_without(const std::vector<Box>& boxes, const Box& hole) {
+    std::vector<Box> left;
+    for (Box rest : boxes) {
+        if (std::ranges::any_of(shared_box(rest, hole), &Range::empty)) {
+            left.push_back(rest);
+            continue;
+        }
+        for (std::size_t i = 0; i < rest.size(); ++i) {
+            for (const Range side : {between(rest[i].first, hole[i].first), between(hole[i].end(), rest[i].end())}) {
+                if (!side.empty()) left.emplace_back(rest)[i] = side;
+            }
+            rest[i] = overlap(rest[i], hole[i]);
+        }
+    }
+    return left;
 }
 
-/// Gives each duty to the first pass that can do it: writing a product, storing a stream, making a table, counting.
+/// Crops may overlap, and passes may read the same samples, so each sample is counted by the first source that has it.
+void assign_counting(Plan& plan) {
+    const Graph& graph = plan.graph();
+    std::vector<Box> earlier;
+    for (Pass& pass : plan.passes) {
+        // A source comes before those that lie within it, since counting all of one costs nothing.
+        std::vector<StreamId> sources = pass.sources;
+        std::ranges::stable_sort(sources, std::ranges::greater(), [&](StreamId id) {
+            return std::pair(graph.info(id).row_size(), graph.stream(id).rows);
+        });
+        for (const StreamId id : sources) {
+            std::vector<Box> parts{graph.stream(id).box};
+            for (const Box& box : earlier) parts = boxes_without(parts, box);
+            if (!parts.empty()) pass.counted[id] = std::move(parts);
+            earlier.push_back(graph.stream(id).box);
+        }
+    }
+}
+
+/// Gives each duty to the first pass that can do it: writing a product, storing a stream, making a table.
 void assign_duties(Plan& plan) {
     const Graph& graph = plan.graph();
     std::map<int, Pass*> first_run;
-    std::vector<std::pair<StreamId, Pass*>> counted;
     for (Pass& pass : plan.passes) {
         for (const int index : pass.nodes) {
             if (first_run.emplace(index, &pass).second && !graph.nodes()[index].tables.empty())
@@ -91,15 +123,7 @@ void assign_duties(Plan& plan) {
             auto& stores = first_run.at(graph.stream(id).producer)->stores;
             if (std::ranges::find(stores, id) == stores.end()) stores.push_back(id);
         }
-        for (const StreamId id : pass.sources) {
-            const Box& box = graph.stream(id).box;
-            if (std::ranges::any_of(counted, [&](auto other) { return contains(graph.stream(other.first).box, box); }))
-                continue;
-            std::erase_if(counted, [&](auto other) { return contains(box, graph.stream(other.first).box); });
-            counted.emplace_back(id, &pass);
-        }
     }
-    for (const auto& [id, pass] : counted) pass->counted_sources.push_back(id);
     for (int index = 0; index < std::ssize(plan.wiring.products); ++index) {
         if (const auto* stream = std::get_if<StreamId>(&plan.wiring.products[index].id)) {
             first_run.at(graph.stream(*stream).producer)->products.push_back(index);
@@ -157,6 +181,7 @@ Plan make_plan(const Pipeline& pipeline, const RecordingInfo& recording, const L
         place_passes(plan, phases, 0);
     }
     assign_duties(plan);
+    assign_counting(plan);
     return plan;
 }
 

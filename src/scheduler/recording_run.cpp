@@ -140,8 +140,9 @@ private:
             const View view = runner.push(id, box[time_axis].count);
             if (view.rows.empty()) continue;
             box[time_axis].count = view.rows.count;
-            const bool counted = std::ranges::count(pass.counted_sources, id) > 0;
-            unpacker_.unpack(*block, box, view, graph_.stream(id).layout, counted);
+            const auto counted = pass.counted.find(id);
+            unpacker_.unpack(*block, box, view, graph_.stream(id).layout,
+                             counted != pass.counted.end() ? counted->second : std::vector<Box>{});
             moved = true;
         }
         for (const StreamId id : pass.loads) {
@@ -253,36 +254,27 @@ private:
 
 }  // namespace
 
-class RecordingRun::State {
-public:
-    Device& device;
-    Reader& reader;
-    const Plan& plan;
-    std::unique_ptr<Feed> first_feed;
-};
-
 RecordingRun::RecordingRun(Device& device, Reader& reader, const Plan& plan)
-    : state_(new State{device, reader, plan}) {}
+    : device_(device), reader_(reader), plan_(plan) {}
 
 RecordingRun::~RecordingRun() = default;
 
 void RecordingRun::read_ahead(Count spare) {
-    const Graph& graph = state_->plan.graph();
-    const Pass& pass = state_->plan.passes.front();
-    if (state_->first_feed || pass.sources.empty() || graph.reads_pipe()) return;
-    const std::vector<Sweep> sweeps = sweeps_of(state_->plan, pass, count_rows(graph, graph.recording().rows()));
+    const Graph& graph = plan_.graph();
+    const Pass& pass = plan_.passes.front();
+    if (first_feed_ || pass.sources.empty() || graph.reads_pipe()) return;
+    const std::vector<Sweep> sweeps = sweeps_of(plan_, pass, count_rows(graph, graph.recording().rows()));
     if (sweeps.empty()) return;
     const Box box = sweep_box(graph, pass, sweeps.front(), pass.tile(0));
     Box block = box;
     block[time_axis].count = raw_block_rows(graph, pass);
     if (box[time_axis].empty() || staged_blocks * graph.recording().samples.bytes(box_size(block)) > spare) return;
-    state_->first_feed = std::make_unique<Feed>(state_->device, state_->reader, box, block[time_axis].count);
+    first_feed_ = std::make_unique<Feed>(device_, reader_, box, block[time_axis].count);
 }
 
 RunReport RecordingRun::run(OutputSink& sink, const std::string& spill_folder, const RunHooks& hooks) {
-    auto& [device, reader, plan, first_feed] = *state_;
-    device.buffers().set_limit(plan.limits.memory);
-    return PlanRunner(device, reader, plan, sink, spill_folder, hooks, std::move(first_feed)).run();
+    device_.buffers().set_limit(plan_.limits.memory);
+    return PlanRunner(device_, reader_, plan_, sink, spill_folder, hooks, std::move(first_feed_)).run();
 }
 
 }  // namespace skymill

@@ -5,6 +5,8 @@
 
 namespace skymill {
 
+class Feed;
+
 /// A stop signal ended the run of a file; nothing of it is to be kept. A pipe just ends there instead.
 class Interrupted : public Error {
 public:
@@ -18,7 +20,7 @@ struct RunReport {
     Count samples_used = 0;
     /// Values, of all beams and channels.
     Count samples_missing = 0;
-    /// For each output group whose last window ends before the recording does: the time samples after it.
+    /// For each output group whose last window ends before its part of the recording does: the time samples after it.
     std::map<std::string, Count> left_over;
     /// The rows of each table that was written, by group.
     std::map<std::string, Count> table_rows;
@@ -58,8 +60,10 @@ public:
     RunReport run(OutputSink& sink, const std::string& spill_folder, const RunHooks& hooks = {});
 
 private:
-    class State;
-    std::unique_ptr<State> state_;
+    Device& device_;
+    Reader& reader_;
+    const Plan& plan_;
+    std::unique_ptr<Feed> first_feed_;
 };
 
 }  // namespace skymill

@@ -7,7 +7,7 @@ Sweep whole_sweep(const Plan& plan, const Pass& pass, const PerGraph<Count>& tot
     Sweep sweep(plan.graph());
     for (const int index : pass.table_nodes) sweep.nodes[index] = {0, totals.nodes[index]};
     std::vector<StreamId> streams = pass.stores;
-    streams.insert(streams.end(), pass.counted_sources.begin(), pass.counted_sources.end());
+    for (const auto& entry : pass.counted) streams.push_back(entry.first);
     for (const int index : pass.products) streams.push_back(std::get<StreamId>(plan.wiring.products[index].id));
     for (const StreamId id : streams) sweep[id] = {0, totals[id]};
     propagate_demand(plan.graph(), totals, pass.nodes, sweep);

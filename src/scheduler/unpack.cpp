@@ -1,6 +1,7 @@
 #include "scheduler/unpack.h"
 
 #include "compute/copies.h"
+#include "pipeline/pass.h"
 
 namespace skymill {
 namespace {
@@ -38,24 +39,36 @@ ProgramSource Unpacker::program(Element element) const {
         .define("COMPLEX", format_.complex ? 1 : 0);
 }
 
-void Unpacker::unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted) {
+void Unpacker::unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout,
+                      const std::vector<Box>& counted) {
+    bool all_counted = false;
+    for (const Box& whole : counted) {
+        const Box part = shared_box(whole, box);
+        all_counted = all_counted || part == box;
+        // A part is converted for its count alone, with `out` as scratch.
+        if (part != box && box_size(part) > 0) convert(block, part, out, layout, true);
+    }
+    convert(block, box, out, layout, all_counted);
+}
+
+void Unpacker::convert(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted) {
     const Element element = out.info->element;
-    const Count rows = out.rows.count;
-    const Count columns = out.info->row_size();
+    const Count rows = box[time_axis].count;
+    const Count columns = box_size(box) / rows;
     const Count raw_beam = block.box[pol_axis].count * block.box[channel_axis].count;
     const TileGrid tiles = tile_grid(device_, element_bytes(element), rows, columns);
     const bool series = layout == Layout::series && columns > 1;
 
     Queue& queue = device_.compute_queue();
-    queue.credit("input", format_.bytes(rows * columns) + rows * out.info->row_bytes());
+    queue.credit("input", format_.bytes(rows * columns) + rows * columns * element_bytes(element));
     queue.launch(device_.kernel(program(element), series ? "unpack_series" : "unpack_frames"),
                  series ? tiles.grid : Grid::over(rows * columns),
                  {Slice{block.samples, offset_within(block.box, box)}, block.box[beam_axis].count * raw_beam, raw_beam,
                   block.box[channel_axis].count, box[pol_axis].count, box[channel_axis].count, rows, columns, levels_,
                   out.data, out.pitch, tiles.log_width, counters_, counted ? 1 : 0});
 
-    for (Box missing : block.missing) {
-        for (std::size_t i = 0; i < box.size(); ++i) missing[i] = overlap(missing[i], box[i]);
+    for (const Box& declared : block.missing) {
+        const Box missing = shared_box(declared, box);
         if (counted) declared_missing_ += box_size(missing);
         mark_missing(missing, box, out, layout);
     }

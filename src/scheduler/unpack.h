@@ -10,8 +10,10 @@ class Unpacker {
 public:
     Unpacker(Device& device, const SampleFormat& format);
 
-    /// Fills `out`, which is to hold the part `box` of `block`. With `counted`, its missing samples add to the count.
-    void unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted);
+    /// Fills `out`, which is to hold the part `box` of `block`. Its missing samples within `counted`, boxes of
+    /// the recording that do not overlap, add to the count.
+    void unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout,
+                const std::vector<Box>& counted);
 
     struct Tally {
         Count missing = 0;
@@ -22,6 +24,7 @@ public:
     Tally tally();
 
 private:
+    void convert(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted);
     void mark_missing(const Box& missing, const Box& box, const View& out, Layout layout);
     ProgramSource program(Element element) const;
 

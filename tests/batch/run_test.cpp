@@ -37,6 +37,19 @@ TEST_CASE("a result says what it was made from, and two runs agree bit for bit")
     CHECK(place.shell("skymill run mean.yaml a.h5 && cmp a.mean.h5 out/a.mean.first.h5").status == 0);
 }
 
+TEST_CASE("what a crop leaves out is not called left over") {
+    Workplace place;
+    place.add_recording("a.h5", 512);
+    place.write("crop.yaml", R"(
+stages:
+  - {id: whole, use: aggregate, by: {time: 16}, op: mean}
+  - {id: head,  use: select, from: input, time: {to: 100}}
+  - {id: part,  use: aggregate, by: {time: 16}, op: mean}
+outputs: [whole, head, part]
+)");
+    CHECK_CONTAINS(place.shell("skymill run crop.yaml a.h5").err, "last whole window: 4 for /part\n");
+}
+
 TEST_CASE("an outside program runs a batch through the library") {
     Workplace place;
     place.add_archive(2);

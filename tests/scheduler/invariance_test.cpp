@@ -98,6 +98,65 @@ TEST_CASE("samples are counted as read, used and missing") {
           Attributes{{"samples_read", Count{1050}}, {"samples_used", Count{1000}}, {"samples_missing", Count{2}}});
 }
 
+TEST_CASE("a missing sample that two crops share is counted once") {
+    constexpr const char* crops = R"(
+stages:
+  - {id: early, use: select, from: input, time: {to: 700}, channel: {to: 5}}
+  - {id: first, use: aggregate, by: {time: 10}}
+  - {id: late,  use: select, from: input, time: {from: 300}, beam: {from: 1}, channel: {from: 3}}
+  - {id: last,  use: metrics, window: 50, step: 20, metrics: [median, max]}
+outputs: [early, first, late, last]
+)";
+    Samples samples = Samples(1000, 5, 1, 7).noise(1, 10);
+    samples.at(10, 0, 0, 0) = samples.at(999, 4, 0, 6) = samples.at(400, 2, 0, 6) = NAN;  // In one crop.
+    samples.at(300, 1, 0, 3) = samples.at(699, 4, 0, 4) = NAN;                            // In both.
+    samples.at(800, 0, 0, 4) = NAN;                                                       // In neither.
+    const Results alone = run_pipeline(crops, samples, {.sets = {"early.time={to: 300}"}});
+    for (const RunSettings& settings :
+         {RunSettings{}, RunSettings{.block = 64}, RunSettings{.memory = 40'000}, RunSettings{.as_pipe = true}}) {
+        const Results results = run_pipeline(crops, samples, settings);
+        CHECK(results.attributes.at("samples_missing") == Value(Count{5}));
+        for (const char* name : {"late", "last/max"})
+            CHECK(relative_rms(results[name].values, alone[name].values) == 0);
+    }
+}
+
+TEST_CASE("a later pass over more of the recording does not lose the count of missing samples") {
+    constexpr const char* search = R"(
+stages:
+  - {id: part,    use: select, from: input, channel: {from: 1}}
+  - {id: series,  use: dedisperse, dm_min: 0, dm_max: 10}
+  - {id: bursts,  use: single_pulse, threshold: 1000}
+  - {id: cutouts, use: cutouts, from: [bursts, input]}
+)";
+    Samples samples = Samples(3000, 1, 1, 8).noise(1);
+    samples.at(1500, 0, 0, 4) = NAN;
+    CHECK(run_pipeline(search, samples).attributes.at("samples_missing") == Value(Count{1}));
+}
+
+TEST_CASE("the samples between two crops are read, but not used") {
+    constexpr const char* ends = R"(
+stages:
+  - {id: head, use: select, from: input, time: {to: 100}}
+  - {id: tail, use: select, from: input, time: {from: 950}}
+outputs: [head, tail]
+)";
+    CHECK(run_pipeline(ends, Samples(1000, 1, 1, 2)).attributes ==
+          Attributes{{"samples_read", Count{1000}}, {"samples_used", Count{150}}, {"samples_missing", Count{0}}});
+}
+
+TEST_CASE("a pipe too short for one output warns of it") {
+    constexpr const char* two = R"(
+stages:
+  - {id: quick, use: aggregate, by: {time: 10}}
+  - {id: slow,  use: aggregate, from: input, by: {time: 100}}
+outputs: [quick, slow]
+)";
+    const Results results = run_pipeline(two, Samples(99, 1, 1, 1), {.as_pipe = true});
+    REQUIRE(results.warnings.size() == 1);
+    CHECK_CONTAINS(results.warnings[0], "too soon for 'slow'");
+}
+
 TEST_CASE("a pipe too short for any output fails") {
     const auto run = [] {
         run_pipeline("stages: [{use: aggregate, by: {time: 100}}]", Samples(99, 1, 1, 1), {.as_pipe = true});
