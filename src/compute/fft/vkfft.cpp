@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <exception>
 #include <mutex>
@@ -96,6 +97,8 @@ public:
         const VkFFTResult status = initializeVkFFT(&application_, settings);
         if (planning_failure) std::rethrow_exception(planning_failure);
         if (status != VKFFT_SUCCESS) fail("cannot make a plan (status {})", static_cast<int>(status));
+        // Its "no limit" is 2^64 - 1, which overflows when it rounds that to a power of two at each launch.
+        std::ranges::fill(application_.configuration.maxComputeWorkGroupCount, std::uint64_t{1} << 62);
     }
     ~VkfftPlan() override { deleteVkFFT(&application_); }
 
