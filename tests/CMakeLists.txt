@@ -23,7 +23,7 @@ foreach(folder IN LISTS folders)
   add_dependencies(${name} skymill)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
-add_subdirectory(batch/faults)
+add_subdirectory(support/faults)
 
 add_executable(own_program ${PROJECT_SOURCE_DIR}/examples/own_program/main.cpp)
 target_link_libraries(own_program PRIVATE skymill::skymill)

@@ -42,9 +42,7 @@ ProgramRun Workplace::shell(const std::string& command) const {
 }
 
 ProgramRun Workplace::run_with_fault(const std::string& fault, const std::string& arguments) const {
-    return shell(
-        fmt::format("ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD={} {} skymill run mean.yaml {}",
-                    shell_word(program_folder() + "/tests/libopencl_faults.so"), fault, arguments));
+    return shell(fmt::format("{} skymill run mean.yaml {}", with_fault(fault), arguments));
 }
 
 std::string Workplace::files_in(const std::string& folder) const {

@@ -21,7 +21,7 @@ public:
     ProgramRun shell(const std::string& command) const;
     /// `skymill run mean.yaml ARGUMENTS`
     ProgramRun run(const std::string& arguments) const { return shell("skymill run mean.yaml " + arguments); }
-    /// The same under tests/batch/faults, with the variables `fault`.
+    /// The same under tests/support/faults, with the variables `fault`.
     ProgramRun run_with_fault(const std::string& fault, const std::string& arguments) const;
 
     /// The files under `folder`, hidden ones too but no logs, sorted and separated by spaces.

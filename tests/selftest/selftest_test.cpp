@@ -44,12 +44,11 @@ TEST_CASE("selftest passes, and launches every kernel") {
 }
 
 TEST_CASE("selftest exits with 1 where the driver miscompiles") {
-    const std::string command = "SKYMILL_CACHE_DIR=off \"$SKYMILL\" selftest map --device portable";
+    const std::string command = "SKYMILL_CACHE_DIR=off \"$SKYMILL\" selftest map";
     const ProgramRun sound = run_shell(command);
     CHECK(sound.status == 0);
     CHECK_CONTAINS(sound.out, "1 passed, 0 failed");
-    // PoCL then takes logarithms to the wrong base.
-    const ProgramRun broken = run_shell("POCL_EXTRA_BUILD_FLAGS=-D_cl_log10=_cl_log2 " + command);
+    const ProgramRun broken = run_shell(with_fault("FAULT_AT=clCreateProgramWithSource") + " " + command);
     CHECK(broken.status == 1);
     CHECK_CONTAINS(broken.out, "FAILED");
     CHECK_CONTAINS(broken.out, "'map' ");

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "core/error.h"
 #include "core/file.h"
@@ -29,6 +30,12 @@ ProgramRun run_skymill(const std::vector<std::string>& arguments) {
     std::string command = "\"$SKYMILL\"";
     for (const auto& argument : arguments) command += " " + shell_word(argument);
     return run_shell(command);
+}
+
+std::string with_fault(const std::string& fault) {
+    const auto library = std::filesystem::path(program_path()).parent_path() / "tests/libopencl_faults.so";
+    return fmt::format("ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD={} {}", shell_word(library),
+                       fault);
 }
 
 }  // namespace skymill::test

@@ -20,6 +20,9 @@ ProgramRun run_skymill(const std::vector<std::string>& arguments);
 /// `word` as one word of a shell command.
 std::string shell_word(const std::string& word);
 
+/// What to put before a command so that `fault` strikes it; see faults/opencl_faults.cpp.
+std::string with_fault(const std::string& fault);
+
 inline bool contains(const std::string& text, const std::string& part) {
     return text.find(part) != std::string::npos;
 }

@@ -1,6 +1,6 @@
 // Preloaded into the program, this makes one OpenCL function fail, or runs a command in the middle of a run.
 //
-//   FAULT_AT       the function
+//   FAULT_AT       the function; clCreateProgramWithSource does not fail, but takes log2 for log10
 //   FAULT_AFTER    a file that must exist first
 //   FAULT_SKIP     how many calls then pass (0)
 //   FAULT_TIMES    how many calls it strikes (1)
@@ -14,7 +14,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <string_view>
+#include <string>
 
 namespace {
 
@@ -67,6 +67,16 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
     if (must_fail(__func__)) return refused(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     return real<decltype(clCreateBuffer)>(__func__)(context, flags, size, host, status);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths,
+                                     cl_int* status) {
+    std::string text;
+    for (cl_uint i = 0; i < count; ++i) text += lengths == nullptr ? texts[i] : std::string(texts[i], lengths[i]);
+    const std::size_t call = text.find("log10(");
+    if (call != std::string::npos && must_fail(__func__)) text.replace(call, 5, "log2");
+    const char* whole = text.c_str();
+    return real<decltype(clCreateProgramWithSource)>(__func__)(context, 1, &whole, nullptr, status);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
