@@ -8,11 +8,6 @@
 namespace skymill {
 namespace {
 
-std::string text_attribute(const ResultReader& result, const std::string& name) {
-    const auto found = result.attributes().find(name);
-    return found == result.attributes().end() ? "" : to_text(found->second);
-}
-
 Observation observation_of(const ResultReader& result, const std::vector<ResultReader::Output>& outputs) {
     if (outputs.empty()) return {};
     const ResultReader::Output& first = outputs[0];
@@ -86,9 +81,9 @@ void Collection::add_result(const std::string& path, const std::vector<std::stri
         if (!result.attributes().contains("source_file")) return;
         Entry& entry = entries_[path];
         entry.last.outcome = "done";
-        entry.last.recording = text_attribute(result, "source_file");
-        entry.last.device = text_attribute(result, "device");
-        entry.last.pipeline = text_attribute(result, "pipeline_name");
+        entry.last.recording = text_in(result.attributes(), "source_file");
+        entry.last.device = text_in(result.attributes(), "device");
+        entry.last.pipeline = text_in(result.attributes(), "pipeline_name");
 
         const std::vector<ResultReader::Output> outputs = result.outputs();
         std::vector<NamedTable> tables = groups.empty() ? candidate_tables(result) : std::vector<NamedTable>{};

@@ -14,5 +14,7 @@ using Value = std::variant<Count, double, std::string>;
 using Attributes = std::map<std::string, Value>;
 
 std::string to_text(const Value& value);
+/// Empty if there is none of that name.
+std::string text_in(const Attributes& attributes, const std::string& name);
 
 }  // namespace skymill

@@ -187,11 +187,6 @@ double number_in(const Attributes& attributes, const std::string& name) {
     return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(found->second);
 }
 
-std::string text_in(const Attributes& attributes, const std::string& name) {
-    const auto found = attributes.find(name);
-    return found == attributes.end() ? "" : to_text(found->second);
-}
-
 bool has_array(const Table& table, std::string_view name, std::size_t axes) {
     const Array* array = table.array(name);
     return array != nullptr && array->axes.size() == axes &&

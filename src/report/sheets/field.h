@@ -58,8 +58,6 @@ plot::Cells cells_of(const Axis& axis, Count most);
 
 /// NaN if the attribute is absent or text.
 double number_in(const Attributes& attributes, const std::string& name);
-/// Empty if it is absent.
-std::string text_in(const Attributes& attributes, const std::string& name);
 /// Whether the table has this array with so many axes, of which only the first may be empty.
 bool has_array(const Table& table, std::string_view name, std::size_t axes);
 /// Null if there is none of that name.
