@@ -5,17 +5,9 @@ set_target_properties(skymill_library PROPERTIES EXPORT_NAME skymill)
 target_compile_features(skymill_library INTERFACE cxx_std_20)
 target_include_directories(skymill_library INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/skymill>)
 
-# With CMAKE_UNITY_BUILD, each folder of TARGET is one unit, which builds several times faster from cold. Private names
-# must therefore be unique within a folder.
-function(skymill_unite target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(path IN LISTS sources)
-    cmake_path(GET path PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${path} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()
+# With CMAKE_UNITY_BUILD, each target is one unit, which builds several times faster from cold. Private names must
+# therefore be unique within a layer.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # skymill_layer(NAME): the static library skymill_NAME, made of every source file under the current folder.
 function(skymill_layer name)
@@ -23,7 +15,6 @@ function(skymill_layer name)
   add_library(skymill_${name} STATIC ${sources})
   target_include_directories(skymill_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(skymill_library INTERFACE skymill_${name})
-  skymill_unite(skymill_${name})
 endfunction()
 
 # skymill_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> FUNCTION()` over the matching files.

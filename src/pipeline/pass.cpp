@@ -35,7 +35,8 @@ public:
             add_stream(id, raw_block_rows(graph_, pass_), static_cast<double>(graph_.stream(id).box[time_axis].first));
         }
         for (const StreamId id : pass_.loads) {
-            add_stream(id, static_cast<Count>(std::ceil(static_cast<double>(pass_.block) / period_of(graph_, id))), 0);
+            add_stream(id, static_cast<Count>(std::ceil(static_cast<double>(pass_.block) / period_of(graph_, id))),
+                       0.0);
         }
         for (const int index : pass_.nodes) add_node(index);
 

@@ -174,6 +174,7 @@ private:
         const Graph::Node& node = graph_.nodes()[index];
         if (node.contract.table_inputs.empty() || !given_tables_.insert(index).second) return;
         std::vector<const Table*> tables;
+        tables.reserve(node.contract.table_inputs.size());
         for (const TableId id : node.contract.table_inputs) tables.push_back(&tables_.at(id));
         node.op->take_tables(tables);
     }

@@ -11,7 +11,7 @@ namespace {
 constexpr Count most_peaks_in_beam = 4096;
 
 void keep_strongest_in_beam(std::vector<Peak>& peaks) {
-    std::ranges::sort(peaks, is_stronger);
+    std::ranges::sort(peaks, is_stronger_peak);
     if (std::ssize(peaks) > most_peaks_in_beam) peaks.resize(most_peaks_in_beam);
 }
 

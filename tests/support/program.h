@@ -41,9 +41,9 @@ std::string error_of(Action action) {
 }  // namespace skymill::test
 
 /// Shows `text` when it lacks `part`.
-#define CHECK_CONTAINS(text, part)                          \
-    do {                                                    \
-        const std::string checked_text = (text);            \
-        INFO(checked_text);                                 \
-        CHECK(skymill::test::contains(checked_text, part)); \
+#define CHECK_CONTAINS(text, part)                              \
+    do {                                                        \
+        const std::string checked_text{std::string_view(text)}; \
+        INFO(checked_text);                                     \
+        CHECK(skymill::test::contains(checked_text, part));     \
     } while (false)

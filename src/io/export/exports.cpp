@@ -21,7 +21,7 @@
 namespace skymill {
 namespace {
 
-struct Format {
+struct ExportFormat {
     std::string_view name;
     void (*write_table)(const Table&, const Destination&) = nullptr;
     void (*check_stream)(const StreamInfo&) = nullptr;
@@ -31,25 +31,25 @@ struct Format {
     bool is_for_tables() const { return write_table != nullptr; }
 };
 
-constexpr std::array formats{
-    Format{.name = "csv", .write_table = export_csv, .can_be_piped = true},
-    Format{.name = "cand", .write_table = export_heimdall},
-    Format{.name = "fetch", .write_table = export_fetch},
-    Format{.name = "singlepulse", .write_table = export_singlepulse},
-    Format{.name = "bestprof", .write_table = export_bestprof},
-    Format{.name = "dat", .check_stream = check_series, .open_stream = export_dat},
-    Format{.name = "tim", .check_stream = check_series, .open_stream = export_tim},
-    Format{.name = "fil", .check_stream = check_filterbank, .open_stream = export_fil, .can_be_piped = true},
-    Format{.name = "filterbank_h5", .check_stream = check_filterbank, .open_stream = export_filterbank_hdf5},
+constexpr std::array export_formats{
+    ExportFormat{.name = "csv", .write_table = export_csv, .can_be_piped = true},
+    ExportFormat{.name = "cand", .write_table = export_heimdall},
+    ExportFormat{.name = "fetch", .write_table = export_fetch},
+    ExportFormat{.name = "singlepulse", .write_table = export_singlepulse},
+    ExportFormat{.name = "bestprof", .write_table = export_bestprof},
+    ExportFormat{.name = "dat", .check_stream = check_series, .open_stream = export_dat},
+    ExportFormat{.name = "tim", .check_stream = check_series, .open_stream = export_tim},
+    ExportFormat{.name = "fil", .check_stream = check_filterbank, .open_stream = export_fil, .can_be_piped = true},
+    ExportFormat{.name = "filterbank_h5", .check_stream = check_filterbank, .open_stream = export_filterbank_hdf5},
 };
 
-const Format& format_named(const std::string& name, bool is_table) {
+const ExportFormat& format_named(const std::string& name, bool is_table) {
     std::vector<std::string> suitable;
-    for (const Format& format : formats) {
+    for (const ExportFormat& format : export_formats) {
         if (format.is_for_tables() == is_table) suitable.emplace_back(format.name);
     }
-    const auto* format = std::ranges::find(formats, name, &Format::name);
-    if (format == formats.end())
+    const auto* format = std::ranges::find(export_formats, name, &ExportFormat::name);
+    if (format == export_formats.end())
         fail<UsageError>("there is no export format '{}'; {}", name, suggestion(name, suitable));
     if (format->is_for_tables() != is_table) {
         fail<UsageError>("'{}' is not a format for a {}; the choices are {}", name, is_table ? "table" : "stream",
@@ -238,7 +238,7 @@ void check_export_format(const std::string& format, bool is_table) {
 }
 
 void check_export(const Export& wanted, bool is_table) {
-    const Format& format = format_named(wanted.format, is_table);
+    const ExportFormat& format = format_named(wanted.format, is_table);
     if (wanted.to.empty()) return;
     if (wanted.to != "-") {
         fail<UsageError>("`to` is '{}', but can only be \"-\", for standard output; files are named after the result",

@@ -16,7 +16,10 @@ Value card_value(std::string_view text) {
     }
     std::string value;
     for (std::size_t at = 1; at < text.size(); ++at) {
-        if (text[at] == '\'' && (++at == text.size() || text[at] != '\'')) break;
+        if (text[at] == '\'') {
+            ++at;  // Two quotes stand for one.
+            if (at == text.size() || text[at] != '\'') break;
+        }
         value += text[at];
     }
     return std::string(trimmed(value));

@@ -51,6 +51,7 @@ Point Axes::place(double x, double y) const {
 
 void Axes::draw_grid(Canvas& canvas) const {
     std::vector<std::vector<Point>> lines;
+    lines.reserve(x_ticks_.major.size() + y_ticks_.major.size());
     for (const double x : x_ticks_.major) lines.push_back({place(x, y_.range.low), place(x, y_.range.high)});
     for (const double y : y_ticks_.major) lines.push_back({place(x_.range.low, y), place(x_.range.high, y)});
     canvas.stroke(lines, {colours::grid, 1});

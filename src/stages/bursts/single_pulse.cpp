@@ -11,7 +11,7 @@ namespace skymill {
 namespace {
 
 template <typename Type>
-Type attribute_or(const StreamInfo& info, const char* name, Type otherwise) {
+Type attribute_or(const StreamInfo& info, const char* name, const Type& otherwise) {
     const auto found = info.attributes.find(name);
     return found == info.attributes.end() ? otherwise : std::get<Type>(found->second);
 }

@@ -119,7 +119,7 @@ private:
     }
 
     template <typename Counter>
-    void offer_count(const std::string& name, Counter counter) {
+    void offer_count(const std::string& name, const Counter& counter) {
         offer_number(name, [counter](const KernelCall& call) { return static_cast<double>(counter(call)); });
     }
 

@@ -153,7 +153,7 @@ private:
     }
 
     void keep_strongest() {
-        std::ranges::sort(peaks_, is_stronger);
+        std::ranges::sort(peaks_, is_stronger_peak);
         if (std::ssize(peaks_) <= most_peaks) return;
         dropped_ += std::ssize(peaks_) - most_peaks;
         peaks_.resize(most_peaks);

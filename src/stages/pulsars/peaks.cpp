@@ -14,7 +14,7 @@ double Peak::power() const {
     return std::accumulate(powers.begin(), powers.end(), 0.0);
 }
 
-bool is_stronger(const Peak& a, const Peak& b) {
+bool is_stronger_peak(const Peak& a, const Peak& b) {
     if (a.sigma != b.sigma) return a.sigma > b.sigma;
     const auto key = [](const Peak& peak) {
         return std::tuple(peak.frequency, peak.beam, std::abs(peak.acceleration), peak.acceleration,

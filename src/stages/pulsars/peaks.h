@@ -34,7 +34,7 @@ struct Peak {
 };
 
 /// Strongest first, with every tie broken.
-bool is_stronger(const Peak& a, const Peak& b);
+bool is_stronger_peak(const Peak& a, const Peak& b);
 
 /// The table that `harmonics` gives, and back.
 Table peak_table(std::span<const Peak> peaks, Count most_harmonics);

@@ -160,7 +160,7 @@ private:
             const auto multiple = static_cast<double>(factor);
             for (const Peak* lower : near(strongest.frequency / multiple, strongest.resolution)) {
                 if (lower->harmonics() < multiple || lower->sigma < least_sigma) continue;
-                if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger(*best, *lower)))
+                if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger_peak(*best, *lower)))
                     continue;
                 if (Split(*lower, factor).own_is_below(least_own_share) || is_echo(*lower)) continue;
                 if (own_sigma(*lower, known, threshold) < least_sigma) continue;
@@ -205,7 +205,7 @@ bool is_undispersed(const Peak& peak, const SiftRules& rules) {
 
 /// Joins sources that other beams saw at the same frequency, at a DM that smears them by less than half a turn.
 std::vector<SiftedSource> merged_across_beams(std::vector<SiftedSource> sources, double sweep) {
-    std::ranges::sort(sources, is_stronger, &SiftedSource::peak);
+    std::ranges::sort(sources, is_stronger_peak, &SiftedSource::peak);
     std::vector<SiftedSource> merged;
     for (SiftedSource& source : sources) {
         const auto same = std::ranges::find_if(merged, [&](const SiftedSource& known) {
@@ -234,7 +234,7 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     std::vector<const Peak*> ordered;
     ordered.reserve(peaks.size());
     for (const Peak& peak : peaks) ordered.push_back(&peak);
-    std::ranges::sort(ordered, [](const Peak* a, const Peak* b) { return is_stronger(*a, *b); });
+    std::ranges::sort(ordered, [](const Peak* a, const Peak* b) { return is_stronger_peak(*a, *b); });
     std::map<double, std::vector<const Peak*>> beams;
     for (const Peak* peak : ordered) beams[peak->beam].push_back(peak);
 

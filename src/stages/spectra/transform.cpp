@@ -8,7 +8,7 @@
 namespace skymill {
 namespace {
 
-constexpr Count group_size = 256;
+constexpr Count framing_group_size = 256;
 /// A long window is summed in segments of this many samples, side by side.
 constexpr Count segment_samples = 8192;
 /// No WindowMean or Total of fft_frames.cl is larger.
@@ -17,7 +17,7 @@ constexpr Count mean_bytes = 48;
 /// How many work-items share the summing of `terms`.
 int team_size(const Device& device, Count terms) {
     if (device.is_cpu()) return 1;
-    return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Count>(terms / 8, 1, group_size)));
+    return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Count>(terms / 8, 1, framing_group_size)));
 }
 
 bool possible(Transform transform, Count points) {
@@ -49,11 +49,11 @@ void find_means(Work& work, const Transform& transform, const std::vector<Argume
     const Buffer totals = segments > 1 ? work.device.allocate(means.bytes * segments) : Buffer{};
     int team = team_size(work.device, std::min(transform.samples, segment_samples));
     work.launch(
-        source, "sum_segments", Grid::over(count * segments * team, group_size),
+        source, "sum_segments", Grid::over(count * segments * team, framing_group_size),
         concatenated(windows, {static_cast<int>(segments), static_cast<int>(segment_samples), team, totals, means}));
     if (segments == 1) return;
     team = team_size(work.device, segments);
-    work.launch(source, "join_segments", Grid::over(count * team, group_size),
+    work.launch(source, "join_segments", Grid::over(count * team, framing_group_size),
                 {totals, static_cast<int>(count), static_cast<int>(segments), team, means});
 }
 
@@ -195,8 +195,8 @@ std::vector<Argument> Transform::spectra_arguments(const TransformedBatch& batch
 
 Grid grid_of_windows(Count items, Count windows) {
     // Each shape of group costs a CPU device a compilation, so there are only two.
-    const Count width = items > 64 ? group_size : 8;
-    return {{items, windows, 1}, {width, group_size / width, 1}};
+    const Count width = items > 64 ? framing_group_size : 8;
+    return {{items, windows, 1}, {width, framing_group_size / width, 1}};
 }
 
 Argument real_argument(double value, bool double_precision) {

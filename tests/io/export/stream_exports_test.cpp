@@ -200,7 +200,7 @@ TEST_CASE("a stream that a format cannot hold is refused with the remedy") {
 }
 
 TEST_CASE("a stream that is cut short, or a full disk, leaves no file") {
-    for (const std::string format : {"dat", "tim", "fil", "filterbank_h5"}) {
+    for (const std::string& format : std::vector<std::string>{"dat", "tim", "fil", "filterbank_h5"}) {
         const Axis last = format.starts_with("fil") ? rising : Axis{"dm", 5};
         Exported run({{"s", format}});
         StreamSink& sink = run.sink->add_stream("s", "data", stream_of(9000, 1, 1, last));

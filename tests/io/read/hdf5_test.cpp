@@ -54,7 +54,7 @@ TEST_CASE("bit fields are unsigned numbers, and pairs are complex") {
         ok(H5Dwrite(maker.add("pairs", pair, {2}), pair, H5S_ALL, H5S_ALL, H5P_DEFAULT, codes.data()));
         maker.add("words", H5T_C_S1, {2});
     }
-    for (const std::string name : {"bits", "pairs"}) {
+    for (const std::string& name : std::vector<std::string>{"bits", "pairs"}) {
         const auto reader = open_recording(folder / "a.h5", {{"dataset", name}});
         CHECK(reader->info().samples.complex == (name == "pairs"));
         CHECK(values_of(*reader, whole(*reader)) == std::vector<double>{1, 2, 40000, 4});
@@ -66,7 +66,7 @@ TEST_CASE("bit fields are unsigned numbers, and pairs are complex") {
 
 TEST_CASE("every chain of filters is undone, under every kind of chunk index") {
     const TemporaryFolder folder;
-    for (const std::string filters : {"", "g", "s", "f", "sgf", "fsg", "gs", "o"}) {
+    for (const std::string& filters : std::vector<std::string>{"", "g", "s", "f", "sgf", "fsg", "gs", "o"}) {
         for (const int variant : {0, 1, 2}) {
             CAPTURE(filters);
             CAPTURE(variant);

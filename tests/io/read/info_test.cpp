@@ -17,7 +17,8 @@ TEST_CASE("missing, empty and foreign files get one message that names them") {
     const TemporaryFolder folder;
     CHECK_CONTAINS(refusal(folder / "absent.fil"), "No such file");
     CHECK_CONTAINS(refusal(folder.path()), "folder");
-    for (const std::string extension : {"fil", "h5", "sf", "dat", "pnt", "dada", "raw", "vdif", "xyz"}) {
+    for (const std::string& extension :
+         std::vector<std::string>{"fil", "h5", "sf", "dat", "pnt", "dada", "raw", "vdif", "xyz"}) {
         CAPTURE(extension);
         CHECK_CONTAINS(refusal(save(folder, "a." + extension, "")), "empty");
         refusal(save(folder, "a." + extension, packed(9000, 8, [](Count i) { return scrambled(i, 256); })));

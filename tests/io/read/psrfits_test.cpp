@@ -169,7 +169,8 @@ TEST_CASE("truncated, folded and self-contradicting PSRFITS say so") {
     CHECK_CONTAINS(refusal(save(folder, "a.sf", file.bytes().substr(0, 3000))), "SUBINT");
     CHECK(recognise(folder / "a.sf") == FileKind::recording);
     CHECK_CONTAINS(refusal(save(folder, "a.sf", Psrfits{.extra = {{"NCHAN", "6"}}}.bytes())), "contradicts");
-    for (const std::string card : {"TFIELDS = 60000000", "TFIELDS = 6 %", "NAXIS2  = '3'", "GCOUNT  = 2"}) {
+    for (const std::string& card :
+         std::vector<std::string>{"TFIELDS = 60000000", "TFIELDS = 6 %", "NAXIS2  = '3'", "GCOUNT  = 2"}) {
         std::string bytes = file.bytes();
         bytes.replace(bytes.find(card.substr(0, 8)), 80, fmt::format("{:<80}", card));
         CHECK_CONTAINS(refusal(save(folder, "a.sf", bytes)), "does not give " + card.substr(0, 6));

@@ -166,7 +166,7 @@ TEST_CASE("VDIF frames that are repeated, or of a thread that is left out, do no
 TEST_CASE("the keys for HDF5 get a warning with another format") {
     const TemporaryFolder folder;
     const std::string path = save(folder, "a.vdif", vdif_frame(0, 0));
-    for (const std::string key : {"align", "allow_external"}) {
+    for (const std::string& key : std::vector<std::string>{"align", "allow_external"}) {
         CHECK_CONTAINS(warnings_of(*open_recording(path, {{key, "true"}})), "input." + key + " is ignored");
     }
 }

@@ -23,7 +23,7 @@ Samples numbered(Count times, Count beams, Count channels) {
 TEST_CASE("select takes lists and ranges, from the recording and from a stage") {
     const std::string choice =
         "{id: s, use: select, time: {from: 5 ms, to: 40}, beam: [3, 0], channel: {from: 1493 MHz, to: 1.498 GHz}}";
-    for (const std::string before : {"", "{use: metrics, window: 1, metrics: [max]}, "}) {
+    for (const std::string& before : std::vector<std::string>{"", "{use: metrics, window: 1, metrics: [max]}, "}) {
         const Output out =
             run_pipeline(fmt::format("stages: [{}{}]", before, choice), numbered(50, 4, 10), {.block = 7})["s"];
         REQUIRE(out.shape() == std::vector<Count>{35, 2, 1, 5});

@@ -70,6 +70,7 @@ struct TwinProfile {
 
 double mean_of(Samples& samples, Range channels) {
     std::vector<double> values;
+    values.reserve(folded_rows * channels.count);
     for (Count i = 0; i < folded_rows * channels.count; ++i) {
         values.push_back(samples.at(i / channels.count, 1, 0, channels.first + i % channels.count));
     }
@@ -180,7 +181,7 @@ TEST_CASE("the one DM trial of a single sub-band is the DM that was folded") {
 
 TEST_CASE("fold and accelerate refuse samples that are not evenly spaced") {
     const Samples samples(folded_rows, 1, 1, 1);
-    for (const std::string stage : {"fold, period: 2 ms", "accelerate, acceleration_max: 1"}) {
+    for (const std::string& stage : std::vector<std::string>{"fold, period: 2 ms", "accelerate, acceleration_max: 1"}) {
         const std::string pipeline = "stages: [{use: select, time: [0, 2, 4, 6, 9]}, {use: " + stage + "}]";
         CHECK_CONTAINS(error_of([&] { run_pipeline(pipeline, samples); }), "evenly spaced");
     }

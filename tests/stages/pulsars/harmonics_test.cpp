@@ -38,7 +38,7 @@ std::vector<Peak> twin_peaks(const Output& white, Count beam, Count most_harmoni
     std::vector<Peak> peaks;
     peaks.reserve(cells.size());
     for (const auto& [cell, peak] : cells) peaks.push_back(peak);
-    std::ranges::sort(peaks, is_stronger);
+    std::ranges::sort(peaks, is_stronger_peak);
     return peaks;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view signature{"\x0c\0\0\0HEADER_START", 16};
 constexpr Count longest_key = 80;
-constexpr Count longest_text = 4096;
+constexpr Count longest_header_text = 4096;
 constexpr std::size_t most_guesses = 256;
 
 enum class Kind { none, byte, integer, long_integer, real, text };
@@ -102,7 +102,7 @@ private:
         if (kind == Kind::integer) return keep(Count{number_at<std::int32_t>(at)}, 4);
         if (kind == Kind::long_integer) return keep(number_at<Count>(at), 8);
         if (kind == Kind::real) return keep(number_at<double>(at), 8);
-        const auto text = text_at(at, longest_text);
+        const auto text = text_at(at, longest_header_text);
         if (ran_out_) return at;
         if (!text) fail("{}: byte {}: the length of {} is impossible; the SIGPROC header is damaged", name_, at, key);
         return keep(std::string(text->substr(0, text->find('\0'))), 4 + std::ssize(*text));
@@ -124,7 +124,7 @@ private:
             std::vector<std::string> keys = keys_before[at];
             keys.emplace_back(*key);
             const Count value = at + 4 + std::ssize(*key);
-            const Count text_size = 4 + std::ssize(text_at(value, longest_text).value_or(""));
+            const Count text_size = 4 + std::ssize(text_at(value, longest_header_text).value_or(""));
             for (const Count size : {text_size, Count{8}, Count{4}, Count{2}, Count{1}, Count{0}}) {
                 if (keys_before.emplace(value + size, keys).second) open.push_back(value + size);
             }
