@@ -95,8 +95,7 @@ std::string describe_candidates(const NamedTable& named) {
             rows[row + 1].push_back(fmt::format("{:.{}g}", column.values[row], digits));
     }
     const std::string part = shown < table.rows() ? fmt::format("; the first {}", shown) : "";
-    return fmt::format("{} candidate{} in /{}{}:\n{}", table.rows(), table.rows() == 1 ? "" : "s", named.group, part,
-                       text_table(rows));
+    return fmt::format("{} in /{}{}:\n{}", how_many(table.rows(), "candidate"), named.group, part, text_table(rows));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "batch/profile.h"
 
 #include "batch/text_table.h"
+#include "core/text.h"
 
 namespace skymill {
 namespace {
@@ -158,8 +159,8 @@ std::string Profile::OfDevice::pace() const {
 std::string Profile::text() const {
     std::string text;
     for (const auto& [index, device] : devices_) {
-        text += fmt::format("Profile of device {} ({}) over {} file{}:\n{}\n{}{}", index, device.name, device.files,
-                            device.files == 1 ? "" : "s", device.kernel_table(), device.lane_table(), device.pace());
+        text += fmt::format("Profile of device {} ({}) over {}:\n{}\n{}{}", index, device.name,
+                            how_many(device.files, "file"), device.kernel_table(), device.lane_table(), device.pace());
     }
     return text;
 }

@@ -1,8 +1,8 @@
 #include "batch/collection.h"
 #include "batch/inputs.h"
 #include "cli/command.h"
+#include "core/text.h"
 #include "io/result/pending_file.h"
-#include "report/plot/words.h"
 
 namespace skymill {
 namespace {
@@ -35,7 +35,7 @@ int collect_results(const Arguments& arguments) {
     }
     std::string summary;
     for (const auto& [outcome, count] : outcomes) summary += fmt::format("{} {}, ", count, outcome);
-    say(fmt::format("{}{}{}", summary, plot::counted(candidates, "candidate"), path == "-" ? "" : ": see " + path));
+    say(fmt::format("{}{}{}", summary, how_many(candidates, "candidate"), path == "-" ? "" : ": see " + path));
     return exit_done;
 }
 

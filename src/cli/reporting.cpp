@@ -4,7 +4,6 @@
 #include "cli/option_values.h"
 #include "core/quantity.h"
 #include "core/text.h"
-#include "report/plot/words.h"
 
 namespace skymill {
 namespace {
@@ -67,8 +66,8 @@ ExitStatus write_and_announce(const std::vector<report::Input>& inputs, const re
     if (account.faults.size() > most_faults_told)
         say(fmt::format("The page lists {} more.", account.faults.size() - most_faults_told));
     for (const std::string& what : account.left_out) say("Left out " + what + ".");
-    say(fmt::format("Wrote {}: {} of {}, {}{}.", options.page, plot::counted(account.figures, "figure"),
-                    plot::counted(account.results, "result"), format_bytes(account.bytes),
+    say(fmt::format("Wrote {}: {} of {}, {}{}.", options.page, how_many(account.figures, "figure"),
+                    how_many(account.results, "result"), format_bytes(account.bytes),
                     options.plots.empty() ? "" : "; the figures are also in " + options.plots));
     return account.faults.empty() ? exit_done : exit_some_failed;
 }

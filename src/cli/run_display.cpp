@@ -3,7 +3,6 @@
 #include "batch/findings.h"
 #include "cli/command.h"
 #include "core/text.h"
-#include "report/plot/words.h"
 
 namespace skymill {
 namespace {
@@ -17,9 +16,9 @@ std::string device_words(const DeviceInfo& device) {
 
 std::string passed_over(const Listing& listing) {
     std::vector<std::string> parts;
-    if (listing.side_cars > 0) parts.push_back(plot::counted(listing.side_cars, "side-car"));
-    if (listing.earlier_results > 0) parts.push_back(plot::counted(listing.earlier_results, "earlier result"));
-    if (listing.other_files > 0) parts.push_back(plot::counted(listing.other_files, "other file"));
+    if (listing.side_cars > 0) parts.push_back(how_many(listing.side_cars, "side-car"));
+    if (listing.earlier_results > 0) parts.push_back(how_many(listing.earlier_results, "earlier result"));
+    if (listing.other_files > 0) parts.push_back(how_many(listing.other_files, "other file"));
     return parts.empty() ? "" : "; passed over " + joined(parts);
 }
 
@@ -40,11 +39,11 @@ RunDisplay::RunDisplay(const Listing& listing, const BatchOptions& options) : li
     const std::string others = passed_over(listing);
     if (options.shard.count > 1) {
         say(fmt::format("Shard {}/{} takes {} of {}{}.", options.shard.index, options.shard.count, jobs,
-                        plot::counted(jobs + listing.in_other_shards, "recording"), others));
+                        how_many(jobs + listing.in_other_shards, "recording"), others));
     } else if (jobs == 1 && listing.jobs[0].files.size() > 1) {
         say(fmt::format("Joining {} files{}.", listing.jobs[0].files.size(), others));
     } else if (jobs > 1 || !others.empty()) {
-        say(fmt::format("Found {}{}.", plot::counted(jobs, "recording"), others));
+        say(fmt::format("Found {}{}.", how_many(jobs, "recording"), others));
     }
 }
 
@@ -135,7 +134,7 @@ std::string RunDisplay::samples() const {
     }
     return fmt::format("{} read{}, {} missing{}", totals_.samples_read,
                        observed_seconds_ > 0 ? " (" + format_seconds(observed_seconds_) + ")" : "",
-                       totals_.samples_missing == 0 ? "none" : plot::counted(totals_.samples_missing, "value"),
+                       totals_.samples_missing == 0 ? "none" : how_many(totals_.samples_missing, "value"),
                        left_over.empty() ? "" : "; left over after the last whole window: " + joined(left_over));
 }
 

@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "core/quantity.h"
+#include "core/text.h"
 #include "pipeline/yaml.h"
-#include "report/plot/words.h"
 #include "stack/adding.h"
 #include "stack/search.h"
 
@@ -89,13 +89,13 @@ Stack stack_at(const std::string& path, bool afresh) {
 void tell_stacked(const std::string& path, const Stack& stack, const Added& added, const Table& pulsars) {
     const Count used = std::ssize(stack.days) - std::ranges::count(stack.days, 0, &Day::beams_used);
     say(fmt::format("{}: {} in the stack; {} added, {} dropped, {} there already, {} refused", path,
-                    plot::counted(used, "day"), added.added, added.dropped, added.repeated, added.refused));
+                    how_many(used, "day"), added.added, added.dropped, added.repeated, added.refused));
     const auto has_lines = [](const Day& day) { return day.line_entries > 0; };
     if (const auto days = std::ranges::count_if(stack.days, has_lines); days > 0) {
         say(fmt::format("lines that other days lack were left out of {}; see /days, or use --keep-lines",
-                        plot::counted(days, "day")));
+                        how_many(days, "day")));
     }
-    say(fmt::format("{} above {} sigma, with {} periods", plot::counted(pulsars.rows(), "candidate"),
+    say(fmt::format("{} above {} sigma, with {} periods", how_many(pulsars.rows(), "candidate"),
                     to_text(pulsars.attributes.at("threshold")), to_text(pulsars.attributes.at("period_frame"))));
     for (Count row = 0; row < std::min(pulsars.rows(), stack_rows_shown); ++row) {
         say(fmt::format("  period {:<10.6g} s  beam {:<3g} {:7.1f} sigma in {:g} harmonics",

@@ -1,11 +1,35 @@
 #include "core/box.h"
 
+#include <algorithm>
+
 namespace skymill {
 
 Count box_size(const Box& box) {
     Count size = 1;
     for (const Range& range : box) size *= range.count;
     return size;
+}
+
+Box shared_box(Box box, const Box& other) {
+    std::ranges::transform(box, other, box.begin(), overlap);
+    return box;
+}
+
+std::vector<Box> boxes_without(const std::vector<Box>& boxes, const Box& hole) {
+    std::vector<Box> left;
+    for (Box rest : boxes) {
+        if (std::ranges::any_of(shared_box(rest, hole), &Range::empty)) {
+            left.push_back(rest);
+            continue;
+        }
+        for (std::size_t i = 0; i < rest.size(); ++i) {
+            for (const Range side : {between(rest[i].first, hole[i].first), between(hole[i].end(), rest[i].end())}) {
+                if (!side.empty()) left.emplace_back(rest)[i] = side;
+            }
+            rest[i] = overlap(rest[i], hole[i]);
+        }
+    }
+    return left;
 }
 
 void for_each_run(const std::vector<Count>& shape, const Box& box, const std::function<void(Count, Count)>& visit) {

@@ -83,6 +83,10 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
     return "the choices are " + joined(known);
 }
 
+std::string how_many(Count count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string format_bytes(Count bytes) {
     constexpr std::array prefixed{"KiB", "MiB", "GiB", "TiB", "PiB"};
     if (bytes < 1024) return fmt::format("{} bytes", bytes);

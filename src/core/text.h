@@ -18,6 +18,8 @@ std::string printable(std::string_view text);
 /// "did you mean 'length'?" where one of `known` is close to `word`, else "the choices are a, b, c".
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 
+/// "1 burst", "3 bursts"
+std::string how_many(Count count, std::string_view noun);
 /// "1.5 GiB"
 std::string format_bytes(Count bytes);
 /// "250 ms", "12.5 s", "1.2 h"

@@ -116,11 +116,6 @@ private:
 
 }  // namespace
 
-Box shared_box(Box box, const Box& other) {
-    std::ranges::transform(box, other, box.begin(), overlap);
-    return box;
-}
-
 StreamInfo cut_to_tile(const StreamInfo& info, const Tile& tile) {
     StreamInfo cut = info;
     if (info.has(tile.axis) && !info.is_row_axis(tile.axis))

@@ -45,9 +45,6 @@ struct Pass {
 /// Raw blocks on the device at once: one arrives while the other is unpacked.
 inline constexpr int staged_blocks = 2;
 
-/// The overlap of each axis.
-Box shared_box(Box box, const Box& other);
-
 StreamInfo cut_to_tile(const StreamInfo& info, const Tile& tile);
 /// The part of the recording that the source holds in `tile`.
 Box source_box(const Graph& graph, StreamId source, const Tile& tile);

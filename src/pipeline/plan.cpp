@@ -73,24 +73,6 @@ Phases find_phases(const Graph& graph, const std::vector<int>& nodes) {
     return phases;
 }
 
-/// What is left of `boxes` without `hole`, as boxes that do not overlap.
-std::vector<Box> boxes_without(const std::vector<Box>& boxes, const Box& hole) {
-    std::vector<Box> left;
-    for (Box rest : boxes) {
-        if (std::ranges::any_of(shared_box(rest, hole), &Range::empty)) {
-            left.push_back(rest);
-            continue;
-        }
-        for (std::size_t i = 0; i < rest.size(); ++i) {
-            for (const Range side : {between(rest[i].first, hole[i].first), between(hole[i].end(), rest[i].end())}) {
-                if (!side.empty()) left.emplace_back(rest)[i] = side;
-            }
-            rest[i] = overlap(rest[i], hole[i]);
-        }
-    }
-    return left;
-}
-
 /// Crops may overlap, and passes may read the same samples, so each sample is counted by the first source that has it.
 void assign_counting(Plan& plan) {
     const Graph& graph = plan.graph();

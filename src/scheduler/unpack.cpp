@@ -1,7 +1,6 @@
 #include "scheduler/unpack.h"
 
 #include "compute/copies.h"
-#include "pipeline/pass.h"
 
 namespace skymill {
 namespace {

@@ -65,8 +65,8 @@ Reader::Delivery MemoryReader::read(const Box& wanted, std::span<std::byte> into
         into = into.subspan(run.size());
     });
     Delivery delivery{.rows = box[time_axis].count};
-    for (Box part : missing_) {
-        for (std::size_t axis = 0; axis < part.size(); ++axis) part[axis] = overlap(part[axis], box[axis]);
+    for (const Box& declared : missing_) {
+        const Box part = shared_box(declared, box);
         if (box_size(part) > 0) delivery.missing.push_back(part);
     }
     return delivery;

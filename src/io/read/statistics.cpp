@@ -44,11 +44,9 @@ SampleStatistics measure_batch(std::span<double> numbers) {
 /// A flag for each sample of `box`, or none if no part is missing.
 std::vector<char> missing_flags(const Box& box, const std::vector<Box>& missing) {
     std::vector<char> flags(missing.empty() ? 0 : box_size(box));
-    for (Box part : missing) {
-        for (std::size_t axis = 0; axis < box.size(); ++axis) {
-            part[axis] = overlap(part[axis], box[axis]);
-            part[axis].first -= box[axis].first;
-        }
+    for (const Box& declared : missing) {
+        Box part = shared_box(declared, box);
+        for (std::size_t axis = 0; axis < box.size(); ++axis) part[axis].first -= box[axis].first;
         for_each_run(box_shape(box), part, [&](Count first, Count count) { std::fill_n(&flags[first], count, 1); });
     }
     return flags;

@@ -20,7 +20,6 @@ std::span<const EmbeddedFile> page_assets();
 namespace skymill::report {
 namespace {
 
-using plot::counted;
 using plot::escaped;
 
 /// Of the page for each row, which leaves most of it to figures.
@@ -69,7 +68,7 @@ std::string listing_html(const Listing& listing) {
     }
     const std::string extent = listing.all_rows > listing.table.rows()
                                    ? fmt::format("the first {} of {} rows", listing.table.rows(), listing.all_rows)
-                                   : counted(listing.all_rows, "row");
+                                   : how_many(listing.all_rows, "row");
     std::vector<plot::Fact> attributes;
     for (const auto& [name, value] : listing.table.attributes) attributes.push_back({name, to_text(value)});
     return "<details>" + element("summary", fmt::format("Table /{}: {}", listing.title, extent)) +
@@ -119,7 +118,7 @@ std::string section_html(const Entry& entry) {
     html += entry.details_html;
     if (entry.figures_left_out > 0) {
         html +=
-            list_html("left-out", {counted(entry.figures_left_out, "more figure") + " of this result had no room."});
+            list_html("left-out", {how_many(entry.figures_left_out, "more figure") + " of this result had no room."});
     }
     return html + "</section>\n";
 }
@@ -131,10 +130,10 @@ std::string tally_text(const Digest& digest) {
         ++outcomes[entry.input.outcome];
         searched = searched || entry.candidate_count.has_value();
     }
-    std::vector<std::string> parts{counted(outcomes["done"], "result")};
+    std::vector<std::string> parts{how_many(outcomes["done"], "result")};
     outcomes.erase("done");
     for (const auto& [outcome, count] : outcomes) parts.push_back(fmt::format("{} {}", count, outcome));
-    if (searched) parts.push_back(counted(digest.candidate_count, "candidate"));
+    if (searched) parts.push_back(how_many(digest.candidate_count, "candidate"));
     return joined(parts, " · ");
 }
 
@@ -163,7 +162,7 @@ std::string passed_over_html(const std::vector<std::string>& paths) {
     std::vector<std::string> listed(paths.begin(),
                                     paths.begin() + std::min<Count>(std::ssize(paths), most_passed_over));
     if (listed.size() < paths.size()) listed.push_back(fmt::format("and {} more", paths.size() - listed.size()));
-    return "<details>" + element("summary", "Passed over, as not results: " + counted(std::ssize(paths), "file")) +
+    return "<details>" + element("summary", "Passed over, as not results: " + how_many(std::ssize(paths), "file")) +
            list_html("files", listed) + "</details>";
 }
 
@@ -191,13 +190,13 @@ std::vector<std::string> left_out(const Digest& digest, const Options& options) 
     std::vector<std::string> sentences;
     if (without_figures > 0)
         sentences.push_back(fmt::format("the figures of {} of the {} results", without_figures, results));
-    if (figures > 0) sentences.push_back(counted(figures, "figure") + " of further beams and weaker candidates");
+    if (figures > 0) sentences.push_back(how_many(figures, "figure") + " of further beams and weaker candidates");
     if (const Count weak = digest.candidate_count - std::ssize(digest.candidates); weak > 0) {
         sentences.push_back(fmt::format("the rows of the {} weakest candidates, which `skymill collect` lists", weak));
     }
     if (const Count unlisted = std::ssize(digest.entries) - recording_rows(options); unlisted > 0) {
         sentences.push_back(
-            fmt::format("the rows of {}, which `skymill collect` lists", counted(unlisted, "recording")));
+            fmt::format("the rows of {}, which `skymill collect` lists", how_many(unlisted, "recording")));
     }
     return sentences;
 }

@@ -118,10 +118,6 @@ std::string percent(double share) {
     return share > 0 && share < 0.0005 ? "<0.1%" : fixed(100 * share, 1) + "%";
 }
 
-std::string counted(Count count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string unit_text(std::string_view unit) {
     std::string shown;
     for (std::size_t mark = unit.find('^'); mark != std::string_view::npos; mark = unit.find('^')) {

@@ -30,8 +30,6 @@ std::string rounded(double value, int digits = 4);
 std::string period_text(double seconds, int digits = 4);
 /// "12.5%"
 std::string percent(double share);
-/// "1 burst", "3 bursts"
-std::string counted(Count count, std::string_view noun);
 /// "pc/cm^3" as "pc/cm³".
 std::string unit_text(std::string_view unit);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "core/text.h"
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
 #include "report/sheets/observation_text.h"
@@ -167,7 +168,7 @@ Figure events_figure(const Table& bursts, const Table& events) {
     how_strong.thin_out_dots();
     label_strongest(when, bursts, has_dm);
     std::string note =
-        fmt::format("{} in {}", counted(events.rows(), "detection"), counted(bursts.rows(), "candidate"));
+        fmt::format("{} in {}", how_many(events.rows(), "detection"), how_many(bursts.rows(), "candidate"));
     note += has_dm ? ". A larger dot is a stronger detection." : ".";
     return figure_of("Single-pulse detections", has_dm ? std::vector{when, how_strong} : std::vector{when}, note);
 }

@@ -78,8 +78,7 @@ const Operation& find_operation(std::string_view name, std::size_t operands) {
         if (operation.name == name && operation.operands == operands) return operation;
         if (!is_identifier(operation.name)) continue;
         if (operation.name == name) {
-            fail<UsageError>("'{}' takes {} argument{}, not {}", name, operation.operands,
-                             operation.operands == 1 ? "" : "s", operands);
+            fail<UsageError>("'{}' takes {}, not {}", name, how_many(operation.operands, "argument"), operands);
         }
         functions.emplace_back(operation.name);
     }
