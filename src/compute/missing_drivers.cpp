@@ -1,7 +1,7 @@
 #include "compute/missing_drivers.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "compute/source_place.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "core/attributes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace skymill {
 

@@ -1,6 +1,6 @@
 #include "io/result/csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "report/plot/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "report/sheets/observation_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cmath>

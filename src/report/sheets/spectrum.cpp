@@ -1,6 +1,6 @@
 #include "report/sheets/spectrum.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "stages/bursts/delay_sums.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "io/read/reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
