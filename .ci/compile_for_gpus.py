@@ -84,7 +84,7 @@ def never_compiled(sources: list[Path]) -> list[str]:
     seen = {name for source in sources for name in re.findall(r'^#line 1 "(.*)"', source.read_text(), re.MULTILINE)}
     return [
         f"{file.name} was not among the kernels; give it a case in src/selftest"
-        for file in sorted(KERNELS.glob("*.cl"))
+        for file in sorted(KERNELS.rglob("*.cl"))
         if file.name not in seen and "_cpu" not in file.name and re.search(r"^kernel ", file.read_text(), re.MULTILINE)
     ]
 

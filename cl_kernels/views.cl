@@ -1,4 +1,4 @@
-// Access by absolute row to the Views that src/stages/bursts/step.h passes, five parameters each.
+// Access by absolute row to the Views that src/stages/step.h passes, five parameters each.
 
 #define VIEW(type, name) global type *name, long name##_offset, long name##_pitch, long name##_first, long name##_end
 #define PASS(name) name, name##_offset, name##_pitch, name##_first, name##_end

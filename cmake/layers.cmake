@@ -5,21 +5,32 @@ set_target_properties(skymill_library PROPERTIES EXPORT_NAME skymill)
 target_compile_features(skymill_library INTERFACE cxx_std_20)
 target_include_directories(skymill_library INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/skymill>)
 
-# With CMAKE_UNITY_BUILD, each target is one unit, which builds several times faster from cold. Private names must
-# therefore be unique within a layer.
+# With CMAKE_UNITY_BUILD, each folder is one unit, which builds several times faster from cold. Private names must
+# therefore be unique within a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# skymill_layer(NAME): the static library skymill_NAME, made of every source file under the current folder.
+# skymill_layer(NAME [SOURCE...]): the static library skymill_NAME, made of the sources given, or else of every source
+# file under the current folder.
 function(skymill_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(sources ${ARGN})
+  if(NOT sources)
+    file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  endif()
   add_library(skymill_${name} STATIC ${sources})
+  set_target_properties(skymill_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${name}/${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   target_include_directories(skymill_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(skymill_library INTERFACE skymill_${name})
 endfunction()
 
-# skymill_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> FUNCTION()` over the matching files.
+# skymill_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> FUNCTION()` over the matching files,
+# those in subfolders too. A file is known by its name without the folder, so no two may share one.
 function(skymill_embed target function)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   add_custom_command(
     OUTPUT ${output}

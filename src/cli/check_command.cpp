@@ -4,7 +4,7 @@
 #include "core/file.h"
 #include "core/quantity.h"
 #include "core/text.h"
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 
 namespace skymill {
 namespace {

@@ -1,2 +1,2 @@
 skymill_layer(scheduler)
-target_link_libraries(skymill_scheduler PUBLIC skymill_pipeline)
+target_link_libraries(skymill_scheduler PUBLIC skymill_planner)

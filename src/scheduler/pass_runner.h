@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scheduler/stream_buffer.h"
-#include "scheduler/sweeps.h"
+#include "scheduler/traversals.h"
 
 namespace skymill {
 

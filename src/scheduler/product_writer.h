@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/output_sink.h"
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 #include "scheduler/downloader.h"
 #include "scheduler/recording_run.h"
 

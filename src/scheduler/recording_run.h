@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/output_sink.h"
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 
 namespace skymill {
 

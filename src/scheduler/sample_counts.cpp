@@ -1,6 +1,6 @@
 #include "scheduler/sample_counts.h"
 
-#include "scheduler/sweeps.h"
+#include "scheduler/traversals.h"
 
 namespace skymill {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/demand.h"
+#include "planner/demand.h"
 #include "scheduler/recording_run.h"
 
 namespace skymill {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/pass.h"
+#include "planner/pass.h"
 
 namespace skymill {
 

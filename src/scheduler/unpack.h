@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/feed.h"
+#include "scheduler/uploader.h"
 #include "stages/operator.h"
 
 namespace skymill {

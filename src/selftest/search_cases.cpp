@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "astro/dispersion.h"
 #include "selftest/trial.h"
-#include "stages/bursts/dispersion.h"
 
 namespace skymill {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "core/number_attribute.h"
+#include "stages/basic/sidereal_selection.h"
 #include "stages/pulsars/noise_blocks.h"
-#include "stages/pulsars/sidereal.h"
 
 namespace skymill {
 namespace {

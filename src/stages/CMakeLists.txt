@@ -1,4 +1,12 @@
-skymill_layer(stages)
-target_link_libraries(skymill_stages PUBLIC skymill_compute PkgConfig::ERFA)
+# The files of this folder are the engine, which knows no stage. The subfolders are the families of stages, and
+# registry.cpp is the list of them.
+file(GLOB engine_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM engine_sources registry.cpp)
+skymill_layer(engine ${engine_sources})
+target_link_libraries(skymill_engine PUBLIC skymill_compute)
+
+file(GLOB family_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp)
+skymill_layer(stages registry.cpp ${family_sources})
+target_link_libraries(skymill_stages PUBLIC skymill_engine PkgConfig::ERFA)
 skymill_embed(skymill_stages site_files ${PROJECT_SOURCE_DIR}/data/sites.csv)
-set_source_files_properties(pulsars/refine.cpp pulsars/folder.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(folding/refine.cpp folding/fold_accumulator.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,30 +1,7 @@
 #include "stages/stage.h"
 
-#include "core/text.h"
-
 namespace skymill {
-
-// Each folder of stages has its table in table.cpp.
-std::vector<StageType> basic_stages();
-std::vector<StageType> spectra_stages();
-std::vector<StageType> burst_stages();
-std::vector<StageType> pulsar_stages();
-std::vector<StageType> voltage_stages();
-std::vector<StageType> custom_stages();
-
 namespace {
-
-std::deque<StageType>& registry() {
-    static std::deque<StageType> types = [] {
-        std::deque<StageType> all;
-        for (const auto table :
-             {basic_stages, spectra_stages, burst_stages, pulsar_stages, voltage_stages, custom_stages}) {
-            for (StageType& type : table()) all.push_back(std::move(type));
-        }
-        return all;
-    }();
-    return types;
-}
 
 template <typename Id>
 std::vector<Id> parts_of(const std::vector<Port>& inputs, std::size_t index, std::string_view kind) {
@@ -62,20 +39,6 @@ StreamId StageContext::stream(std::size_t index) const {
 
 TableId StageContext::table(std::size_t index) const {
     return only(tables(index), index);
-}
-
-const std::deque<StageType>& stage_types() {
-    return registry();
-}
-
-const StageType* find_stage_type(std::string_view name) {
-    const auto found = std::ranges::find(registry(), name, &StageType::name);
-    return found == registry().end() ? nullptr : &*found;
-}
-
-void register_stage(StageType type) {
-    if (find_stage_type(type.name) != nullptr) fail<UsageError>("there is already a stage named '{}'", type.name);
-    registry().push_back(std::move(type));
 }
 
 }  // namespace skymill

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "benchmark/workloads.h"
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 #include "support/files.h"
 #include "support/program.h"
 

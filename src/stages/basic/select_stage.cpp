@@ -1,7 +1,7 @@
 #include "core/quantity.h"
 #include "stages/basic/axis_range.h"
 #include "stages/basic/select.h"
-#include "stages/pulsars/sidereal.h"
+#include "stages/basic/sidereal_selection.h"
 #include "stages/stage.h"
 
 namespace skymill {

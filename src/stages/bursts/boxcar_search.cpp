@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "stages/bursts/running_level.h"
-#include "stages/bursts/step.h"
+#include "stages/cleaning/running_level.h"
+#include "stages/step.h"
 
 namespace skymill {
 namespace {

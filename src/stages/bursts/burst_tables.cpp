@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "astro/dispersion.h"
 #include "core/text.h"
 #include "stages/bursts/clustering.h"
-#include "stages/bursts/dispersion.h"
 
 namespace skymill {
 namespace {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "astro/dispersion.h"
 #include "core/error.h"
-#include "stages/bursts/dispersion.h"
 #include "stages/pulsars/noise_blocks.h"
 
 namespace skymill {

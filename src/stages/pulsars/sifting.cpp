@@ -6,8 +6,8 @@
 #include <queue>
 #include <set>
 
+#include "astro/dispersion.h"
 #include "core/thread_pool.h"
-#include "stages/bursts/dispersion.h"
 
 namespace skymill {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "stages/basic/time_axis.h"
 #include "stages/pulsars/noise_blocks.h"
 #include "stages/pulsars/significance.h"
 #include "stages/pulsars/zap.h"
+#include "stages/time_axis.h"
 
 namespace skymill {
 namespace {

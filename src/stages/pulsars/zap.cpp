@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/quantity.h"
-#include "stages/pulsars/fields.h"
+#include "stages/fields.h"
 
 namespace skymill {
 namespace {

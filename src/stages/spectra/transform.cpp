@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "stages/basic/time_axis.h"
 #include "stages/spectra/fused_fft.h"
+#include "stages/time_axis.h"
 
 namespace skymill {
 namespace {

@@ -6,7 +6,7 @@
 #include "compute/device_list.h"
 #include "core/error.h"
 #include "core/file.h"
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 #include "selftest/in_memory.h"
 #include "support/files.h"
 #include "support/program.h"

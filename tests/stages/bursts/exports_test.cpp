@@ -5,10 +5,10 @@
 
 #include "core/file.h"
 #include "io/result/result_reader.h"
-#include "pipeline/plan.h"
-#include "sky.h"
+#include "planner/plan.h"
 #include "support/files.h"
 #include "support/program.h"
+#include "support/sky.h"
 
 namespace skymill::test {
 namespace {

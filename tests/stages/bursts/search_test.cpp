@@ -4,9 +4,9 @@
 #include <fstream>
 #include <numeric>
 
-#include "sky.h"
 #include "support/files.h"
 #include "support/program.h"
+#include "support/sky.h"
 
 namespace skymill::test {
 namespace {

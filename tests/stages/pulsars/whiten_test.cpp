@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "stages/pulsars/noise_blocks.h"
-#include "stages/pulsars/signals.h"
 #include "support/program.h"
+#include "support/pulsar_signals.h"
 
 namespace skymill::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "pipeline/plan.h"
+#include "planner/plan.h"
 #include "stages/voltages/signals.h"
 #include "support/dft.h"
 #include "support/files.h"

@@ -1,0 +1,260 @@
+#include "planner/fitting.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace skymill {
+namespace {
+
+/// A block of a pipe spans no more than this, since its results wait for it to fill.
+constexpr double longest_pipe_block_seconds = 0.05;
+/// A pass over stored streams is tiled down to this many blocks' worth of memory even where more would fit.
+constexpr Count ample_blocks = 16;
+
+template <typename Item>
+bool holds(const std::vector<Item>& items, const Item& item) {
+    return std::ranges::find(items, item) != items.end();
+}
+
+std::vector<StreamId> inputs_of(const Pass& pass) {
+    std::vector<StreamId> inputs = pass.sources;
+    inputs.insert(inputs.end(), pass.loads.begin(), pass.loads.end());
+    return inputs;
+}
+
+class Fitter {
+public:
+    Fitter(const Graph& graph, const Limits& limits) : graph_(graph), limits_(limits) {}
+
+    std::vector<Pass> fit(const std::vector<int>& nodes) {
+        const Pass whole = pass_of(graph_, nodes);
+        const Count ample = ample_blocks * limits_.block_bytes;
+        if (whole.sources.empty() && ample < limits_.memory) {
+            if (auto pass = fit_one(whole, ample)) return {with_slack(*pass, ample)};
+        }
+        if (auto pass = fit_one(whole, limits_.memory)) return {with_slack(*pass, limits_.memory)};
+        if (graph_.reads_pipe() && !whole.sources.empty()) refuse(whole);
+        if (nodes.size() == 1) refuse(whole);
+
+        // Run first the most nodes that can be tiled together; failing that, the first half.
+        std::vector<int> first;
+        for (const Axis& axis : tile_axes(whole)) {
+            const std::vector<int> tileable = tileable_nodes(whole, axis);
+            if (tileable.size() > first.size() && tileable.size() < nodes.size()) first = tileable;
+        }
+        if (first.empty()) first.assign(nodes.begin(), nodes.begin() + std::ssize(nodes) / 2);
+        std::vector<int> rest = nodes;
+        std::erase_if(rest, [&](int node) { return holds(first, node); });
+
+        std::vector<Pass> passes;
+        for (const auto& part : {first, rest}) {
+            for (const auto& group : connected_groups(graph_, part)) {
+                for (Pass& pass : fit(group)) passes.push_back(std::move(pass));
+            }
+        }
+        return passes;
+    }
+
+private:
+    std::optional<Pass> fit_one(Pass pass, Count memory) const {
+        if (fit_block(pass, memory, false)) return pass;
+        for (const bool least_block : {false, true}) {
+            if (auto tiled = fit_tiles(pass, memory, least_block)) return tiled;
+        }
+        return fit_block(pass, memory, true) ? std::optional(pass) : std::nullopt;
+    }
+
+    Pass with_slack(const Pass& tight, Count memory) const {
+        Pass pass = tight;
+        for (pass.slack = 4; pass.slack > 0; pass.slack /= 2) {
+            size_pass(graph_, pass);
+            const bool modest = pass.memory - tight.memory <= ample_blocks * limits_.block_bytes / 2;
+            if (modest && pass.memory <= memory && pass.largest_buffer <= limits_.largest_buffer) return pass;
+        }
+        return tight;
+    }
+
+    /// The tiling with the fewest tiles that fits.
+    std::optional<Pass> fit_tiles(const Pass& untiled, Count memory, bool least_block) const {
+        std::optional<Pass> best;
+        if (graph_.reads_pipe() && !untiled.sources.empty()) return best;
+        for (const Axis& axis : tile_axes(untiled)) {
+            if (tileable_nodes(untiled, axis).size() < untiled.nodes.size()) continue;
+            Pass pass = untiled;
+            pass.tile_axis = axis.name;
+            pass.tile_axis_length = axis.length;
+            Count fitting = 0;
+            for (Count too_large = axis.length; too_large - fitting > 1;) {
+                pass.tile_size = (fitting + too_large) / 2;
+                (fit_block(pass, memory, least_block) ? fitting : too_large) = pass.tile_size;
+            }
+            if (fitting == 0) continue;
+            pass.tile_size = ceil_div(axis.length, ceil_div(axis.length, fitting));
+            if (fit_block(pass, memory, least_block) && (!best || pass.tiles() < best->tiles())) best = pass;
+        }
+        return best;
+    }
+
+    /// Halves the block until the pass fits. Unless `least_block`, it stops where moving the history would dominate.
+    bool fit_block(Pass& pass, Count memory, bool least_block) const {
+        const Count ideal = limits_.block > 0 ? std::min(limits_.block, span_of(pass)) : ideal_block(pass);
+        const Count smallest = limits_.block > 0 ? ideal : least_block ? 1 : std::min(ideal, longest_window(pass) / 4);
+        const Count chunk = graph_.recording().chunk_rows;
+        for (pass.block = ideal;; pass.block /= 2) {
+            const bool inner_block = pass.block > chunk && pass.block < span_of(pass);
+            if (limits_.block == 0 && inner_block) pass.block -= pass.block % chunk;
+            size_pass(graph_, pass);
+            if (pass.memory <= memory && pass.largest_buffer <= limits_.largest_buffer) return true;
+            if (pass.block / 2 < std::max<Count>(smallest, 1)) return false;
+        }
+    }
+
+    /// The rows of the recording that the pass covers.
+    Count span_of(const Pass& pass) const {
+        double span = 1;
+        for (const StreamId id : inputs_of(pass)) {
+            const Graph::Stream& stream = graph_.stream(id);
+            const double first = graph_.is_source(id) ? static_cast<double>(stream.box[time_axis].first) : 0;
+            span = std::max(span, first + static_cast<double>(stream.rows) * period_of(graph_, id));
+        }
+        return static_cast<Count>(std::min(span, static_cast<double>(graph_.recording().rows())));
+    }
+
+    Count ideal_block(const Pass& pass) const {
+        std::vector<StreamId> streams = inputs_of(pass);
+        for (const int index : pass.nodes) {
+            for (const StreamId id : graph_.nodes()[index].outputs) streams.push_back(id);
+        }
+        const bool packed = !pass.sources.empty() && graph_.recording().samples.bits() <= 8;
+        const auto block_bytes = static_cast<double>(packed ? limits_.packed_block_bytes : limits_.block_bytes);
+        auto rows = static_cast<double>(span_of(pass));
+        for (const StreamId id : streams) {
+            const StreamInfo& info = graph_.info(id);
+            const Count tiles = info.has(pass.tile_axis) ? pass.tiles() : 1;
+            const double row_bytes = static_cast<double>(info.row_bytes()) / static_cast<double>(tiles);
+            rows = std::min(rows, block_bytes / row_bytes * period_of(graph_, id));
+        }
+        const Axis& time = graph_.recording().axes[time_axis];
+        if (graph_.reads_pipe() && !time.unit.empty()) rows = std::min(rows, longest_pipe_block_seconds / time.step);
+        return std::max<Count>(static_cast<Count>(rows), 1);
+    }
+
+    /// In rows of the recording.
+    Count longest_window(const Pass& pass) const {
+        double longest = 1;
+        for (const int index : pass.nodes) {
+            for (const auto& input : graph_.nodes()[index].contract.inputs) {
+                if (input.window.is_whole()) continue;
+                longest =
+                    std::max(longest, static_cast<double>(input.window.length - 1) * period_of(graph_, input.stream));
+            }
+        }
+        return static_cast<Count>(std::min(longest, 0x1p50));
+    }
+
+    /// Names and lengths only.
+    std::vector<Axis> tile_axes(const Pass& pass) const {
+        std::vector<Axis> axes;
+        for (const StreamId id : inputs_of(pass)) {
+            for (const std::string& name : graph_.info(id).inner_axes()) {
+                const Axis axis{name, graph_.info(id).axis(name).length};
+                if (axis.length > 1 && !holds(axes, axis)) axes.push_back(axis);
+            }
+        }
+        return axes;
+    }
+
+    /// The nodes that can run on a tile of `axis` with no input from the others.
+    std::vector<int> tileable_nodes(const Pass& pass, const Axis& axis) const {
+        const auto has_axis = [&](StreamId id) {
+            const StreamInfo& info = graph_.info(id);
+            return info.has(axis.name) && !info.is_row_axis(axis.name) && info.axis(axis.name).length == axis.length;
+        };
+        std::vector<StreamId> available = inputs_of(pass);
+        std::erase_if(available, [&](StreamId id) { return graph_.info(id).has(axis.name) && !has_axis(id); });
+        std::vector<int> tileable;
+        for (const int index : pass.nodes) {
+            const Graph::Node& node = graph_.nodes()[index];
+            const auto& inputs = node.contract.inputs;
+            if (holds(node.contract.independent_axes, axis.name) && std::ranges::all_of(node.outputs, has_axis) &&
+                std::ranges::any_of(inputs, has_axis, &Contract::Input::stream) &&
+                std::ranges::all_of(inputs, [&](const auto& input) { return holds(available, input.stream); })) {
+                tileable.push_back(index);
+                available.insert(available.end(), node.outputs.begin(), node.outputs.end());
+            }
+        }
+        return tileable;
+    }
+
+    [[noreturn]] void refuse(const Pass& untiled) const {
+        Pass least = untiled;
+        fit_block(least, 0, true);
+        for (const Axis& axis : graph_.reads_pipe() ? std::vector<Axis>{} : tile_axes(untiled)) {
+            if (tileable_nodes(untiled, axis).size() < untiled.nodes.size()) continue;
+            Pass pass = untiled;
+            pass.tile_axis = axis.name;
+            pass.tile_axis_length = axis.length;
+            fit_block(pass, 0, true);
+            if (pass.memory < least.memory) least = pass;
+        }
+        const std::string who = untiled.nodes.size() == 1
+                                    ? fmt::format("stage '{}'", graph_.nodes()[untiled.nodes[0]].stage)
+                                    : std::string("the pipeline");
+        const char* remedy = "shorten its window or sweep, or first downsample (aggregate) or select less";
+        if (least.memory <= limits_.memory) {
+            fail("{} needs one buffer of {}, and the device allows {}; {}", who, format_bytes(least.largest_buffer),
+                 format_bytes(limits_.largest_buffer), remedy);
+        }
+        fail("{} needs at least {} on the device, and the budget leaves {}; raise --memory{}, or {}", who,
+             format_bytes(least.memory), format_bytes(limits_.memory), limits_.block > 0 ? ", lower --block" : "",
+             remedy);
+    }
+
+    const Graph& graph_;
+    const Limits& limits_;
+};
+
+}  // namespace
+
+Pass pass_of(const Graph& graph, std::vector<int> nodes) {
+    Pass pass{.nodes = std::move(nodes)};
+    for (const int index : pass.nodes) {
+        for (const auto& input : graph.nodes()[index].contract.inputs) {
+            auto& list = graph.is_source(input.stream) ? pass.sources : pass.loads;
+            if (!holds(pass.nodes, graph.stream(input.stream).producer) && !holds(list, input.stream)) {
+                list.push_back(input.stream);
+            }
+        }
+    }
+    return pass;
+}
+
+std::vector<std::vector<int>> connected_groups(const Graph& graph, const std::vector<int>& nodes) {
+    constexpr StreamId recording{-1};
+    std::map<int, int> group_of;
+    std::map<StreamId, int> first_user;
+    for (const int index : nodes) {
+        const Graph::Node& node = graph.nodes()[index];
+        group_of[index] = index;
+        for (const StreamId id : node.outputs) first_user[id] = index;
+        for (const auto& input : node.contract.inputs) {
+            const int other =
+                first_user.emplace(graph.is_source(input.stream) ? recording : input.stream, index).first->second;
+            const auto [kept, merged] = std::minmax({group_of[other], group_of[index]});
+            for (auto& entry : group_of) entry.second = entry.second == merged ? kept : entry.second;
+        }
+    }
+    std::map<int, std::vector<int>> members;
+    for (const auto& [index, group] : group_of) members[group].push_back(index);
+    std::vector<std::vector<int>> groups;
+    groups.reserve(members.size());
+    for (auto& entry : members) groups.push_back(std::move(entry.second));
+    return groups;
+}
+
+std::vector<Pass> fit_passes(const Graph& graph, const std::vector<int>& nodes, const Limits& limits) {
+    return Fitter(graph, limits).fit(nodes);
+}
+
+}  // namespace skymill

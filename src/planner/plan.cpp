@@ -1,0 +1,170 @@
+#include "planner/plan.h"
+
+#include "planner/fitting.h"
+
+namespace skymill {
+namespace {
+
+Count stored_bytes(const Graph& graph, StreamId id) {
+    const double bytes = static_cast<double>(graph.stream(id).rows) * static_cast<double>(graph.info(id).row_bytes());
+    return static_cast<Count>(std::min(bytes, 0x1p54));
+}
+
+/// The nodes that some product needs, in order.
+std::vector<int> needed_nodes(const Wiring& wiring) {
+    const Graph& graph = wiring.graph;
+    std::set<int> needed;
+    for (const Product& product : wiring.products) {
+        const auto* stream = std::get_if<StreamId>(&product.id);
+        needed.insert(stream != nullptr ? graph.stream(*stream).producer
+                                        : graph.producer_index(std::get<TableId>(product.id)));
+    }
+    for (int index = *needed.rbegin(); index >= 0; --index) {
+        if (!needed.contains(index)) continue;
+        const Contract& contract = graph.nodes()[index].contract;
+        for (const auto& input : contract.inputs) needed.insert(graph.stream(input.stream).producer);
+        for (const TableId table : contract.table_inputs) needed.insert(graph.producer_index(table));
+    }
+    needed.erase(-1);
+    return {needed.begin(), needed.end()};
+}
+
+/// Whether a node cannot start until an earlier pass has made and stored all of `input`.
+bool waits_for(const Graph& graph, const Contract& contract, const Contract::Input& input) {
+    if (!input.window.is_whole() || graph.is_source(input.stream)) return false;
+    const auto streams_along = [](const Contract::Input& other) { return !other.window.is_whole(); };
+    return graph.stream(input.stream).rows > 1 || std::ranges::any_of(contract.inputs, streams_along);
+}
+
+/// The nodes that can run together, in the order that they must, and the streams that are stored between them.
+struct Phases {
+    std::vector<std::vector<int>> groups;
+    std::set<StreamId> stored;
+};
+
+Phases find_phases(const Graph& graph, const std::vector<int>& nodes) {
+    Phases phases;
+    std::map<int, int> level_of{{-1, 0}};
+    std::map<int, std::set<int>> levels;
+    for (const int index : nodes) {
+        const Contract& contract = graph.nodes()[index].contract;
+        int level = 0;
+        for (const TableId table : contract.table_inputs)
+            level = std::max(level, level_of[graph.producer_index(table)] + 1);
+        for (const auto& input : contract.inputs) {
+            const bool waits = waits_for(graph, contract, input);
+            if (waits) phases.stored.insert(input.stream);
+            level = std::max(level, level_of[graph.stream(input.stream).producer] + (waits ? 1 : 0));
+        }
+        level_of[index] = level;
+        levels[level].insert(index);
+    }
+    for (auto& [level, members] : levels) {
+        // What an earlier level made and did not store is made again.
+        for (auto index = members.rbegin(); index != members.rend(); ++index) {
+            for (const auto& input : graph.nodes()[*index].contract.inputs) {
+                if (graph.is_source(input.stream) || phases.stored.contains(input.stream)) continue;
+                members.insert(graph.stream(input.stream).producer);
+            }
+        }
+        for (auto& group : connected_groups(graph, {members.begin(), members.end()}))
+            phases.groups.push_back(std::move(group));
+    }
+    return phases;
+}
+
+/// Crops may overlap, and passes may read the same samples, so each sample is counted by the first source that has it.
+void assign_counting(Plan& plan) {
+    const Graph& graph = plan.graph();
+    std::vector<Box> earlier;
+    for (Pass& pass : plan.passes) {
+        // A source comes before those that lie within it, since counting all of one costs nothing.
+        std::vector<StreamId> sources = pass.sources;
+        std::ranges::stable_sort(sources, std::ranges::greater(), [&](StreamId id) {
+            return std::pair(graph.info(id).row_size(), graph.stream(id).rows);
+        });
+        for (const StreamId id : sources) {
+            std::vector<Box> parts{graph.stream(id).box};
+            for (const Box& box : earlier) parts = boxes_without(parts, box);
+            if (!parts.empty()) pass.counted[id] = std::move(parts);
+            earlier.push_back(graph.stream(id).box);
+        }
+    }
+}
+
+/// Gives each duty to the first pass that can do it: writing a product, storing a stream, making a table.
+void assign_duties(Plan& plan) {
+    const Graph& graph = plan.graph();
+    std::map<int, Pass*> first_run;
+    for (Pass& pass : plan.passes) {
+        for (const int index : pass.nodes) {
+            if (first_run.emplace(index, &pass).second && !graph.nodes()[index].tables.empty())
+                pass.table_nodes.push_back(index);
+        }
+        for (const StreamId id : pass.loads) {
+            auto& stores = first_run.at(graph.stream(id).producer)->stores;
+            if (std::ranges::find(stores, id) == stores.end()) stores.push_back(id);
+        }
+    }
+    for (int index = 0; index < std::ssize(plan.wiring.products); ++index) {
+        if (const auto* stream = std::get_if<StreamId>(&plan.wiring.products[index].id)) {
+            first_run.at(graph.stream(*stream).producer)->products.push_back(index);
+        }
+    }
+}
+
+/// Up to `allowance` bytes of the streams stored between phases stay on the device.
+void place_passes(Plan& plan, const Phases& phases, Count allowance) {
+    plan.resident.clear();
+    plan.passes.clear();
+    Count fixed = 0;
+    for (const StreamId id : phases.stored) {
+        const Count bytes = stored_bytes(plan.graph(), id);
+        if (fixed + bytes > allowance || bytes > plan.limits.largest_buffer) continue;
+        plan.resident.insert(id);
+        fixed += bytes;
+    }
+    fixed += plan.limits.download_bytes();
+    Limits left = plan.limits;
+    left.memory -= fixed;
+    for (const auto& group : phases.groups) {
+        for (Pass& pass : fit_passes(plan.graph(), group, left)) plan.passes.push_back(std::move(pass));
+    }
+    plan.memory = fixed + std::ranges::max(plan.passes, {}, &Pass::memory).memory;
+}
+
+}  // namespace
+
+Limits limits_for(const DeviceInfo& device, Count memory, Count block) {
+    // Memory shared with the host is the page cache's too, and a CPU works fastest on blocks that stay in its cache.
+    const Count share = device.shares_host_memory ? std::min(device.memory / 4, Count{4} << 30) : device.memory / 4 * 3;
+    return {.memory = memory > 0 ? std::min(memory, device.memory) : share,
+            .largest_buffer = device.largest_buffer,
+            .block_bytes = Count{device.kind == DeviceKind::cpu ? 32 : 256} << 20,
+            .packed_block_bytes = Count{device.kind == DeviceKind::cpu ? 32 : 1024} << 20,
+            .block = block};
+}
+
+Count Plan::spilled_bytes() const {
+    Count bytes = 0;
+    for (const Pass& pass : passes) {
+        for (const StreamId id : pass.stores) bytes += resident.contains(id) ? 0 : stored_bytes(graph(), id);
+    }
+    return bytes;
+}
+
+Plan make_plan(const Pipeline& pipeline, const RecordingInfo& recording, const Limits& limits) {
+    Plan plan{.wiring = wire(pipeline, recording), .limits = limits};
+    const Phases phases = find_phases(plan.graph(), needed_nodes(plan.wiring));
+    try {
+        place_passes(plan, phases, limits.memory / 2);
+    } catch (const Error&) {
+        if (plan.resident.empty()) throw;
+        place_passes(plan, phases, 0);
+    }
+    assign_duties(plan);
+    assign_counting(plan);
+    return plan;
+}
+
+}  // namespace skymill

@@ -1,0 +1,141 @@
+#include <cmath>
+
+#include "astro/dispersion.h"
+#include "core/text.h"
+#include "stages/bursts/burst_tables.h"
+#include "stages/stage.h"
+#include "stages/step.h"
+#include "stages/time_axis.h"
+
+namespace skymill {
+namespace {
+
+template <typename Type>
+Type attribute_or(const StreamInfo& info, const char* name, const Type& otherwise) {
+    const auto found = info.attributes.find(name);
+    return found == info.attributes.end() ? otherwise : std::get<Type>(found->second);
+}
+
+void require_dedispersed(const StreamInfo& info) {
+    require_power_series(info);
+    require_sampling_time(info.axes[0]);
+    for (const std::string& name : axes_other_than(info, {"beam", "dm"})) {
+        if (info.axis(name).length == 1) continue;
+        fail("it searches one series for each beam and DM, and its input has {} entries along '{}'; put {} before it",
+             info.axis(name).length, name, name == "pol" ? "`intensity`" : "`dedisperse` or `aggregate`");
+    }
+}
+
+SearchedPart describe_part(const StreamInfo& info) {
+    SearchedPart part{.time = info.axes[0],
+                      .downsampling = attribute_or<Count>(info, "downsampling", 1),
+                      .first_dm_index = attribute_or<Count>(info, "first_dm_index", 0)};
+    part.dms =
+        info.has("dm") ? info.axis("dm").coordinates() : std::vector{info.observation.dedispersed_at.value_or(NAN)};
+    const auto band = info.observation.summed_band;
+    const double constant = attribute_or(info, "dispersion_constant", default_dispersion_constant);
+    for (const double dm : part.dms) {
+        const bool known = band && band->lowest > 0 && info.has("dm");
+        part.sweeps.push_back(known ? dispersion_delay(dm, band->lowest, band->highest, constant) : 0);
+    }
+    // Dedispersion writes zero where it has no samples.
+    const auto edge = attribute_or<std::string>(info, "edge", "");
+    part.request.zero_is_missing = !edge.empty();
+    if (edge == "pad") {
+        for (const double sweep : part.sweeps) {
+            part.request.spoilt_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
+        }
+    }
+    return part;
+}
+
+/// Other programs count in samples of the recording, unless the filterbank was made here from voltages.
+double counted_sample(const RecordingInfo& recording, const StreamInfo& info, double own_sample) {
+    const auto band = info.observation.summed_band;
+    const bool channelised = recording.samples.complex ||
+                             recording.observation.polarisations == Polarisations::voltages ||
+                             (band && band->channels > recording.axes[channel_axis].length);
+    return channelised ? own_sample : recording.axes[time_axis].step;
+}
+
+/// The baseline takes away the noise of wider boxcars, and faint pulses with it, but not the smear of a bright one.
+Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& finest) {
+    const Parameters& parameters = context.parameters;
+    const double baseline = attribute_or(info, "baseline", HUGE_VAL);
+    const auto useful = static_cast<Count>(std::min(0.7 * baseline / finest.step, 0x1p40));
+    if (!parameters.has("max_width")) return std::min<Count>(useful, 4096);
+    const Count asked = parameters.samples("max_width", finest);
+    if (asked > useful && std::isfinite(baseline)) {
+        context.warnings.push_back(
+            fmt::format("widths above {} are left out, since a baseline of {} was removed; raise it",
+                        format_seconds(0.7 * baseline), format_seconds(baseline)));
+    }
+    return std::min(asked, useful);
+}
+
+void plan_single_pulse(StageContext& context) {
+    const Parameters& parameters = context.parameters;
+    Graph& graph = context.graph;
+    const std::vector<StreamId> streams = context.streams();
+    const StreamInfo& first = graph.info(streams[0]);
+    BurstSearch search{.coincidence = parameters.number("coincidence"), .observation = first.observation};
+    for (const StreamId stream : streams) {
+        require_dedispersed(graph.info(stream));
+        search.parts.push_back(describe_part(graph.info(stream)));
+    }
+    if (first.rows() < Tier::least_rows) {
+        throw LeftOut(
+            fmt::format("{} samples are too few to show their noise; it takes {}", first.rows(), Tier::least_rows));
+    }
+
+    Axis finest = first.axes[0];
+    finest.step /= static_cast<double>(search.parts[0].downsampling);
+    const Count most_width = widest_boxcar(context, first, finest);
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+        SearchedPart& part = search.parts[i];
+        part.request.most_width = std::max<Count>(most_width / part.downsampling, 1);
+        part.request.threshold = static_cast<float>(parameters.number("threshold"));
+        part.request.capacity = parameters.integer("max_events");
+        part.tiers = add_boxcar_search(graph, streams[i], part.request);
+    }
+    search.beams = first.has("beam") ? first.axis("beam") : Axis{};
+    search.tsamp = counted_sample(graph.recording(), first, finest.step);
+    search.attributes["dispersion_constant"] = attribute_or(first, "dispersion_constant", default_dispersion_constant);
+    if (const auto band = first.observation.summed_band) search.attributes["reference_frequency"] = band->highest;
+
+    const std::vector<TableId> tables = add_burst_tables(graph, std::move(search));
+    context.publish(tables[0]);
+    context.publish(tables[1], "events", true);
+}
+
+}  // namespace
+
+StageType single_pulse_stage() {
+    using Kind = Parameter::Kind;
+    return {
+        .name = "single_pulse",
+        .summary =
+            "Finds pulses in dedispersed series with boxcars, and gives one row for each, strongest first. "
+            "The port 'events' has the detections that they were clustered from.",
+        .parameters = {{.name = "threshold", .default_text = "7", .help = "The least S/N.", .least = 1, .most = 1e4},
+                       {.name = "max_width",
+                        .kind = Kind::length,
+                        .help = "The widest boxcar: by default 4096 samples, counted before dedisperse downsamples, "
+                                "and never more than 0.7 of the baseline that was removed."},
+                       {.name = "max_events",
+                        .kind = Kind::integer,
+                        .default_text = "100000",
+                        .help = "The most detections kept. Beyond it the weakest are dropped, and counted.",
+                        .least = 1,
+                        .most = 1e7},
+                       {.name = "coincidence",
+                        .default_text = "0.5",
+                        .help = "A pulse in more than this share of the beams, and in three at least, is marked as "
+                                "interference; 1 marks none.",
+                        .least = 0,
+                        .most = 1}},
+        .plan = plan_single_pulse,
+        .takes_parts = true};
+}
+
+}  // namespace skymill

@@ -1,0 +1,11 @@
+#include "stages/stage.h"
+
+namespace skymill {
+
+StageType dedisperse_stage();
+
+std::vector<StageType> dedispersion_stages() {
+    return {dedisperse_stage()};
+}
+
+}  // namespace skymill

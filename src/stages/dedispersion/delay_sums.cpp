@@ -1,0 +1,179 @@
+#include "stages/dedispersion/delay_sums.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace skymill {
+namespace {
+
+/// In samples: the most that a trial's sweep across one sub-band differs from the sweep that the sub-band was summed
+/// at.
+constexpr double sub_band_error = 1.5;
+/// With fewer, sub-bands save too little.
+constexpr Count least_channels_to_split = 16;
+constexpr double least_trials_in_group = 4;
+/// The kernel takes as long for fewer outputs of a job.
+constexpr Count half_batch = DelaySums::batch / 2;
+
+}  // namespace
+
+void DelaySums::add(const Outputs& wanted) {
+    for (Range chosen; chosen.end() < wanted.count;) {
+        chosen = {chosen.end(), std::min<Count>(batch, wanted.count - chosen.end())};
+        while (!add_job(wanted, chosen)) chosen.count /= 2;
+    }
+    outputs += wanted.count;
+}
+
+bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
+    Job job{static_cast<int>(terms.size()), static_cast<int>(wanted.sources.size()),
+            static_cast<int>(wanted.first_output + chosen.first * wanted.output_step),
+            static_cast<int>(wanted.output_step), static_cast<int>(chosen.count)};
+    // What all of an output's terms share is taken out as its shift, which leaves the outputs reading the same rows.
+    std::vector<std::vector<int>> delays(chosen.count, std::vector<int>(job.terms));
+    for (int i = 0; i < job.outputs; ++i) {
+        for (int term = 0; term < job.terms; ++term)
+            delays[i][term] = static_cast<int>(wanted.delay(chosen.first + i, term));
+        job.shifts[i] = std::ranges::min(delays[i]);
+    }
+    const int least_shift = std::ranges::min(std::span(job.shifts).first(job.outputs));
+    for (int i = 0; i < job.outputs; ++i) job.shifts[i] -= least_shift;
+    job.longest_shift = std::ranges::max(job.shifts);
+
+    for (int index = 0; index < job.terms; ++index) {
+        std::array<int, batch> own{};
+        for (int i = 0; i < batch; ++i) own[i] = i < job.outputs ? delays[i][index] - job.shifts[i] : own[0];
+        const auto [least, most] = std::ranges::minmax(own);
+        if (most - least > most_offset) {
+            terms.resize(job.first_term);
+            return false;
+        }
+        Term& term = terms.emplace_back(Term{wanted.sources[index], least, most - least});
+        for (int i = 0; i < batch; ++i) term.offsets[i] = own[i] - least;
+        job.longest_delay = std::max(job.longest_delay, most);
+    }
+    jobs.push_back(job);
+    longest_shift = std::max<Count>(longest_shift, job.longest_shift);
+    return true;
+}
+
+DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact)
+    : band_(std::move(band)), dms_(std::move(dms)), falling_channels_(band_.frequencies.size()) {
+    band_.tsamp *= static_cast<double>(downsampling);
+    // One order of summation gives rising and falling bands the same bits.
+    std::iota(falling_channels_.begin(), falling_channels_.end(), 0);
+    std::ranges::stable_sort(falling_channels_, std::greater(), [&](int i) { return band_.frequencies[i]; });
+    const auto channels = static_cast<double>(falling_channels_.size());
+    if (exact || channels < least_channels_to_split || dms_.size() < 2 || band_.sweep(1) == 0) return;
+    // This many make the two steps about equal in work.
+    const double sub_bands = std::round(std::sqrt(1.25 * channels));
+    const double dm_span = 2 * sub_band_error * sub_bands / band_.sweep(1);
+    if ((dms_[1] - dms_[0]) * (least_trials_in_group - 1) > dm_span) return;
+    split_band(static_cast<Count>(sub_bands));
+    group_trials(dm_span);
+}
+
+Count DelayPlan::delay(double dm, double frequency) const {
+    return std::llround(band_.delay(dm, frequency));
+}
+
+void DelayPlan::split_band(Count sub_bands) {
+    // Sub-bands of equal sweep, not equal width, have equal errors.
+    const double sweep_each = band_.sweep(1) / static_cast<double>(sub_bands);
+    Count latest = -1;
+    for (const int channel : falling_channels_) {
+        const auto own =
+            std::min(static_cast<Count>(band_.delay(1, band_.frequencies[channel]) / sweep_each), sub_bands - 1);
+        if (std::exchange(latest, own) != own) sub_bands_.emplace_back();
+        sub_bands_.back().push_back(channel);
+    }
+}
+
+void DelayPlan::group_trials(double dm_span) {
+    for (Count first = 0; first < std::ssize(dms_); first = groups_.back().trials.end()) {
+        const double step = first == 0 ? dms_[1] - dms_[0] : dms_[first] - dms_[first - 1];
+        auto count = static_cast<Count>(std::min(dm_span / step, 1e6)) + 1;
+        if (count > half_batch) count -= count % half_batch;
+        const double middle = dms_[first] + static_cast<double>(count - 1) * step / 2;
+        const Count within = std::ranges::upper_bound(dms_, middle + dm_span / 2) - dms_.begin() - first;
+        groups_.push_back({{first, std::min(count, within)}, middle});
+    }
+}
+
+Count DelayPlan::spread() const {
+    Count widest = 0;
+    for (const auto& [trials, dm] : groups_) {
+        widest = std::max(widest, delay(dms_[trials.end() - 1] - dms_[trials.first], band_.lowest) + 2);
+    }
+    return widest;
+}
+
+Count DelayPlan::table_bytes() const {
+    // Outputs far apart in DM have a job each.
+    const Count outputs = groups_.empty() ? std::ssize(dms_) : std::ssize(groups_);
+    const Count sweep_each = groups_.empty() ? sweep() : sweep() / std::ssize(sub_bands_);
+    const Count jobs = std::min(outputs, ceil_div(outputs, DelaySums::batch) + 2 * sweep_each / DelaySums::most_offset);
+    const Count later_jobs = std::ssize(groups_) + std::ssize(dms_) / half_batch;
+    const Count terms = jobs * std::ssize(falling_channels_) + later_jobs * std::ssize(sub_bands_);
+    return terms * static_cast<Count>(sizeof(DelaySums::Term));
+}
+
+std::string DelayPlan::identity() const {
+    std::string text = fmt::format("{} {} {} {} ", band_.tsamp, band_.constant, dms_.size(), groups_.size());
+    for (const auto* numbers : {&dms_, &band_.frequencies}) {
+        text.append(reinterpret_cast<const char*>(numbers->data()), numbers->size() * sizeof(double));
+    }
+    return text;
+}
+
+std::vector<DelaySums> DelayPlan::steps() const {
+    const auto& frequencies = band_.frequencies;
+    if (groups_.empty()) {
+        DelaySums direct;
+        direct.add({falling_channels_, 0, 1, std::ssize(dms_),
+                    [&](Count trial, Count term) { return delay(dms_[trial], frequencies[falling_channels_[term]]); }});
+        return {direct};
+    }
+
+    // How much later than at its group's middle DM a trial reads a sub-band.
+    const auto shift = [&](const Group& group, Count trial, Count sub_band) {
+        const auto& channels = sub_bands_[sub_band];
+        const double offset = dms_[group.trials.first + trial] - group.dm;
+        return std::llround(
+            (band_.delay(offset, frequencies[channels.front()]) + band_.delay(offset, frequencies[channels.back()])) /
+            2);
+    };
+    // A partial sum starts where its group's first trial reads it, so the second step needs few rows beyond its own.
+    const auto start = [&](const Group& group, Count sub_band) {
+        const double top = frequencies[sub_bands_[sub_band].front()];
+        return std::max<Count>(shift(group, 0, sub_band), -delay(group.dm, top));
+    };
+
+    const Count sub_bands = std::ssize(sub_bands_);
+    DelaySums within;
+    for (Count sub_band = 0; sub_band < sub_bands; ++sub_band) {
+        const auto& channels = sub_bands_[sub_band];
+        std::vector<Count> starts;
+        starts.reserve(groups_.size());
+        for (const Group& group : groups_) starts.push_back(start(group, sub_band));
+        within.add({channels, sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
+                        return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
+                    }});
+    }
+    DelaySums across;
+    std::vector<int> partials(sub_bands);
+    std::iota(partials.begin(), partials.end(), 0);
+    for (const Group& group : groups_) {
+        across.add({partials, group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
+                        return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
+                    }});
+        for (int& partial : partials) partial += static_cast<int>(sub_bands);
+    }
+    return {within, across};
+}
+
+}  // namespace skymill

@@ -1,0 +1,53 @@
+#include "stages/dedispersion/dm_grid.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "stages/time_axis.h"
+
+namespace skymill {
+
+DispersedBand::DispersedBand(const StreamInfo& info, double dispersion_constant)
+    : frequencies(info.axis("channel").coordinates()),
+      channel_width(std::abs(info.observation.channel_width)),
+      tsamp(info.axes[0].step),
+      constant(dispersion_constant),
+      lowest(std::ranges::min(frequencies)),
+      highest(std::ranges::max(frequencies)) {
+    require_sampling_time(info.axes[0]);
+    if (info.axis("channel").unit != "MHz") {
+        fail("the recording does not give its channels' frequencies; add --set input.fch1=... --set input.foff=...");
+    }
+    if (lowest <= 0) {
+        fail("a channel at {:g} MHz has no dispersion delay; select those above 0, or correct input.fch1", lowest);
+    }
+    if (channel_width == 0 && frequencies.size() > 1) {
+        channel_width = (highest - lowest) / static_cast<double>(frequencies.size() - 1);
+    }
+}
+
+double DispersedBand::smearing(double dm) const {
+    return 2 * constant * dm * channel_width / std::pow((lowest + highest) / 2, 3) / tsamp;
+}
+
+Count GridRule::downsampling(const DispersedBand& band, double dm) const {
+    const double longest = std::min(resolution * band.smearing(dm), 0x1p30);
+    Count factor = least_downsampling;
+    while (static_cast<double>(2 * factor) <= longest) factor *= 2;
+    return factor;
+}
+
+double GridRule::next_trial(const DispersedBand& band, double dm) const {
+    const double in_channel = band.smearing(1);
+    // The rule takes the sweep to be linear in frequency, which falls far short in a band of an octave or more.
+    const double linear_sweep = in_channel * (1 + (band.highest - band.lowest) / band.channel_width);
+    const double across_band = std::max(linear_sweep, band.sweep(1) / 1.1) / 4;
+    const double a2 = in_channel * in_channel;
+    const double b2 = across_band * across_band;
+    const double sample = std::hypot(static_cast<double>(downsampling(band, dm)), pulse_width / band.tsamp);
+    const double growth = tolerance * tolerance;
+    const double allowed = (growth - 1) * sample * sample + growth * a2 * dm * dm;
+    return (b2 * dm + std::sqrt((a2 + b2) * allowed - a2 * b2 * dm * dm)) / (a2 + b2);
+}
+
+}  // namespace skymill

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "astro/dispersion.h"
+#include "core/stream_info.h"
+
+namespace skymill {
+
+/// What dispersion depends on in a recording.
+struct DispersedBand {
+    std::vector<double> frequencies;  ///< MHz, in the stream's order.
+    double channel_width = 0;         ///< MHz, positive.
+    double tsamp = 0;
+    double constant = default_dispersion_constant;
+    double lowest = 0;
+    double highest = 0;
+
+    /// Throws Error, with the remedy, if the stream lacks its frequencies or its sampling time.
+    DispersedBand(const StreamInfo& info, double dispersion_constant);
+
+    /// In samples, after the highest channel.
+    double delay(double dm, double frequency) const {
+        return dispersion_delay(dm, frequency, highest, constant) / tsamp;
+    }
+    double sweep(double dm) const { return delay(dm, lowest); }
+    /// In samples, within a channel at the band's centre.
+    double smearing(double dm) const;
+};
+
+/// How finely DM and time are sampled.
+struct GridRule {
+    /// The factor by which a pulse's effective width grows at one step from its DM.
+    double tolerance = 1.1;
+    double pulse_width = 40e-6;  ///< Seconds.
+    /// The longest sample, as a share of the smearing.
+    double resolution = 0.5;
+    Count least_downsampling = 1;
+
+    Count downsampling(const DispersedBand& band, double dm) const;
+    /// By the rule of the dedisp library, with the sampling time after downsampling.
+    double next_trial(const DispersedBand& band, double dm) const;
+};
+
+}  // namespace skymill
