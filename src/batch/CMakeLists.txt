@@ -1,2 +1,2 @@
 skymill_layer(batch)
-target_link_libraries(skymill_batch PUBLIC skymill_scheduler PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(skymill_batch PUBLIC skymill_scheduler skymill_findings PRIVATE nlohmann_json::nlohmann_json)

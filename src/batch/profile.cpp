@@ -1,7 +1,7 @@
 #include "batch/profile.h"
 
-#include "batch/text_table.h"
 #include "core/text.h"
+#include "findings/text_table.h"
 
 namespace skymill {
 namespace {

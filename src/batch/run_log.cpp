@@ -6,19 +6,16 @@
 #include <chrono>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "batch/inputs.h"
 #include "batch/shard.h"
+#include "findings/log_file.h"
 
 namespace skymill {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr std::string_view log_prefix = "skymill-log";
-constexpr std::string_view log_extension = ".jsonl";
 
 std::string log_name(const Shard& shard) {
     return fmt::format("{}{}{}", log_prefix, shard_suffix(shard), log_extension);
@@ -40,6 +37,12 @@ std::string utc_now() {
 
 std::string dumped(const Json& value) {
     return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void add_file_name(Json& line, const std::string& key, const std::string& name) {
+    line[key] = name;
+    if (as_valid_utf8(name) != name)
+        line[key + exact_name_suffix] = std::vector<unsigned char>(name.begin(), name.end());
 }
 
 bool ends_in_mid_line(int descriptor) {
@@ -74,8 +77,8 @@ void RunLog::add(const Outcome& outcome) {
     const bool replaced = outcome.kind == Outcome::Kind::done && !outcome.reason.empty();
     Json line = Json::object();
     line["time"] = utc_now();
-    line["recording"] = outcome.job->files[0].real_path;
-    line["result"] = outcome.job->result_name;
+    add_file_name(line, "recording", outcome.job->files[0].real_path);
+    add_file_name(line, "result", outcome.job->result_name);
     line["pipeline"] = pipeline_name_;
     line["outcome"] = kind_name(outcome.kind);
     line["reason"] = replaced ? "replaced a result that " + outcome.reason : outcome.reason;
@@ -103,27 +106,6 @@ void RunLog::flush() {
 
 std::string json_text(const std::string& text) {
     return dumped(text);
-}
-
-bool is_log_name(std::string_view file_name) {
-    return file_name.starts_with(log_prefix) && file_name.ends_with(log_extension);
-}
-
-Count read_log(const std::string& path, const std::function<void(LogEntry)>& take) {
-    std::ifstream file(path);
-    if (!file) fail("{}: cannot open it: {}", path, std::generic_category().message(errno));
-    Count damaged = 0;
-    for (std::string text; std::getline(file, text);) {
-        if (text.empty()) continue;
-        try {
-            const Json line = Json::parse(text);
-            take({line.at("time"), line.at("recording"), line.at("result"), line.at("pipeline"), line.at("outcome"),
-                  line.at("reason"), line.at("device"), line.at("seconds")});
-        } catch (const Json::exception&) {
-            ++damaged;
-        }
-    }
-    return damaged;
 }
 
 }  // namespace skymill

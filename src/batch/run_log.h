@@ -28,24 +28,7 @@ private:
     std::string unwritten_;
 };
 
-/// One line of a log.
-struct LogEntry {
-    std::string time;  ///< UTC, in a form that sorts.
-    std::string recording;
-    std::string result;  ///< Relative to the log's folder.
-    std::string pipeline;
-    std::string outcome;
-    std::string reason;
-    std::string device;
-    double seconds = 0;
-};
-
 /// `text` as a JSON string; bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const std::string& text);
-
-bool is_log_name(std::string_view file_name);
-
-/// Calls `take` for each entry, and returns the number of damaged lines, which a full disk leaves.
-Count read_log(const std::string& path, const std::function<void(LogEntry)>& take);
 
 }  // namespace skymill

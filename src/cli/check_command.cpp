@@ -1,9 +1,9 @@
-#include "batch/text_table.h"
 #include "cli/command.h"
 #include "cli/option_values.h"
 #include "core/file.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "findings/text_table.h"
 #include "planner/plan.h"
 
 namespace skymill {

@@ -1,7 +1,7 @@
-#include "batch/collection.h"
 #include "batch/inputs.h"
 #include "cli/command.h"
 #include "core/text.h"
+#include "findings/collection.h"
 #include "io/result/pending_file.h"
 
 namespace skymill {
@@ -18,17 +18,31 @@ void write_collection(const Collection& collection, const std::string& path) {
     output.publish();
 }
 
+Collection collect_folder(const std::string& folder, const std::vector<std::string>& groups) {
+    if (!describe_file(folder).is_folder)
+        fail<UsageError>("{}: there is no such folder; name the one that `run -o` was given", folder);
+    std::vector<std::string> files;
+    for (const FoundFile& found : find_files({folder}).files) {
+        if (!found.fault.empty()) say("warning: " + found.fault);
+        if (!found.file.is_pipe && !found.file.is_folder) files.push_back(found.file.path);
+    }
+    Collection collection(files, groups);
+    for (const std::string& warning : collection.warnings()) say("warning: " + warning);
+    if (collection.entries().empty())
+        fail<UsageError>("{}: it holds no result and no log; name the folder that `run -o` was given", folder);
+    return collection;
+}
+
 int collect_results(const Arguments& arguments) {
     const std::string path = arguments.text("--output", "-");
     refuse_to_replace_data(path, "-o");
-    const Collection collection(arguments.text("DIR"), arguments.list("--table"));
+    const Collection collection = collect_folder(arguments.text("DIR"), arguments.list("--table"));
     write_collection(collection, path);
 
-    for (const std::string& warning : collection.warnings()) say("warning: " + warning);
     std::map<std::string, Count> outcomes{{"done", 0}};
     Count candidates = 0;
-    for (const auto& [result, entry] : collection.entries()) {
-        const LogEntry& last = entry.last;
+    for (const Collection::Entry& entry : collection.entries()) {
+        const LogEntry& last = entry.run;
         ++outcomes[last.outcome];
         candidates += entry.candidates;
         if (last.outcome != "done") say(last.outcome + ": " + (last.reason.empty() ? last.recording : last.reason));

@@ -1,9 +1,10 @@
 #include <filesystem>
+#include <set>
 
 #include "batch/inputs.h"
-#include "batch/run_log.h"
 #include "cli/reporting.h"
 #include "core/text.h"
+#include "findings/run_history.h"
 #include "io/read/recognise.h"
 
 namespace skymill {
@@ -24,9 +25,7 @@ class ReportInputs {
 public:
     explicit ReportInputs(const std::vector<std::string>& paths) {
         const std::vector<FoundFile> files = find_files(paths).files;
-        for (const FoundFile& found : files) {
-            if (is_log(found)) add_log(found.file.path);
-        }
+        add_logs(files);
         for (const FoundFile& found : files) {
             if (!is_log(found)) add_file(found);
         }
@@ -51,22 +50,25 @@ private:
         return found->second;
     }
 
-    /// The latest line about a result counts. Until its file turns up, one that was done is lost.
-    void add_log(const std::string& path) {
-        const std::string folder = path.substr(0, path.rfind('/') + 1);
-        const auto take = [&](const LogEntry& line) {
-            const Count place = place_of(folder + line.result);
-            if (line.time < logged_at_[place]) return;
-            logged_at_[place] = line.time;
-            const bool done = line.outcome == "done" || line.outcome == "skipped";
-            inputs[place] = {folder + line.result, line.recording, done ? "lost" : line.outcome,
-                             done ? "its result, " + line.result + ", is gone" : line.reason};
-        };
-        try {
-            if (const Count damaged = read_log(path, take); damaged > 0)
-                say(fmt::format("warning: {}: passed over {} damaged lines", path, damaged));
-        } catch (const Error& error) {
-            inputs.push_back({path, "", "unreadable", error.what()});
+    /// Until its file turns up, a result that was made is lost. Each failure is an input of its own.
+    void add_logs(const std::vector<FoundFile>& files) {
+        std::vector<std::string> paths;
+        std::set<std::string> seen;
+        for (const FoundFile& found : files) {
+            const InputFile& file = found.file;
+            if (file.bytes > 0 && !file.is_pipe && !file.is_folder && seen.insert(key_of(file.path)).second)
+                paths.push_back(file.path);
+        }
+        const RunHistory history(paths);
+        for (const std::string& warning : history.warnings) say("warning: " + warning);
+        for (const auto& [log, reason] : history.unreadable_logs) inputs.push_back({log, "", "unreadable", reason});
+        for (const auto& [path, attempts] : history.results) {
+            if (const auto& made = attempts.success) {
+                const Count place = place_of(path);
+                inputs[place] = {path, made->recording, "lost", "its result, " + made->result + ", is gone"};
+            }
+            for (const LogEntry& line : attempts.failures)
+                inputs.push_back({path, line.recording, line.outcome, line.reason});
         }
     }
 
@@ -83,13 +85,11 @@ private:
             passed_over.push_back(path);
             return;
         }
-        // Whatever is under the name of a run that failed is older, and is shown only if it is asked for by name.
-        report::Input& input = inputs[place_of(path)];
-        if (input.outcome == "lost" || found.named) input = {path, input.recording};
+        const Count place = place_of(path);
+        inputs[place] = {path, inputs[place].recording};
     }
 
     std::map<std::string, Count> places_;
-    std::map<Count, std::string> logged_at_;
 };
 
 int make_report(const Arguments& arguments) {

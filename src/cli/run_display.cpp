@@ -1,8 +1,8 @@
 #include "cli/run_display.h"
 
-#include "batch/findings.h"
 #include "cli/command.h"
 #include "core/text.h"
+#include "findings/summary.h"
 
 namespace skymill {
 namespace {

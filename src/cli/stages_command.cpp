@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "batch/text_table.h"
 #include "cli/command.h"
 #include "core/file.h"
 #include "core/text.h"
+#include "findings/text_table.h"
 #include "pipeline/pipeline.h"
 
 namespace skymill {

@@ -1,8 +1,9 @@
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
-#include "batch/findings.h"
 #include "batch/workplace.h"
 #include "core/file.h"
+#include "findings/summary.h"
 #include "io/result/result_file.h"
 
 namespace skymill::test {
@@ -15,6 +16,14 @@ void write_result(const std::string& path, const std::string& source, const std:
         result->add_table(named.group, named.table);
     }
     result->commit({{"source_file", "/data/x.fil"}, {"device", "GPU"}, {"pipeline_name", "search"}});
+}
+
+/// A line about out/x.h5, written at `second`.
+std::string log_line(int second, const std::string& recording, const std::string& outcome) {
+    return fmt::format(R"({{"time":"2026-01-01T00:00:{:02}.000Z","recording":"{}","result":"x.h5","pipeline":"search",)"
+                       R"("outcome":"{}","reason":"","seconds":{},"device":"GPU"}})"
+                       "\n",
+                       second, recording, outcome, outcome == "done" ? 1.5 : 0.25);
 }
 
 const NamedTable all_events{"events", {{{"snr", "", {9, 8, 7}}, {"dm", "pc/cm3", {1, 2, 3}}}}};
@@ -67,6 +76,76 @@ TEST_CASE("collect lists what failed or was lost, by the latest word of any log"
     CHECK_CONTAINS(place.shell("skymill collect out").err, "\n3 done, 0 candidates");
     place.run("in -o out");
     CHECK(place.logged("out", "skipped") == 3);
+}
+
+TEST_CASE("a good result keeps its candidates in collect, whatever was tried under its name later") {
+    const Workplace place;
+    write_result(place / "out/x.h5", "", {sifted_bursts});
+    write_result(place / "out/x.earlier.h5", "", {sifted_pulsars});
+    std::string log = log_line(1, "/data/x.fil", "done");
+    std::string summary;
+    SUBCASE("a failure") {
+        log += log_line(2, "/data/x.fil", "failed");
+        summary = "2 done, 1 failed, 3 candidates";
+    }
+    SUBCASE("an interruption") {
+        log += log_line(2, "/data/x.fil", "interrupted");
+        summary = "2 done, 1 interrupted, 3 candidates";
+    }
+    SUBCASE("another recording, which stays listed when the first is skipped") {
+        log += log_line(2, "/other/x.fil", "failed") + log_line(3, "/data/x.fil", "skipped");
+        summary = "2 done, 1 failed, 3 candidates";
+    }
+    SUBCASE("a failure that was made good") {
+        log = log_line(3, "/data/x.fil", "skipped") + log + log_line(2, "/data/x.fil", "failed");
+        summary = "2 done, 3 candidates";
+    }
+    place.write("out/skymill-log.jsonl", log);
+    const ProgramRun run = place.shell("skymill collect out");
+    CHECK_CONTAINS(run.err, summary);
+    CHECK_CONTAINS(run.out, "out/x.h5,,,2,bursts,");
+    CHECK_CONTAINS(run.out, "out/x.earlier.h5,,,1,pulsars,");
+}
+
+TEST_CASE("collect lists a recording that was moved once, at its new place") {
+    const Workplace place;
+    write_result(place / "out/x.h5", "", {sifted_pulsars});
+    place.write("new/x.fil", "");
+    const std::string moved = place / "new/x.fil";
+    std::string log;
+    SUBCASE("after it was done") {
+        log = log_line(1, "/data/x.fil", "done") + log_line(2, moved, "skipped");
+    }
+    SUBCASE("and missed at its old place") {
+        log = log_line(1, "/data/x.fil", "done") + log_line(2, "/data/x.fil", "failed") + log_line(3, moved, "skipped");
+    }
+    place.write("out/skymill-log.jsonl", log);
+    const ProgramRun run = place.shell("skymill collect out");
+    CHECK_CONTAINS(run.err, "1 done, 1 candidate");
+    CHECK_CONTAINS(run.out, "\n" + moved + ",done,,1.5,");
+}
+
+TEST_CASE("collect takes a result that was never closed, and so does not name its recording") {
+    const Workplace place;
+    const auto result = create_result(place / "out/stdin.recovered.h5");
+    result->add_table(sifted_bursts.group, sifted_bursts.table);
+    result->commit({});
+    CHECK_CONTAINS(place.shell("skymill collect out").err, "1 done, 2 candidates");
+}
+
+TEST_CASE("names that are not UTF-8 are logged and collected exactly") {
+    Workplace place;
+    place.add_recording("in/caf\xe9.fil");
+    place.add_recording("in/caf\xe8.fil");
+    REQUIRE(place.run("in -o out").status == 0);
+    CHECK_CONTAINS(place.shell("skymill collect out").err, "2 done, 0 candidates");
+    CHECK_CONTAINS(place.shell("cp out/skymill-log.jsonl both.jsonl; rm out/caf$'\\xe8'*; skymill collect out").err,
+                   "1 done, 1 lost");
+
+    // The logs of skymill 0.1 have only the name with U+FFFD in it.
+    place.shell(R"(sed -E 's/"[a-z]+_bytes":[^]]*],//g' both.jsonl >out/skymill-log.jsonl)");
+    REQUIRE(read_text_file(place / "out/skymill-log.jsonl").find("_bytes") == std::string::npos);
+    CHECK_CONTAINS(place.shell("skymill collect out").err, "1 done, 0 candidates");
 }
 
 }  // namespace skymill::test

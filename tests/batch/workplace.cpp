@@ -3,9 +3,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include "batch/run_log.h"
 #include "core/file.h"
 #include "core/text.h"
+#include "findings/log_file.h"
 #include "io/result/result_reader.h"
 
 namespace skymill::test {

@@ -1,4 +1,4 @@
-#include "batch/text_table.h"
+#include "findings/text_table.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "batch/findings.h"
+#include "findings/summary.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "batch/text_table.h"
 #include "core/error.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "findings/text_table.h"
 
 namespace skymill {
 namespace {

@@ -1,0 +1,2 @@
+skymill_layer(findings)
+target_link_libraries(skymill_findings PUBLIC skymill_io PRIVATE nlohmann_json::nlohmann_json)
