@@ -2,11 +2,17 @@
 // read. Whatever is computed from a missing value is missing, comparisons included.
 
 #include "complex.cl"
+#if KEEPS_DIGITS
+#include "wide.cl"
+#endif
 
 #define POLE(value) noted(value, (value) != 0, &ordinary)
 #define LOAD_REAL(value) noted((real)(value), isfinite((real)(value)), &ordinary)
 #define LOAD_COMPLEX(value) ((real2)(LOAD_REAL((value).x), LOAD_REAL((value).y)))
 #define LOAD_INDEX(value) ((value) < 0 ? (real)NAN : (real)(value))
+#define WIDE_POLE(value) (POLE(wide_sign(value)), (value))
+#define LOAD_WIDE_INDEX(value) ((value) < 0 ? widen(NAN) : wide_integer(value))
+#define ORDERED(a, relation, b) verdict(wide_order(a, b) relation 0, wide_order(a, b), 0)
 #define CHOOSE(condition, a, b) (isnan(condition) ? (a) * (real)NAN : (condition) != 0 ? (a) : (b))
 
 // An infinite result is no overflow where an input was infinite, or where it is the answer, as for log(0).

@@ -19,8 +19,15 @@ Pipeline pipeline_from(const std::string& text, const RunSettings& settings) {
     return is_name ? load_pipeline(text, settings.sets) : parse_pipeline(text, "test.yaml", settings.sets);
 }
 
+Device& device_without_doubles() {
+    DeviceInfo info = device().info();
+    info.doubles = false;
+    static auto* const opened = new Device(info);
+    return *opened;
+}
+
 Results run_on(const Pipeline& pipeline, Reader& reader, const RunSettings& settings) {
-    Device& chosen = settings.as_gpu ? device_as_gpu() : device();
+    Device& chosen = settings.without_doubles ? device_without_doubles() : settings.as_gpu ? device_as_gpu() : device();
     const Plan plan = make_plan(pipeline, reader.info(), limits_for(chosen.info(), settings.memory, settings.block));
     MemorySink sink;
     const RunReport report = RecordingRun(chosen, reader, plan).run(sink, P_tmpdir);

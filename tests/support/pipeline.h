@@ -59,6 +59,7 @@ struct RunSettings {
     std::vector<std::string> sets;  ///< As --set.
     bool as_pipe = false;           ///< Hides the length of `Samples`, as a pipe would.
     bool as_gpu = false;            ///< Gives a CPU device the kernel variants that a GPU gets.
+    bool without_doubles = false;   ///< Hides the device's double precision.
 };
 
 /// Runs a pipeline, given as YAML text or as a shipped one's name, through the real planner and scheduler.

@@ -11,12 +11,18 @@ namespace skymill {
 struct Code {
     std::string text;
     bool complex = false;
+    /// The same value as a `wide` or `wide2` of wide.cl, where that has more digits of it.
+    std::string wide;
+    /// Whether it comes from an index or a coordinate, whose digits the operations on it must keep.
+    bool exact = false;
 };
 
 /// A formula for map.cl: declarations, and the variable that then holds the value.
 struct Translation {
     std::string statements;
     Code value;
+    /// Whether the statements need wide.cl.
+    bool wide = false;
 };
 
 /// An operation that only real values have was given a complex one.

@@ -20,7 +20,7 @@ struct AxisTable {
 class MapScope {
 public:
     MapScope(const StageContext& context, const Broadcast& shapes, std::vector<std::string> names, bool doubles)
-        : graph_(context.graph), shapes_(shapes), out_(shapes.contract.outputs[0].info) {
+        : graph_(context.graph), shapes_(shapes), out_(shapes.contract.outputs[0].info), doubles_(doubles) {
         using std::numbers::e, std::numbers::pi;
         for (const auto& [name, value] :
              std::map<std::string, double>{{"pi", pi}, {"e", e}, {"nan", NAN}, {"inf", INFINITY}}) {
@@ -92,24 +92,26 @@ private:
         const std::string place =
             dense ? "i" : fmt::format("({}) * pitch{} + {}", in_frames ? row : element, i, in_frames ? element : row);
         const bool complex = is_complex(info.element);
-        return {fmt::format("{}(in{}[offset{} + {}])",
-                            complex                          ? "LOAD_COMPLEX"
-                            : info.element == Element::int32 ? "LOAD_INDEX"
-                                                             : "LOAD_REAL",
-                            i, i, place),
-                complex};
+        const std::string stored = fmt::format("in{0}[offset{0} + {1}]", i, place);
+        if (info.element == Element::int32) {
+            return {fmt::format("LOAD_INDEX({})", stored), false, fmt::format("LOAD_WIDE_INDEX({})", stored),
+                    !doubles_};
+        }
+        return {fmt::format("{}({})", complex ? "LOAD_COMPLEX" : "LOAD_REAL", stored), complex};
     }
 
     Code declare_table(const AxisTable& table) {
         if (!table.indices) check_coordinates_known(out_.axis(table.axis));
-        parameters_ += fmt::format(", global const real* table{}", tables_.size());
+        parameters_ += fmt::format(", global const {}* table{}", doubles_ ? "real" : "wide", tables_.size());
         tables_.push_back(table);
-        return {fmt::format("table{}[{}]", tables_.size() - 1, index_along(table.axis))};
+        const std::string entry = fmt::format("table{}[{}]", tables_.size() - 1, index_along(table.axis));
+        return {entry, false, entry, !doubles_};
     }
 
     const Graph& graph_;
     const Broadcast& shapes_;
     const StreamInfo& out_;
+    bool doubles_;
     std::map<std::string, Code> known_;
     std::string parameters_;
     std::vector<AxisTable> tables_;
@@ -145,6 +147,7 @@ public:
             if (on_device_[i].bytes == 0 || info.is_row_axis(tables_[i].axis)) on_device_[i] = upload(work, tables_[i]);
             arguments.emplace_back(on_device_[i]);
         }
+        program_.define("HARDWARE_DOUBLES", work.device.info().doubles ? 1 : 0);
         work.launch(program_, "map", Grid::over(work.rows.count * info.row_size()), arguments);
     }
 
@@ -156,7 +159,7 @@ private:
         const Axis& axis = info.axis(table.axis);
         const Axis indices{.origin = static_cast<double>(work.tile.first(table.axis))};
         const Range range = info.is_row_axis(table.axis) ? work.rows : Range{0, axis.length};
-        return real_table(work.device, coordinates_of(table.indices ? indices : axis, range), is_double(info.element));
+        return work.device.constant(coordinates_of(table.indices ? indices : axis, range));
     }
 
     ProgramSource program_;
@@ -199,6 +202,7 @@ void plan_map(StageContext& context) {
     output.info.indexes.reset();
     ProgramSource program = program_for("map.cl", output.info.element);
     program.define("SERIES", output.layout == Layout::series ? 1 : 0)
+        .define("KEEPS_DIGITS", formula.wide ? 1 : 0)
         .define("RESULT_TYPE", opencl_type(output.info.element))
         .define("PARAMETERS", scope.parameters())
         .define("STATEMENTS", formula.statements)

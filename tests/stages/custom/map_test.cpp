@@ -136,6 +136,56 @@ TEST_CASE("map sees coordinates and constants, in any block, tile or pipe") {
     }
 }
 
+TEST_CASE("indices past 2^24 are exact, with or without doubles") {
+    constexpr Count first = (Count{1} << 24) + 1;
+    const Samples samples(first + 6, 1, 1, 1);
+    const std::string pipeline = fmt::format(
+        "stages: [{{use: map, expr: 'x + time_index % 3 + 10 * (time_index == {0} + 2) + 100 * (time_index - {0})'}},"
+        " {{id: y, use: select, time: {{from: {0}}}}}]\noutputs: [y]",
+        first);
+    for (const bool without_doubles : {false, true}) {
+        CHECK(run_pipeline(pipeline, samples, {.without_doubles = without_doubles})["y"].values ==
+              std::vector<double>{2, 100, 211, 302, 400, 501});
+    }
+}
+
+TEST_CASE("what map works out from coordinates has all the digits of a double, with or without doubles") {
+    // Each formula leaves only digits that a float would have lost. The `t` of the host is `time`.
+    constexpr double two_pi = 2 * std::numbers::pi;
+    const auto rest = [](double a, double b) { return a - b * std::floor(a / b); };
+    const std::vector<std::pair<std::string, std::function<double(double)>>> cases{
+        {"(time + 1e9) % 1", [](double t) { return std::fmod(t + 1e9, 1); }},
+        {"(0.1 - time * 7e9) % 4", [&](double t) { return rest(0.1 - t * 7e9, 4); }},
+        {"(time / 3e-12) % 1", [](double t) { return std::fmod(t / 3e-12, 1); }},
+        {"floor(-time * 1e9) % 7", [&](double t) { return rest(std::floor(-t * 1e9), 7); }},
+        {"ceil(time * 1e9) % 7", [](double t) { return std::fmod(std::ceil(t * 1e9), 7); }},
+        {"round(time * 1e9) % 7", [](double t) { return std::fmod(std::rint(t * 1e9), 7); }},
+        {"clamp(abs(-time) + 2^40, 2^40 + 5, 2^40 + 50) - 2^40",
+         [](double t) { return std::clamp(t + 0x1p40, 0x1p40 + 5, 0x1p40 + 50) - 0x1p40; }},
+        {"(time + 1e9 > 1e9 + 30 ? time + 1e9 : 1e9) - 1e9", [](double t) { return t > 30 ? t + 1e9 - 1e9 : 0; }},
+        {"sin(1e7 * sqrt(time))", [](double t) { return std::sin(1e7 * std::sqrt(t)); }},
+        {"cos(1e9 * (time + 1)^-3)", [](double t) { return std::cos(1e9 / std::pow(t + 1, 3)); }},
+        {"imag(exp(-2 * pi * j * 1e6 * time / 3))", [&](double t) { return -std::sin(two_pi * 1e6 * t / 3); }},
+        {"isnan(time + nan) + isnan(time % 0) + (1 / (time - time) > 1e38)", [](double) { return 3; }}};
+    Samples samples(500, 1, 1, std::ssize(cases));
+    samples.info.axes[time_axis].step = 0.123456789123;
+    std::string text;
+    for (std::size_t i = 0; i < cases.size(); ++i)
+        text += fmt::format("channel_index == {} ? {} : ", i, cases[i].first);
+    for (const bool without_doubles : {false, true}) {
+        const Results results = run_pipeline(formula(text + "x"), samples, {.without_doubles = without_doubles});
+        for (Count i = 0; i < std::ssize(cases); ++i) {
+            double worst = 0;
+            for (Count row = 0; row < samples.info.rows(); ++row) {
+                const double error = results["y"].at({row, 0, 0, i}) - cases[i].second(samples.info.axes[0].at(row));
+                if (!std::isnan(worst) && !(std::abs(error) <= worst)) worst = std::abs(error);
+            }
+            INFO(cases[i].first, without_doubles ? " without doubles" : "");
+            CHECK(worst < 1e-5);
+        }
+    }
+}
+
 TEST_CASE("map repeats an input that lacks an axis, and holds one that is coarser in time") {
     Samples samples = Samples(103, 2, 1, 5).noise(2);
     const std::string pipeline = R"(
