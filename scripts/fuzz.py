@@ -122,6 +122,10 @@ def quantity(_: Path) -> list[bytes]:
     return [word.encode() for word in words.split()]
 
 
+def weights(_: Path) -> list[bytes]:
+    return [b"# gains\n(1+2j) 5e-1\n-1 0\n", b'sep=;\r\n;"0,5";1-i;\r\n;2;#N/A;\r\n', b'"1,250",2\r3,\t4']
+
+
 def yaml(_: Path) -> list[bytes]:
     merged = b"\xef\xbb\xbfa: &a {b: [1, '2', ~]}\r\nc: {<<: [*a], d: \"\\t\"}\r\n"
     return [merged, *(path.read_bytes() for path in sorted(ROOT.glob("pipelines/*.yaml")))]
@@ -132,6 +136,7 @@ PARSERS: dict[str, tuple[str, Callable[[Path], list[bytes]]]] = {
     **{maker.__name__: ("recording_fuzz", maker) for maker in (sigproc, psrfits, guppi, vdif, dada, bsa, presto, hdf5)},
     "chunk": ("chunk_fuzz", chunk),
     "quantity": ("quantity_fuzz", quantity),
+    "weights": ("weights_fuzz", weights),
     "yaml": ("yaml_fuzz", yaml),
 }
 

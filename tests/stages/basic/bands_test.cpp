@@ -132,7 +132,27 @@ TEST_CASE("weights come from a text file as spreadsheets and NumPy save it") {
                        expected) < 1e-6);
     CHECK(relative_rms(from_file("# header\n1.0e+00 5.0e-01\t0\n(-2+0j) 0 1"), expected) < 1e-6);
     CHECK_CONTAINS(error_of([&] { from_file("1 2 3\n1 2\n"); }), "csv:2: this row has 2 weights, but the first has 3");
-    CHECK_CONTAINS(error_of([&] { from_file("0,5;1;1\n"); }), "csv:1: '5;1;1' is not a weight");
+    for (const char* text : {"1;0,5;0\r\n-2;0;1\r\n;;\r\n", "sep=;\n1;0.5;0;\n-2;0;1;\n", "1\t0,5\t0\n-2\t0\t1\n",
+                             "\"1\",\"0,5\",\"0\"\n\"-2\",\"0\",\"1\"\n", "\"# gains, by band\",,\n,1,0.5,0\n,-2,0,1\n",
+                             "#gains\r#9,9,9\r1,0.5,0 # low\r-2,0,1\r", "1;5,00E-01;0\n-2,000;0;1"}) {
+        INFO(text);
+        CHECK(relative_rms(from_file(text), expected) < 1e-6);
+    }
+    const std::pair<const char*, const char*> refused[] = {
+        {"1,1,1\n#REF!,1,1\n", "csv:2: '#REF!' is a spreadsheet's error"},
+        {"#NV;1;1\n1;1;1\n", "'#NV' is a spreadsheet's error"},
+        {"1 1 1 #N/A\n", "'#N/A' is a spreadsheet's error"},
+        {"\"#¡VALOR!\",1,1\n1,1,1\n", "spreadsheet's error"},
+        {"####,1,1\n1,1,1\n", "spreadsheet's error"},
+        {"Err:502,1,1\n", "'Err:502' is not a weight"},
+        {"1,,1,1\n1,1,,1\n", "csv:1: weight 2 is empty"},
+        {"1\t\t1\t1\n1\t1\t\t1\n", "csv:1: weight 2 is empty"},
+        {"1,(2),1\n", "'(2)' is not a weight"},
+        {"1;1,250;1\n", "in '1,250', ',' may or may not"},
+        {"1;1.250;1\n", "in '1.250', '.' may or may not"},
+        {"0,5;1.000;1\n", "may or may not"},
+        {"low,mid,high\n1,1,1\n", "heading starts with '# '"}};
+    for (const auto& entry : refused) CHECK_CONTAINS(error_of([&] { from_file(entry.first); }), entry.second);
     CHECK_CONTAINS(error_of([&] { from_file("# nothing\n"); }), "no weights");
 }
 
