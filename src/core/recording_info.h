@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/attributes.h"
 #include "core/axis.h"
@@ -42,6 +45,17 @@ struct RecordingInfo {
     Count chunk_rows = 1;
     /// Every file that the samples or the header come from.
     std::vector<std::string> files;
+
+    /// One of the files that were named, and the rows that it holds.
+    struct Part {
+        std::string path;
+        Range rows;
+        /// False where a reader that knows only the format's basics would find other samples in it, or none.
+        bool as_declared = true;
+    };
+    /// In order of time; several if they were joined. With `input`, the keys that were given, they open it again.
+    std::vector<Part> parts;
+    std::map<std::string, std::string> input;
 
     Count rows() const { return axes[time_axis].length; }
     Count row_size() const { return axes[beam_axis].length * axes[pol_axis].length * axes[channel_axis].length; }

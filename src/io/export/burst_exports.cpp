@@ -1,78 +1,90 @@
-#include <cmath>
-#include <filesystem>
+#include <libdeflate.h>
 
-#include "core/error.h"
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <new>
+
 #include "core/number_attribute.h"
+#include "io/export/burst_list.h"
 #include "io/export/exporter.h"
-#include "io/result/csv.h"
+#include "io/export/presto_inf.h"
 
 namespace skymill {
 namespace {
 
-/// A table of bursts, in the terms of other programs' lists.
-class BurstList {
-public:
-    BurstList(const Table& table, const Destination& destination) : table_(table), destination_(destination) {
-        for (const char* name : {"snr", "dm", "time", "sample", "width", "beam"}) {
-            if (!table.has(name)) fail("it has no column '{}'; this format is for the table of `single_pulse`", name);
-        }
-        tsamp_ = number_attribute(table.attributes, "tsamp");
+std::string gzipped(std::string_view text) {
+    constexpr int level = 6;
+    const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+        libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+    if (!compressor) throw std::bad_alloc();
+    std::string packed(libdeflate_gzip_compress_bound(compressor.get(), text.size()), '\0');
+    packed.resize(libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), packed.data(), packed.size()));
+    return packed;
+}
+
+/// PRESTO stops reading at the first row past the time that it is asked for, so the rows go in order of time.
+std::string singlepulse_text(std::vector<ListedBurst> bursts) {
+    std::ranges::stable_sort(bursts, {}, &ListedBurst::time);
+    std::string text = "# DM      Sigma      Time (s)     Sample    Downfact\n";
+    for (const ListedBurst& burst : bursts) {
+        text += fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10.0f} {:7.0f}\n", burst.dm, burst.snr, burst.time,
+                            burst.sample, burst.width);
     }
+    return text;
+}
 
-    double at(const char* column, Count row) const { return table_.column(column)[row]; }
-    double width_in_samples(Count row) const { return std::max(std::round(at("width", row) / tsamp_), 1.0); }
-    long log2_width(Count row) const { return std::lround(std::log2(width_in_samples(row))); }
-
-    /// None of these formats has a place for the beam or for a mark of interference. So each beam gets a file, even an
-    /// empty one, and interference is left out.
-    template <typename Line>
-    void write(const std::string& ending, const std::string& heading, Line line) const {
-        std::map<double, std::string> texts;
-        for (const double beam : destination_.recording->axes[beam_axis].coordinates()) texts[beam] = heading;
-        for (Count row = 0; row < table_.rows(); ++row) {
-            if (table_.has("interference") && at("interference", row) != 0) continue;
-            texts.try_emplace(at("beam", row), heading).first->second += line(row);
-        }
-        for (const auto& [beam, text] : texts) {
-            destination_.write_text(destination_.part + destination_.beam_suffix(beam) + ending, text);
-        }
+/// The series that was searched, from the start of the recording. A pipe's length is known only up to its last burst.
+PrestoInf searched_series(const Table& bursts, const RecordingInfo& recording) {
+    PrestoInf inf{.observation = bursts.observation,
+                  .band = summed_band(bursts.observation, recording),
+                  .epoch = bursts.observation.start_mjd.value_or(0),
+                  .tsamp = number_attribute(bursts.attributes, "tsamp")};
+    double seconds = 0;
+    if (recording.rows() != unknown_length) seconds = recording.axes[time_axis].at(recording.rows());
+    for (Count row = 0; row < bursts.rows(); ++row) {
+        seconds = std::max(seconds, bursts.column("time")[row] + bursts.column("width")[row]);
     }
-
-private:
-    const Table& table_;
-    const Destination& destination_;
-    double tsamp_ = 0;
-};
+    inf.samples = std::max<Count>(std::llround(seconds / inf.tsamp), 1);
+    return inf;
+}
 
 }  // namespace
 
 void export_heimdall(const Table& bursts, const Destination& destination) {
-    const BurstList list(bursts, destination);
-    list.write(".cand", "", [&](Count row) {
-        return fmt::format("{:.4f}\t{:.0f}\t{:.9f}\t{}\t{:.0f}\t{:.4f}\t{:.0f}\t{:.0f}\t{:.0f}\n", list.at("snr", row),
-                           list.at("sample", row), list.at("time", row), list.log2_width(row), list.at("dm_index", row),
-                           list.at("dm", row), list.at("members", row), list.at("first_sample", row),
-                           list.at("last_sample", row));
-    });
+    for (const auto& [beam, list] : list_bursts(bursts, *destination.recording)) {
+        std::string text;
+        for (const ListedBurst& burst : list) {
+            const auto at = [&](const char* column) { return bursts.column(column)[burst.row]; };
+            text += fmt::format("{:.4f}\t{:.0f}\t{:.9f}\t{}\t{:.0f}\t{:.4f}\t{:.0f}\t{:.0f}\t{:.0f}\n", burst.snr,
+                                burst.sample, burst.time, burst.log2_width(), at("dm_index"), burst.dm, at("members"),
+                                at("first_sample"), at("last_sample"));
+        }
+        destination.write_text(destination.part + destination.beam_suffix(beam) + ".cand", text);
+    }
 }
 
-void export_fetch(const Table& bursts, const Destination& destination) {
-    const BurstList list(bursts, destination);
-    const std::vector<std::string>& files = destination.recording->files;
-    const bool named = !files.empty() && files[0] != "-";
-    const std::string file = named ? csv_quoted(std::filesystem::absolute(files[0]).string()) : "";
-    list.write(".fetch.csv", "file,snr,stime,width,dm,label,chan_mask_path,num_files\n", [&](Count row) {
-        return fmt::format("{},{:.4f},{:.9f},{},{:.4f},0,,{}\n", file, list.at("snr", row), list.at("time", row),
-                           list.log2_width(row), list.at("dm", row), std::max<std::size_t>(files.size(), 1));
-    });
-}
-
+// PRESTO's plot takes its range of DMs, and its count at each, from the .inf of each list. So beside the list of all
+// bursts there is one for each DM. Those are compressed, which keeps `*.singlepulse` from naming a burst twice.
 void export_singlepulse(const Table& bursts, const Destination& destination) {
-    const BurstList list(bursts, destination);
-    list.write(".singlepulse", "# DM      Sigma      Time (s)     Sample    Downfact\n", [&](Count row) {
-        return fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10.0f} {:7.0f}\n", list.at("dm", row), list.at("snr", row),
-                           list.at("time", row), list.at("sample", row), list.width_in_samples(row));
-    });
+    const auto lists = list_bursts(bursts, *destination.recording);
+    PrestoInf inf = searched_series(bursts, *destination.recording);
+    const auto write_inf = [&](const std::string& suffix, const std::vector<ListedBurst>& list) {
+        inf.name = destination.stem + suffix;
+        inf.dm = list.empty() ? 0 : list[0].dm;
+        destination.write_text(suffix + ".inf", inf.text());
+    };
+    for (const auto& [beam, list] : lists) {
+        const std::string suffix = destination.part + destination.beam_suffix(beam);
+        destination.write_text(suffix + ".singlepulse", singlepulse_text(list));
+        write_inf(suffix, list);
+        std::map<std::string, std::vector<ListedBurst>> by_dm;
+        for (const ListedBurst& burst : list) by_dm[fmt::format("{}_DM{:.2f}", suffix, burst.dm)].push_back(burst);
+        for (const auto& [dm_suffix, at_dm] : by_dm) {
+            destination.write_text(dm_suffix + ".singlepulse.gz", gzipped(singlepulse_text(at_dm)));
+            write_inf(dm_suffix, at_dm);
+        }
+    }
 }
 
 }  // namespace skymill

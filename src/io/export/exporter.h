@@ -43,6 +43,8 @@ double sample_interval(const StreamInfo& stream);
 
 void export_csv(const Table& table, const Destination& destination);
 void export_heimdall(const Table& bursts, const Destination& destination);
+/// Throws Error unless FETCH can be shown the bursts of such a recording.
+void check_fetch(const RecordingInfo& recording);
 void export_fetch(const Table& bursts, const Destination& destination);
 void export_singlepulse(const Table& bursts, const Destination& destination);
 void export_bestprof(const Table& folds, const Destination& destination);

@@ -27,6 +27,7 @@ struct ExportFormat {
     void (*check_stream)(const StreamInfo&) = nullptr;
     std::unique_ptr<StreamExporter> (*open_stream)(const StreamInfo&, const Destination&) = nullptr;
     bool can_be_piped = false;
+    void (*check_recording)(const RecordingInfo&) = nullptr;
 
     bool is_for_tables() const { return write_table != nullptr; }
 };
@@ -34,7 +35,7 @@ struct ExportFormat {
 constexpr std::array export_formats{
     ExportFormat{.name = "csv", .write_table = export_csv, .can_be_piped = true},
     ExportFormat{.name = "cand", .write_table = export_heimdall},
-    ExportFormat{.name = "fetch", .write_table = export_fetch},
+    ExportFormat{.name = "fetch", .write_table = export_fetch, .check_recording = check_fetch},
     ExportFormat{.name = "singlepulse", .write_table = export_singlepulse},
     ExportFormat{.name = "bestprof", .write_table = export_bestprof},
     ExportFormat{.name = "dat", .check_stream = check_series, .open_stream = export_dat},
@@ -255,6 +256,11 @@ void check_export_stream(const std::string& format, const StreamInfo& stream) {
 std::unique_ptr<OutputSink> with_exports(std::unique_ptr<OutputSink> result, const std::vector<Export>& exports,
                                          const std::string& result_path, const RecordingInfo& recording,
                                          std::function<bool(const std::string& id)> keep) {
+    for (const Export& wanted : exports) {
+        const auto* format = std::ranges::find(export_formats, wanted.format, &ExportFormat::name);
+        if (format == export_formats.end() || format->check_recording == nullptr) continue;
+        explained(wanted, [&] { format->check_recording(recording); });
+    }
     return std::make_unique<ExportingSink>(std::move(result), exports, result_path, recording, std::move(keep));
 }
 

@@ -2,33 +2,12 @@
 
 #include "core/error.h"
 #include "core/file.h"
-#include "core/version.h"
 #include "io/export/exporter.h"
 #include "io/export/filterbank_header.h"
+#include "io/export/presto_inf.h"
 
 namespace skymill {
 namespace {
-
-/// The channels that were summed into a series, in MHz.
-struct SummedBand : Observation::Band {
-    double channel_width = 0;
-
-    double bandwidth() const { return highest - lowest + channel_width; }
-};
-
-SummedBand band_of(const StreamInfo& stream, const RecordingInfo& recording) {
-    const Axis& channels = recording.axes[channel_axis];
-    Observation::Band band;
-    if (stream.observation.summed_band) {
-        band = *stream.observation.summed_band;
-    } else if (!channels.unit.empty()) {
-        const std::vector<double> frequencies = channels.coordinates();
-        band = {std::ranges::min(frequencies), std::ranges::max(frequencies), channels.length};
-    }
-    const double width = band.channels > 1 ? (band.highest - band.lowest) / static_cast<double>(band.channels - 1)
-                                           : std::abs(stream.observation.channel_width);
-    return {band, width};
-}
 
 /// Two decimals, as PRESTO's sifter expects, or as many more as it takes to tell the trials apart.
 int dm_decimals(const StreamInfo& stream) {
@@ -80,7 +59,7 @@ protected:
     SeriesExporter(const StreamInfo& stream, const Destination& destination, std::string extension)
         : destination_(destination),
           extension_(std::move(extension)),
-          band_(band_of(stream, *destination.recording)),
+          band_(summed_band(stream.observation, *destination.recording)),
           header_{.observation = stream.observation,
                   .first_time = stream.axes[0].origin,
                   .tsamp = sample_interval(stream),
@@ -157,50 +136,16 @@ public:
         for (Series& series : series_) {
             const float last = series.last;
             if (rows % 2 != 0) write_samples(series, rows, {&last, 1});
-            destination_.write_text(series.suffix + ".inf", inf_text(series, rows));
+            const PrestoInf inf{.name = destination_.stem + series.suffix,
+                                .observation = header_.observation,
+                                .band = band_,
+                                .epoch = header_.tstart(),
+                                .tsamp = header_.tsamp,
+                                .dm = series.dm,
+                                .samples = rows,
+                                .padded = rows % 2 != 0};
+            destination_.write_text(series.suffix + ".inf", inf.text());
         }
-    }
-
-private:
-    std::string inf_text(const Series& series, Count rows) const {
-        constexpr std::size_t longest_name = 39;
-        constexpr std::size_t longest_file_name = 199;
-        std::string text;
-        const auto add = [&](std::string_view label, const auto& value) {
-            text += fmt::format(" {:<39}=  {}\n", label, value);
-        };
-        const auto name = [&](const std::string& given) {
-            std::string line = plain_line(given, longest_name);
-            std::ranges::replace(line, '=', '_');
-            return line.empty() ? "Unknown" : line;
-        };
-        const Observation& observation = header_.observation;
-        const bool padded = rows % 2 != 0;
-        add("Data file name without suffix", plain_line(destination_.stem + series.suffix, longest_file_name));
-        add("Telescope used", name(observation.telescope));
-        add("Instrument used", "Unknown");
-        add("Object being observed", name(observation.source_name));
-        add("J2000 Right Ascension (hh:mm:ss.ssss)", sexagesimal(observation.right_ascension_hours.value_or(0)));
-        add("J2000 Declination     (dd:mm:ss.ssss)", sexagesimal(observation.declination_degrees.value_or(0)));
-        add("Data observed by", "Unknown");
-        add("Epoch of observation (MJD)", fmt::format("{:.15f}", header_.tstart()));
-        add("Barycentered?           (1 yes, 0 no)", int{observation.barycentric});
-        add("Number of bins in the time series", round_up(rows, 2));
-        add("Width of each time series bin (sec)", fmt::format("{:.15g}", header_.tsamp));
-        add("Any breaks in the data? (1 yes, 0 no)", int{padded});
-        if (padded) {
-            add("On/Off bin pair #  1", fmt::format("0, {}", rows - 1));
-            add("On/Off bin pair #  2", fmt::format("{0}, {0}", rows));
-        }
-        add("Type of observation (EM band)", "Radio");
-        add("Beam diameter (arcsec)", 0);
-        add("Dispersion measure (cm-3 pc)", series.dm);
-        add("Central freq of low channel (MHz)", band_.lowest);
-        add("Total bandwidth (MHz)", band_.bandwidth());
-        add("Number of channels", std::max(band_.channels, 1L));
-        add("Channel bandwidth (MHz)", band_.channel_width);
-        add("Data analyzed by", fmt::format("skymill {}", program_version()));
-        return text + " Any additional notes:\n    Times refer to the highest channel.\n";
     }
 };
 

@@ -11,6 +11,9 @@ public:
     const RecordingInfo& info() const final { return info_; }
     RecordingInfo& description() { return info_; }
 
+    /// For `RecordingInfo::Part`.
+    bool as_declared = true;
+
 protected:
     RecordingInfo info_;
 };

@@ -25,6 +25,7 @@ struct Part {
     std::optional<double> start_mjd;
     Count rows = 0;
     std::vector<std::string> files;
+    bool as_declared = true;
 };
 
 bool same_channels(const Axis& a, const Axis& b, double width) {
@@ -78,6 +79,10 @@ public:
         if (given_start) info_.observation.start_mjd = given_start;
         info_.files.clear();
         for (const Part& part : parts_) info_.files.insert(info_.files.end(), part.files.begin(), part.files.end());
+        info_.parts.clear();
+        for (std::size_t i = 0; i < parts_.size(); ++i) {
+            info_.parts.push_back({parts_[i].path, spans_[i], parts_[i].as_declared});
+        }
     }
 
     Delivery read(const Box& box, std::span<std::byte> into) override {
@@ -112,7 +117,7 @@ private:
             }
             mixed = mixed || (!parts_.empty() && !same_storage(info_.samples, info.samples));
             if (parts_.empty() || info.observation.start_mjd < info_.observation.start_mjd) info_ = info;
-            parts_.push_back({path, info.observation.start_mjd, info.rows(), info.files});
+            parts_.push_back({path, info.observation.start_mjd, info.rows(), info.files, info.parts[0].as_declared});
             for (const std::string& warning : info.warnings) warnings.push_back(fmt::format("{}: {}", path, warning));
         }
         if (mixed) info_.samples = {SampleType::float32};

@@ -65,6 +65,8 @@ std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptio
 
     RecordingInfo& info = reader->description();
     info.files.insert(info.files.begin(), path);
+    info.parts = {{path, {0, info.rows()}, reader->as_declared}};
+    info.input = options;
     forget_impossible_values(info);
     apply_settings(settings, name, info);
     warn_of_unused_keys(options, format, info);

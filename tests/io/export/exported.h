@@ -14,7 +14,9 @@ struct Exported {
     Exported(std::initializer_list<Export> exports, Count beams = 1, const std::string& kept = "") {
         RecordingInfo recording;
         recording.axes = {{"time", 1000, "s", 0, 0.001}, {"beam", beams}, {"pol"}, {"channel", 4, "MHz", 1500, -1}};
+        recording.format = "SIGPROC";
         recording.files = {"/data/a,b.fil"};
+        recording.parts = {{recording.files[0], {0, 1000}}};
         sink = with_exports(create_result(folder / "a.x.h5"), exports, folder / "a.x.h5", recording,
                             [=](const std::string& id) { return id == kept; });
     }

@@ -33,7 +33,8 @@ TEST_CASE("an 8-sample pulse is 3 for Heimdall and FETCH, and 8 for PRESTO") {
     run.sink->add_table("b", bursts());
     run.sink->add_table("other", bursts());
     for (const std::string& name : run.folder.files()) CHECK(name.starts_with("."));
-    CHECK(run.commit() == Names{"a.x.b.cand", "a.x.b.csv", "a.x.b.fetch.csv", "a.x.b.singlepulse", "a.x.h5"});
+    CHECK(run.commit() == Names{"a.x.b.cand", "a.x.b.csv", "a.x.b.fetch.csv", "a.x.b.inf", "a.x.b.singlepulse",
+                                "a.x.b_DM475.25.inf", "a.x.b_DM475.25.singlepulse.gz", "a.x.h5"});
     CHECK(read_text_file(run.folder / "a.x.b.cand") ==
           "14.5000\t3000000001\t192000.000064000\t3\t40\t475.2500\t12\t2999999990\t3000000010\n");
     CHECK(read_text_file(run.folder / "a.x.b.fetch.csv") ==

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <sstream>
 
@@ -7,6 +9,7 @@
 #include "io/result/result_reader.h"
 #include "planner/plan.h"
 #include "support/files.h"
+#include "support/pipeline.h"
 #include "support/program.h"
 #include "support/sky.h"
 
@@ -22,7 +25,89 @@ std::vector<std::string> words_of_last_line(const std::string& path) {
     return words;
 }
 
+struct FetchRow {
+    std::string file;
+    double time = 0;
+};
+
+std::vector<FetchRow> fetch_rows(const std::string& path) {
+    std::string text = read_text_file(path);
+    std::ranges::replace(text, ',', ' ');
+    std::istringstream lines(text.substr(text.find('\n')));
+    std::vector<FetchRow> rows;
+    FetchRow row;
+    for (std::string rest; lines >> row.file >> rest >> row.time && std::getline(lines, rest);) rows.push_back(row);
+    return rows;
+}
+
+/// The S/N of a burst that a search of `row.file` finds at `row.time`.
+double strength_at(const FetchRow& row) {
+    const Table found = run_pipeline("bursts", row.file, {.sets = {"series.dms=[300]"}}).tables.at("bursts");
+    for (Count i = 0; i < found.rows(); ++i) {
+        if (std::abs(found.column("time")[i] - row.time) < 0.003) return found.column("snr")[i];
+    }
+    return 0;
+}
+
 }  // namespace
+
+TEST_CASE("FETCH is sent to a file that it reads and that holds the burst, and PRESTO gets lists that it can plot") {
+    const TemporaryFolder folder;
+    for (const char* name : {"whole.fil", "whole.h5"}) {
+        REQUIRE(run_skymill({"simulate", folder / name, "--samples=9000", "--burst=time=7,dm=300,width=4ms,snr=60",
+                             "--burst=time=3.99,dm=300,width=4ms,snr=45", "--burst=time=1,dm=300,width=4ms,snr=30"})
+                    .status == 0);
+    }
+    for (const std::string half : {"to", "from"}) {
+        write_text_file(folder / (half + ".yaml"), "stages: [{id: x, use: select, time: {" + half +
+                                                       ": 4000}}]\noutputs: [x]\nexports: [{from: x, format: fil}]");
+        REQUIRE(run_skymill({"run", folder / (half + ".yaml"), folder / "whole.fil", "-o", folder.path()}).status == 0);
+    }
+    const std::string early = folder / "whole.fil.to.x.fil";
+    const std::string late = folder / "whole.fil.from.x.fil";
+    const auto search = [&](std::vector<std::string> arguments) {
+        arguments.insert(arguments.begin(), {"run", "bursts", "-o", folder / "out", "--set=series.dms=[0, 300]",
+                                             "--set=export=[fetch, singlepulse]"});
+        const ProgramRun run = run_skymill(arguments);
+        INFO(run.err);
+        REQUIRE(run.status == 0);
+        for (const auto& entry : std::filesystem::directory_iterator(folder / "out")) {
+            const std::string path = entry.path().string();
+            if (path.ends_with(".fetch.csv")) return path.substr(0, path.rfind(".fetch.csv"));
+        }
+        return std::string();
+    };
+
+    SUBCASE("joined files") {
+        const std::string stem = search({late, early, "--join"});
+        const std::vector<FetchRow> rows = fetch_rows(stem + ".fetch.csv");
+        REQUIRE(rows.size() == 3);
+        CHECK(rows[0].file == late);
+        CHECK(std::abs(rows[0].time - 3) < 0.003);
+        CHECK_CONTAINS(rows[1].file, ".fetch_");
+        CHECK(strength_at(rows[1]) > 30);
+        CHECK(rows[2].file == early);
+        CHECK(std::abs(rows[2].time - 1) < 0.003);
+
+        CHECK(std::abs(std::stod(words_of_last_line(stem + ".singlepulse").at(2)) - 7) < 0.003);
+        CHECK(run_shell("gzip -dc " + shell_word(stem + "_DM300.00.singlepulse.gz")).out ==
+              read_text_file(stem + ".singlepulse"));
+        CHECK_CONTAINS(read_text_file(stem + ".inf"), "Number of bins in the time series      =  9000\n");
+        CHECK_CONTAINS(read_text_file(stem + "_DM300.00.inf"), "(cm-3 pc)           =  300\n");
+    }
+    SUBCASE("HDF5") {
+        const std::vector<FetchRow> rows = fetch_rows(search({folder / "whole.h5"}) + ".fetch.csv");
+        REQUIRE(rows.size() == 3);
+        for (const FetchRow& row : rows) CHECK((row.file.ends_with(".fil") && strength_at(row) > 20));
+    }
+    SUBCASE("a pipe is refused before it is read") {
+        const ProgramRun run =
+            run_shell("cat " + shell_word(early) + " | \"$SKYMILL\" run bursts - --set export=fetch -o " +
+                      shell_word(folder / "out"));
+        CHECK(run.status != 0);
+        CHECK_CONTAINS(run.err, "a pipe's are gone");
+    }
+}
 
 TEST_CASE("the shipped pipeline writes its result, and exports that count in samples of the recording") {
     const TemporaryFolder folder;

@@ -163,6 +163,7 @@ private:
         }
         info_.warnings.push_back(
             fmt::format("{} subints were not recorded, and are missing", stamped.back() + 1 - subints_));
+        as_declared = false;
         return stamped;
     }
 

@@ -80,6 +80,7 @@ Opened open_sigproc(Source source, const InputSettings& settings) {
             fmt::format("unknown header keys were passed over: {:.200}", joined(parsed.unknown_keys)));
     }
     auto reader = std::make_unique<FlatReader>(std::move(source), std::move(info), FlatLayout{parsed.bytes});
+    reader->as_declared = listed == 0 && parsed.unknown_keys.empty();
     compare_with_stated_length(reader->description(), name);
     return reader;
 }
