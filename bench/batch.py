@@ -10,6 +10,7 @@ The recordings are hard links, so they come from the page cache.
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -24,18 +25,15 @@ def skymill(*words: object) -> str:
     return subprocess.run(["skymill", *map(str, words)], check=True, capture_output=True, text=True).stderr
 
 
-def link_archive(recording: Path, archive: Path, indices: range) -> list[Path]:
-    """Returns the links, relative to `archive`."""
-    names = [Path(f"{i // FILES_IN_A_FOLDER:04}") / f"{i:06}.h5" for i in indices]
-    target = recording
-    for index, name in zip(indices, names):
-        (archive / name.parent).mkdir(parents=True, exist_ok=True)
+def link_archive(original: Path, archive: Path, indices: range, ending: str = ".h5") -> None:
+    target = original
+    for index in indices:
+        path = archive / f"{index // FILES_IN_A_FOLDER:04}" / f"{index:06}{ending}"
+        path.parent.mkdir(parents=True, exist_ok=True)
         if (index - indices.start) % LINKS_TO_A_FILE == 0:
-            target = archive / name
-            target.write_bytes(recording.read_bytes())
+            target = Path(shutil.copy2(original, path))
         else:
-            os.link(target, archive / name)
-    return names
+            os.link(target, path)
 
 
 def resident_megabytes(process: int) -> float:
@@ -70,28 +68,16 @@ def small_files(folder: Path, count: int) -> None:
     print("  host memory:", ", ".join(f"{memory[count * i // 100]:.0f} MB at {i}%" for i in (5, 25, 50, 75, 95)))
 
 
-def restamp(result: bytes, recording: Path) -> bytes:
-    """The end of `result`, had it been made from `recording`. Only that is read, so the rest is left as a hole."""
-    marker = b"\nskymill stamp "
-    rest, _, length = result.rpartition(marker)
-    settings = rest[-int(length) :].splitlines()[0]
-    status = recording.stat()
-    stamp = b"%s\n%d %d %s\n" % (settings, status.st_size, status.st_mtime_ns, bytes(recording))
-    return b"%s%s%07d" % (stamp, marker, len(stamp))
-
-
 def listing(folder: Path, count: int) -> None:
     recording, archive, results = folder / "tiny.h5", folder / "tiny", folder / "finished"
     skymill("simulate", recording, "--samples", 12288, "--channels", 2, "--bits", 8)
     skymill("run", "survey", recording, "-o", folder)
-    result = (folder / "tiny.survey.h5").read_bytes()
+    result = folder / "tiny.survey.h5"
     made = 0
     for size in (count // 4, count // 2, count):
-        for name in link_archive(recording, archive, range(made, size)):
-            (results / name.parent).mkdir(parents=True, exist_ok=True)
-            with (results / name).with_suffix(".survey.h5").open("wb") as file:
-                file.seek(len(result))
-                file.write(restamp(result, archive / name))
+        # Every recording has the content that `result` was made from, as in an archive that was copied with its dates.
+        link_archive(recording, archive, range(made, size))
+        link_archive(result, results, range(made, size), ".survey.h5")
         made = size
         start = time.perf_counter()
         said = skymill("run", "survey", archive, "-o", results)

@@ -131,12 +131,18 @@ def yaml(_: Path) -> list[bytes]:
     return [merged, *(path.read_bytes() for path in sorted(ROOT.glob("pipelines/*.yaml")))]
 
 
+def stamp(_: Path) -> list[bytes]:
+    marks = b'file 9 8 7 6 5 4 "/a.dat"\nside-car 1 2 3 4 5 6 "/a.inf"\nexports\nexport 3 2 1 ".x.csv"\n'
+    return [b"settings\nfrom files\n" + marks, b"settings\n9 8 /a.dat\nwith 1 2 /a.inf\n"]
+
+
 # Each parser's program, and the maker of its first inputs.
 PARSERS: dict[str, tuple[str, Callable[[Path], list[bytes]]]] = {
     **{maker.__name__: ("recording_fuzz", maker) for maker in (sigproc, psrfits, guppi, vdif, dada, bsa, presto, hdf5)},
     "chunk": ("chunk_fuzz", chunk),
     "quantity": ("quantity_fuzz", quantity),
     "weights": ("weights_fuzz", weights),
+    "stamp": ("stamp_fuzz", stamp),
     "yaml": ("yaml_fuzz", yaml),
 }
 

@@ -1,12 +1,14 @@
 #include "batch/batch.h"
 
 #include <list>
+#include <set>
 
+#include "batch/inputs.h"
 #include "batch/ledger.h"
 #include "batch/worker.h"
 #include "compute/missing_drivers.h"
 #include "core/stop_signal.h"
-#include "io/result/pending_file.h"
+#include "io/keep/claim.h"
 
 namespace skymill {
 namespace {
@@ -35,20 +37,20 @@ public:
     State(Pipeline pipeline, BatchOptions options)
         : pipeline_(std::move(pipeline)),
           options_(std::move(options)),
-          provenance_(pipeline_),
+          provenance_(pipeline_, options_.force),
           listing_(list_jobs(pipeline_, options_, provenance_)) {}
 
     const Listing& listing() const { return listing_; }
 
     Tally run(BatchObserver& observer) {
-        std::vector<std::string> results;
+        std::set<std::string> folders{path_in(options_.output_folder, "")};
         for (const Job& job : listing_.jobs) {
-            results.push_back(job.result_path);
+            folders.insert(job.result_path.substr(0, job.result_path.rfind('/') + 1));
             if (!job.finished) queue_.add(job);
         }
         const auto devices = queue_.empty() ? std::vector<DeviceInfo>{} : announce_devices(options_, observer);
         ledger_.emplace(listing_.jobs, options_, pipeline_.name, observer);
-        remove_abandoned_files(results);
+        for (const std::string& folder : folders) remove_abandoned_files(folder);
 
         for (const DeviceInfo& device : devices) add_worker(device, devices.size() - 1);
         // A device that is lost hands back its jobs, perhaps after the others found none left.

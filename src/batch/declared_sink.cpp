@@ -9,9 +9,9 @@ namespace {
 /// longer waking each other than working, so they take turns at whole results.
 std::mutex layout_turn;
 
-class DeclaredSink final : public OutputSink {
+class DeclaredSink final : public ResultSink {
 public:
-    DeclaredSink(std::unique_ptr<OutputSink> sink, const Plan& plan) : sink_(std::move(sink)) {
+    DeclaredSink(std::unique_ptr<ResultSink> sink, const Plan& plan) : sink_(std::move(sink)) {
         const std::scoped_lock turn(layout_turn);
         for (const Product& product : plan.wiring.products) {
             const auto* id = std::get_if<StreamId>(&product.id);
@@ -26,19 +26,26 @@ public:
     }
 
     void add_table(const std::string& group, const Table& table) override { sink_->add_table(group, table); }
-    void commit(const Attributes& attributes) override {
+    Publication& publication() override { return sink_->publication(); }
+
+    void describe(const Attributes& attributes) override {
         const std::scoped_lock turn(layout_turn);
-        sink_->commit(attributes);
+        sink_->describe(attributes);
+    }
+
+    void finish(const Attributes& attributes) override {
+        const std::scoped_lock turn(layout_turn);
+        sink_->finish(attributes);
     }
 
 private:
-    std::unique_ptr<OutputSink> sink_;
+    std::unique_ptr<ResultSink> sink_;
     std::map<std::pair<std::string, std::string>, StreamSink*> streams_;
 };
 
 }  // namespace
 
-std::unique_ptr<OutputSink> with_streams_declared(std::unique_ptr<OutputSink> sink, const Plan& plan) {
+std::unique_ptr<ResultSink> with_streams_declared(std::unique_ptr<ResultSink> sink, const Plan& plan) {
     return std::make_unique<DeclaredSink>(std::move(sink), plan);
 }
 

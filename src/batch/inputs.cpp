@@ -5,7 +5,6 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
-#include "io/read/recognise.h"
 
 namespace skymill {
 namespace {
@@ -24,7 +23,7 @@ public:
     explicit Walk(FoundFiles& found) : found_(found) {}
 
     void enter(const std::string& path, const std::string& mirrored) {
-        const InputFile folder = describe_file(path);
+        const FileStatus folder = describe_file(path);
         if (!seen_.insert(folder.real_path).second) return;
         std::error_code error;
         std::vector<std::string> names = names_in(path, error);
@@ -34,7 +33,7 @@ public:
         }
         found_.hidden += std::erase_if(names, [](const std::string& name) { return name[0] == '.'; });
 
-        std::vector<InputFile> entries(names.size());
+        std::vector<FileStatus> entries(names.size());
         parallel_for(std::ssize(names), [&](Count i) {
             entries[i] = describe_file(path_in(path, names[i]), path_in(folder.real_path, names[i]));
         });
@@ -53,9 +52,9 @@ private:
 };
 
 /// A file has one real path whether it is named or met in a folder: only the links in its folder's path are resolved.
-InputFile describe_named(const std::string& path) {
+FileStatus describe_named(const std::string& path) {
     const std::size_t name = path.rfind('/') + 1;
-    const InputFile folder = describe_file(name == 0 ? "." : path.substr(0, name));
+    const FileStatus folder = describe_file(name == 0 ? "." : path.substr(0, name));
     return describe_file(path, path_in(folder.real_path, path.substr(name)));
 }
 
@@ -71,11 +70,11 @@ std::string listed_path(std::string_view line) {
 }  // namespace
 
 FoundFiles find_files(const std::vector<std::string>& inputs) {
-    std::vector<InputFile> named(inputs.size());
+    std::vector<FileStatus> named(inputs.size());
     parallel_for(std::ssize(inputs), [&](Count i) { named[i] = describe_named(inputs[i]); });
     FoundFiles found;
     Walk walk(found);
-    for (InputFile& file : named) {
+    for (FileStatus& file : named) {
         if (file.is_folder) {
             walk.enter(file.path, "");
             continue;
@@ -105,11 +104,6 @@ std::vector<std::string> read_file_list(const std::string& path) {
         start = end + 1;
     }
     return paths;
-}
-
-void refuse_to_replace_data(const std::string& path, std::string_view option) {
-    if (describe_file(path).bytes == 0 || recognise(path) == FileKind::other) return;
-    fail<UsageError>("{} {} would replace a recording or a result; give it another name", option, path);
 }
 
 std::string path_in(const std::string& folder, const std::string& name) {

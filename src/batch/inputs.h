@@ -6,7 +6,7 @@ namespace skymill {
 
 /// A file that was named, or met in a folder that was.
 struct FoundFile {
-    InputFile file;
+    FileStatus file;
     /// Where it goes under the output folder: its path within that folder, or else its bare name.
     std::string mirrored;
     bool named = false;
@@ -27,9 +27,6 @@ FoundFiles find_files(const std::vector<std::string>& inputs);
 /// The paths in the file `path` ("-" for standard input), one on each line. Blank lines and those that start with '#'
 /// are passed over. Throws UsageError.
 std::vector<std::string> read_file_list(const std::string& path);
-
-/// Throws UsageError if `path`, which `option` names for writing, is a recording or a result.
-void refuse_to_replace_data(const std::string& path, std::string_view option);
 
 /// "folder/name", with no doubled slash and no "./".
 std::string path_in(const std::string& folder, const std::string& name);

@@ -1,25 +1,15 @@
 #pragma once
 
 #include "compute/timeline.h"
+#include "core/file_status.h"
 #include "scheduler/recording_run.h"
 
 namespace skymill {
 
-/// A file as the file system describes it.
-struct InputFile {
-    std::string path;       ///< As the user gave it.
-    std::string real_path;  ///< Absolute, so that it is the same from any working folder.
-    /// Both are 0 where the file is missing.
-    Count bytes = 0;
-    Count modified_nanoseconds = 0;
-    bool is_folder = false;
-    bool is_pipe = false;
-};
-
 /// One recording of a batch, and where its result goes.
 struct Job {
     /// Several where they are joined, the earliest first.
-    std::vector<InputFile> files;
+    std::vector<FileStatus> files;
     /// Relative to the output folder.
     std::string result_name;
     std::string result_path;
@@ -48,7 +38,7 @@ struct Outcome {
 
     const Job* job = nullptr;
     Kind kind = Kind::done;
-    /// Of a failure, naming the recording. Of a job that is done: why it replaced an earlier result, if it did.
+    /// Of a failure, naming the recording. Of a job that is done: what became of an earlier result.
     std::string reason;
     /// The pipeline is to blame, not the recording.
     bool pipeline_fault = false;
@@ -68,9 +58,6 @@ struct Outcome {
 
 /// "done", "skipped", "failed" or "interrupted"
 std::string_view kind_name(Outcome::Kind kind);
-
-/// `real_path` may be given where it is known.
-InputFile describe_file(const std::string& path, std::string real_path = "");
 
 std::unique_ptr<Reader> open_job(const Job& job, const InputOptions& options);
 

@@ -7,6 +7,7 @@
 #include "batch/shard.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "io/keep/names.h"
 #include "io/read/recognise.h"
 
 namespace skymill {
@@ -55,10 +56,7 @@ public:
     }
 
 private:
-    std::string result_stem(std::string mirrored) const {
-        if (mirrored.ends_with(result_extension)) mirrored.resize(mirrored.size() - result_extension.size());
-        return mirrored + suffix_;
-    }
+    std::string result_stem(const std::string& mirrored) const { return stem_of(mirrored) + suffix_; }
 
     Job job_for(const FoundFile& found) const {
         const std::string name = result_stem(found.mirrored).append(result_extension);
@@ -67,6 +65,9 @@ private:
 
     void keep_recordings(const std::vector<FoundFile>& files) {
         for (const FoundFile& found : files) own_stems_.insert(path_in(real_output_, result_stem(found.mirrored)));
+        for (const FoundFile& found : files) {
+            if (found.named) named_.insert(found.file.real_path);
+        }
         std::vector<Job> jobs(files.size());
         std::vector<FileKind> kinds(files.size());
         parallel_for(std::ssize(files), [&](Count i) {
@@ -93,34 +94,35 @@ private:
     FileKind sort_out(const FoundFile& found, Job& job) const {
         if (!found.fault.empty()) return FileKind::recording;
         if (found.file.is_pipe) return found.named ? FileKind::recording : FileKind::other;
-        if (!found.named && (is_own_output(found.file.real_path) || is_stray_export(found))) return FileKind::result;
-        if (!options_.join && provenance_.earlier_result(job) == Provenance::Earlier::finished) {
+        if (is_export(found)) return FileKind::result;
+        if (!options_.join && is_up_to_date(job)) {
             job.finished = may_skip(pipeline_, options_);
             return FileKind::recording;
         }
         // A pattern such as *.h5 takes in the results of the run before.
         const bool meant = found.named && (options_.inputs.size() == 1 || pipeline_.input.contains("dataset"));
-        if (!meant && is_stamped_result(found.file.path)) return FileKind::result;
+        if (!meant && read_stamp_copy(found.file.path)) return FileKind::result;
         return found.named ? FileKind::recording : recognise(found.file.path, pipeline_.input);
     }
 
-    /// A result of this very batch, or an export beside one, which may well look like a recording.
-    bool is_own_output(const std::string& real_path) const {
-        for (auto at = real_path.find(suffix_ + "."); at != std::string::npos;
-             at = real_path.find(suffix_ + ".", at + 1)) {
-            if (own_stems_.contains(real_path.substr(0, at + suffix_.size()))) return true;
-        }
-        return false;
+    bool is_up_to_date(const Job& job) const {
+        return rule_on_result(job.result_path, provenance_.origin(job.files)).up_to_date;
     }
 
-    /// Another pipeline's export in an output folder that lies deeper than the input folder, and so was not asked for.
-    bool is_stray_export(const FoundFile& found) const {
-        const std::string& path = found.file.real_path;
-        if (!path.starts_with(real_output_ + "/") || path.size() - real_output_.size() > found.mirrored.size())
-            return false;
-        for (auto dot = path.find('.', path.rfind('/')); dot != std::string::npos; dot = path.find('.', dot + 1)) {
-            const std::string result = path.substr(0, dot).append(result_extension);
-            if (describe_file(result, result).bytes > 0 && is_stamped_result(result)) return true;
+    /// An export may well look like a recording. One that is named is meant, unless its recording is named too, as
+    /// happens under a pattern such as *.fil.
+    bool is_export(const FoundFile& found) const {
+        if (const auto owner = export_owners_.owner_of(found.file))
+            return !found.named || named_.contains(owner->recording);
+        return !found.named && is_orphaned_export(found.file.real_path);
+    }
+
+    /// It has the name of an export of this very batch, and the result that would list it is gone.
+    bool is_orphaned_export(const std::string& real_path) const {
+        for (auto at = real_path.find(suffix_ + "."); at != std::string::npos;
+             at = real_path.find(suffix_ + ".", at + 1)) {
+            const std::string stem = real_path.substr(0, at + suffix_.size());
+            if (own_stems_.contains(stem)) return !inspect_result(stem + std::string(result_extension)).stamp;
         }
         return false;
     }
@@ -146,8 +148,7 @@ private:
         }
         jobs = {merged()};
         if (!fault.empty()) jobs[0].fault = fault;
-        jobs[0].finished = fault.empty() && may_skip(pipeline_, options_) &&
-                           provenance_.earlier_result(jobs[0]) == Provenance::Earlier::finished;
+        jobs[0].finished = fault.empty() && may_skip(pipeline_, options_) && is_up_to_date(jobs[0]);
     }
 
     void order_as(const std::vector<std::string>& paths) {
@@ -181,6 +182,9 @@ private:
     std::string suffix_;
     /// The real paths of the results, less their extension.
     std::unordered_set<std::string> own_stems_;
+    /// The real paths of the files that were named.
+    std::unordered_set<std::string> named_;
+    mutable ExportOwners export_owners_;
     Listing listing_;
 };
 

@@ -74,14 +74,13 @@ RunLog::~RunLog() {
 
 void RunLog::add(const Outcome& outcome) {
     const double seconds = outcome.opening.seconds() + outcome.running.seconds() + outcome.closing.seconds();
-    const bool replaced = outcome.kind == Outcome::Kind::done && !outcome.reason.empty();
     Json line = Json::object();
     line["time"] = utc_now();
     add_file_name(line, "recording", outcome.job->files[0].real_path);
     add_file_name(line, "result", outcome.job->result_name);
     line["pipeline"] = pipeline_name_;
     line["outcome"] = kind_name(outcome.kind);
-    line["reason"] = replaced ? "replaced a result that " + outcome.reason : outcome.reason;
+    line["reason"] = outcome.reason;
     line["seconds"] = std::round(seconds * 1e4) / 1e4;
     line["device"] = outcome.device != nullptr ? outcome.device->name : "";
     line["host"] = host_;

@@ -1,28 +1,30 @@
 #include "batch/task.h"
 
+#include <set>
+
 #include "batch/declared_sink.h"
 #include "batch/listing.h"
 #include "core/stop_signal.h"
 #include "core/text.h"
-#include "io/result/result_file.h"
 
 namespace skymill {
 namespace {
 
-using Earlier = Provenance::Earlier;
-
-bool is_recording(const std::string& path) {
-    try {
-        return !describe_file(path).is_pipe && open_recording(path) != nullptr;
-    } catch (const Error&) {
-        return false;
-    }
+/// A job may have been listed hours before its turn.
+std::vector<FileStatus> files_as_they_are(const Job& job) {
+    std::vector<FileStatus> files = job.files;
+    for (FileStatus& file : files) file = describe_file(file.path, file.real_path);
+    return files;
 }
 
-std::string why_replaced(Earlier earlier) {
-    if (earlier == Earlier::other_input) return "was made from another input, or before the input changed";
-    if (earlier == Earlier::other_settings) return "was made with other settings or another version";
-    return earlier == Earlier::unreadable ? "could not be read as a result" : "";
+std::vector<FileStatus> side_cars_of(const Job& job, const RecordingInfo& recording) {
+    std::set<std::string> seen;
+    for (const FileStatus& file : job.files) seen.insert(file.path);
+    std::vector<FileStatus> side_cars;
+    for (const std::string& path : recording.files) {
+        if (seen.insert(path).second) side_cars.push_back(describe_file(path));
+    }
+    return side_cars;
 }
 
 /// Whether the group `id` belongs to an output that is more than exported.
@@ -50,23 +52,26 @@ void Task::open(const BatchSettings& settings) {
     const auto& [pipeline, options, provenance] = settings;
     const std::string& path = job().result_path;
     // Another run may have finished it since it was listed.
-    const Earlier earlier = provenance.earlier_result(job());
-    if (earlier == Earlier::finished && job().fault.empty() && may_skip(pipeline, options)) {
-        outcome_.kind = Outcome::Kind::skipped;
-        return;
+    Origin origin = provenance.origin(files_as_they_are(job()));
+    if (job().fault.empty() && origin.files[0].exists) {
+        const Ruling ruling = rule_on_result(path, origin);
+        if (ruling.up_to_date && may_skip(pipeline, options)) {
+            outcome_.kind = Outcome::Kind::skipped;
+            return;
+        }
+        // This comes before the recording is opened, which takes a pipe's header for good.
+        if (ruling.fate == Ruling::Fate::refuse) throw Error(ruling.reason);
     }
-    if (earlier == Earlier::unreadable && is_recording(path)) {
-        fail("its result would replace {}, which is a recording; use another -o or --tag", path);
-    }
-    outcome_.reason = why_replaced(earlier);
 
     reader_ = open_job(job(), pipeline.input);
     const RecordingInfo& recording = reader_->info();
-    attributes_ = provenance.attributes(job(), recording, *outcome_.device);
     plan_ = std::make_unique<Plan>(
         make_plan(pipeline, recording, limits_for(*outcome_.device, options.memory, options.block)));
     const auto keep = [&kept_by = settings.pipeline](const std::string& id) { return is_kept(kept_by, id); };
-    sink_ = with_streams_declared(with_exports(create_result(path), pipeline.exports, path, recording, keep), *plan_);
+    sink_ = with_streams_declared(
+        with_exports(create_result(path, std::move(origin)), pipeline.exports, recording, keep), *plan_);
+    sink_->publication().mark_recording(side_cars_of(job(), recording));
+    sink_->describe(provenance.attributes(job(), recording, *outcome_.device));
 }
 
 void Task::read_ahead(Device& device, Count spare) {
@@ -104,10 +109,13 @@ Outcome Task::close() {
         if (outcome_.kind != Outcome::Kind::done) return;
         const Axis& time = reader_->info().axes[time_axis];
         if (time.unit == "s") outcome_.observed_seconds = time.step * static_cast<double>(outcome_.report.samples_read);
-        attributes_.merge(outcome_.report.attributes());
-        attributes_["warnings"] = joined(outcome_.report.warnings, "\n");
-        sink_->commit(attributes_);
+        Attributes attributes = outcome_.report.attributes();
+        attributes["warnings"] = joined(outcome_.report.warnings, "\n");
+        sink_->finish(attributes);
+        outcome_.reason = sink_->publication().publish();
     });
+    if (outcome_.kind == Outcome::Kind::failed && sink_ && sink_->publication().staging().is_kept())
+        outcome_.reason += ". What came before is kept in " + sink_->publication().staging().result_path();
     sink_.reset();
     reader_.reset();
     return std::move(outcome_);

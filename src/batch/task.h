@@ -2,6 +2,7 @@
 
 #include "batch/options.h"
 #include "batch/provenance.h"
+#include "io/result/result_file.h"
 
 namespace skymill {
 
@@ -30,7 +31,7 @@ public:
     /// Afterwards it holds nothing of the device. False if the device failed.
     bool run(Device& device, const RunHooks& hooks);
 
-    /// Gives the result its name, or removes it.
+    /// Gives the result its name, or removes it. A capture that failed keeps what it had written.
     Outcome close();
 
 private:
@@ -40,10 +41,9 @@ private:
 
     Outcome outcome_;
     bool device_failed_ = false;
-    Attributes attributes_;
     std::unique_ptr<Reader> reader_;
     std::unique_ptr<Plan> plan_;
-    std::unique_ptr<OutputSink> sink_;
+    std::unique_ptr<ResultSink> sink_;
     std::unique_ptr<RecordingRun> run_;
 };
 

@@ -7,7 +7,9 @@
 
 namespace skymill {
 
-Trace::Trace(const std::string& path) : file_(path) {}
+Trace::Trace(const std::string& path) : file_(path, trace_kind) {
+    remove_abandoned_beside(path);
+}
 
 void Trace::add(const Outcome& outcome) {
     if (outcome.device == nullptr) return;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "batch/job.h"
-#include "io/result/pending_file.h"
+#include "io/keep/pending_file.h"
 
 namespace skymill {
+
+inline constexpr DerivedKind trace_kind{"a trace", R"({"traceEvents":[)"};
 
 /// A timed batch in Chrome's trace format, written as it goes: a process for each device, a thread for each lane.
 class Trace {
@@ -25,7 +27,7 @@ private:
 
     PendingFile file_;
     double origin_ = now();
-    std::string unwritten_ = "{\"traceEvents\":[";
+    std::string unwritten_{trace_kind.signature};
     const char* separator_ = "\n";
     std::set<int> devices_;
     std::map<std::pair<int, std::string>, int> rows_;

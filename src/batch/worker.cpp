@@ -9,6 +9,8 @@ namespace {
 
 /// A small recording is read whole before its run starts, so the one after it must be open by then too.
 constexpr std::size_t jobs_opened_ahead = 2;
+/// Closing waits for the disk, which serves several results in little more time than one.
+constexpr std::size_t most_jobs_closing = 8;
 constexpr int failures_that_retire = 3;
 /// A driver needs a moment to recover from a fault.
 constexpr int reopening_attempts = 5;
@@ -125,14 +127,23 @@ bool Worker::run(Task& task) {
 }
 
 void Worker::close(std::unique_ptr<Task> task) {
-    if (closing_.valid()) closing_.get();
-    closing_ = std::async(std::launch::async, [this, last = std::move(task)] { reports_.on_outcome(last->close()); });
+    finish_closing(most_jobs_closing - 1);
+    closing_.push_back(
+        std::async(std::launch::async, [this, last = std::move(task)] { reports_.on_outcome(last->close()); }));
+}
+
+void Worker::finish_closing(std::size_t leaving) {
+    while (closing_.size() > leaving) {
+        std::future<void> oldest = std::move(closing_.front());
+        closing_.pop_front();
+        oldest.get();
+    }
 }
 
 void Worker::wind_up() {
     for (const Upcoming& next : upcoming_) queue_.add(*next.job);
     upcoming_.clear();
-    if (closing_.valid()) closing_.get();
+    finish_closing(0);
 }
 
 }  // namespace skymill

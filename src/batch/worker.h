@@ -20,7 +20,7 @@ private:
     std::deque<const Job*> jobs_;
 };
 
-/// Keeps one device busy: while it runs a job, other threads open the next ones and close the last.
+/// Keeps one device busy: while it runs a job, other threads open the next ones and close the last ones.
 class Worker {
 public:
     /// Called from several threads.
@@ -57,6 +57,7 @@ private:
     void run_next();
     bool run(Task& task);
     void close(std::unique_ptr<Task> task);
+    void finish_closing(std::size_t leaving);
     void wind_up();
 
     DeviceInfo info_;
@@ -67,7 +68,7 @@ private:
     int failures_in_a_row_ = 0;
     std::unique_ptr<Device> device_;
     std::deque<Upcoming> upcoming_;
-    std::future<void> closing_;
+    std::deque<std::future<void>> closing_;
 };
 
 }  // namespace skymill

@@ -2,10 +2,12 @@
 #include "cli/command.h"
 #include "core/text.h"
 #include "findings/collection.h"
-#include "io/result/pending_file.h"
+#include "io/keep/pending_file.h"
 
 namespace skymill {
 namespace {
+
+constexpr DerivedKind collection_kind{"the list of candidates", "recording,outcome,reason,"};
 
 void write_collection(const Collection& collection, const std::string& path) {
     if (path == "-") {
@@ -13,7 +15,8 @@ void write_collection(const Collection& collection, const std::string& path) {
         collection.write_csv([&](std::string_view text) { output.write(text); });
         return;
     }
-    PendingFile output(path);
+    remove_abandoned_beside(path);
+    PendingFile output(path, collection_kind);
     collection.write_csv([&](std::string_view text) { output.file().write(text); });
     output.publish();
 }
@@ -35,7 +38,7 @@ Collection collect_folder(const std::string& folder, const std::vector<std::stri
 
 int collect_results(const Arguments& arguments) {
     const std::string path = arguments.text("--output", "-");
-    refuse_to_replace_data(path, "-o");
+    if (path != "-") check_may_replace(path, collection_kind);
     const Collection collection = collect_folder(arguments.text("DIR"), arguments.list("--table"));
     write_collection(collection, path);
 

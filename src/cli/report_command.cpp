@@ -55,7 +55,7 @@ private:
         std::vector<std::string> paths;
         std::set<std::string> seen;
         for (const FoundFile& found : files) {
-            const InputFile& file = found.file;
+            const FileStatus& file = found.file;
             if (file.bytes > 0 && !file.is_pipe && !file.is_folder && seen.insert(key_of(file.path)).second)
                 paths.push_back(file.path);
         }

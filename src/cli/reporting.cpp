@@ -1,6 +1,5 @@
 #include "cli/reporting.h"
 
-#include "batch/inputs.h"
 #include "cli/option_values.h"
 #include "core/quantity.h"
 #include "core/text.h"
@@ -47,7 +46,7 @@ std::vector<Option> with_report_options(std::vector<Option> options) {
 
 report::Options report_options(const Arguments& arguments, const std::string& page) {
     report::Options options{.page = page, .plots = arguments.text("--plots")};
-    refuse_to_replace_data(page, "the report");
+    check_may_replace(page, report::page_kind);
     if (arguments.has("--plots") && options.plots.empty()) throw UsageError("--plots is empty; name a folder");
     if (arguments.has("--plot-format")) {
         if (options.plots.empty()) throw UsageError("--plot-format needs --plots DIR");

@@ -88,7 +88,7 @@ public:
         if (stop_signal() == 0) last_calm_ = progress.seconds;
         // What came through a pipe cannot be had again, so its result is waited for.
         if (has_pipe_ || progress.seconds < last_calm_ + seconds_to_stop) return;
-        discard_pending_files();
+        discard_claims();
         print("Interrupted; the same command goes on from here.");
         end_by_signal();
     }
@@ -120,7 +120,7 @@ private:
 int run_pipeline(const Arguments& arguments) {
     Pipeline pipeline = load_pipeline(arguments.text("PIPELINE"), arguments.list("--set"));
     const BatchOptions options = batch_options(arguments);
-    refuse_to_replace_data(arguments.text("--trace"), "--trace");
+    if (arguments.has("--trace")) check_may_replace(arguments.text("--trace"), trace_kind);
     const std::optional<report::Options> page = wanted_report(arguments, options);
     Batch batch(std::move(pipeline), options);
     catch_stop_signals();

@@ -1,5 +1,7 @@
 #include "cli/run_display.h"
 
+#include <cctype>
+
 #include "cli/command.h"
 #include "core/text.h"
 #include "findings/summary.h"
@@ -92,7 +94,8 @@ void RunDisplay::note_done(const Outcome& outcome) {
     for (const std::string& warning : report.warnings) {
         on_warning(warning.starts_with(job.name() + ":") ? warning : job.name() + ": " + warning);
     }
-    if (!outcome.reason.empty()) print(fmt::format("Replaced {}, which {}.", job.result_path, outcome.reason));
+    if (!outcome.reason.empty())
+        print(fmt::format("{:c}{}.", std::toupper(outcome.reason[0]), outcome.reason.substr(1)));
     if (!progress_.on_terminal() && listing_.jobs.size() > 1) {
         print(fmt::format("{} -> {} ({})", job.name(), job.result_path, format_seconds(outcome.running.seconds())));
     }

@@ -1,9 +1,13 @@
 #include <bit>
 #include <filesystem>
+#include <utility>
 
+#include "batch/inputs.h"
 #include "cli/command.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "io/keep/names.h"
+#include "io/keep/pending_file.h"
 #include "pipeline/yaml.h"
 #include "stack/adding.h"
 #include "stack/search.h"
@@ -51,15 +55,42 @@ StackSearch stack_search_of(const Arguments& arguments) {
     return search;
 }
 
+/// What a stack keeps of its search. Each is the text of an option, so that it is checked like one when it is read
+/// back.
+std::map<std::string, std::string> options_to_keep(const StackSearch& search) {
+    std::vector<std::string> zaps;
+    zaps.reserve(search.zaps.size());
+    for (const Zap& zap : search.zaps)
+        zaps.push_back(
+            fmt::format("{{frequency: {}, width: {}, harmonics: {}}}", zap.frequency, zap.width, zap.harmonics));
+    return {{"threshold", fmt::to_string(search.threshold)},
+            {"harmonics", fmt::to_string(search.harmonics)},
+            {"period_min", fmt::to_string(search.shortest_period)},
+            {"period_max", fmt::to_string(search.longest_period)},
+            {"zap", "[" + joined(zaps) + "]"}};
+}
+
+/// An option that is not given has the value with which the stack was last searched.
+Arguments with_kept_options(Arguments arguments, const Stack& stack) {
+    for (const auto& [name, text] : stack.search_options) {
+        std::string option = "--" + name;
+        std::ranges::replace(option, '_', '-');
+        arguments.given.try_emplace(option, std::vector{text});
+    }
+    return arguments;
+}
+
+/// Superseded results come last, so that a day that was done again is added in its newer form.
 std::vector<std::string> daily_results_under(const std::string& folder) {
     std::vector<std::string> paths;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-        const std::string name = entry.path().filename();
-        if (!name.starts_with('.') && name.ends_with(".h5") && name.find(".daily.") != std::string::npos)
-            paths.push_back(entry.path());
+    for (const FoundFile& found : find_files({folder}).files) {
+        if (!found.fault.empty()) throw Error(found.fault);
+        const std::string name = fs::path(found.file.path).filename();
+        if (name.ends_with(".h5") && name.find(".daily.") != std::string::npos) paths.push_back(found.file.path);
     }
     if (paths.empty()) fail<UsageError>("{}: the folder holds no *.daily.h5; `skymill run daily` makes them", folder);
-    std::ranges::sort(paths);
+    std::stable_partition(paths.begin(), paths.end(),
+                          [](const fs::path& path) { return path.parent_path().filename() != superseded_folder; });
     return paths;
 }
 
@@ -75,15 +106,19 @@ std::vector<std::string> results_to_stack(const Arguments& arguments, const std:
     return paths;
 }
 
-/// Even --force replaces nothing but a stack.
-Stack stack_at(const std::string& path, bool afresh) {
+/// Even --force takes the name of nothing but a stack.
+Stack stack_at(const std::string& path) {
     if (!fs::exists(path)) return {};
     try {
-        Stack stack = read_stack(path);
-        return afresh ? Stack{} : std::move(stack);
+        return read_stack(path);
     } catch (const Error& error) {
         fail<UsageError>("{}; name a stack or a new file after -o", error.what());
     }
+}
+
+bool holds_all_of(const Stack& stack, const std::vector<Day>& days) {
+    return std::ranges::all_of(
+        days, [&](const Day& day) { return std::ranges::count(stack.days, day.fingerprint, &Day::fingerprint) > 0; });
 }
 
 void tell_stacked(const std::string& path, const Stack& stack, const Added& added, const Table& pulsars) {
@@ -105,12 +140,17 @@ void tell_stacked(const std::string& path, const Stack& stack, const Added& adde
 }
 
 int run_stack(const Arguments& arguments) {
-    const std::string output = arguments.text("--output");
-    const StackSearch search = stack_search_of(arguments);
+    const std::string output = link_target(arguments.text("--output"));
     const AddingRules rules{number_above(arguments, "--noise-ratio", "", 1, AddingRules{}.noise_ratio),
                             arguments.has("--keep-lines")};
     const std::vector<std::string> paths = results_to_stack(arguments, output);
-    Stack stack = stack_at(output, arguments.has("--force"));
+    const NameLock lock(output, [&] { say(output + ": waiting for another process that is extending it"); });
+    remove_abandoned_beside(output);
+    Stack stack = stack_at(output);
+    const std::vector<Day> forgotten_days =
+        arguments.has("--force") ? std::exchange(stack, {}).days : std::vector<Day>{};
+    const StackSearch search = stack_search_of(with_kept_options(arguments, stack));
+    stack.search_options = options_to_keep(search);
     if (paths.empty() && stack.days.empty())
         fail<UsageError>("name the results to stack; `skymill run daily` makes them");
 
@@ -119,7 +159,8 @@ int run_stack(const Arguments& arguments) {
         fail("no day could be used, so {} was not written", output);
     }
     const Table pulsars = search_stack(stack, search);
-    write_stack(output, stack, pulsars);
+    const std::string note = write_stack(output, stack, pulsars, lock, !holds_all_of(stack, forgotten_days));
+    if (!note.empty()) say(note);
     tell_stacked(output, stack, added, pulsars);
     return added.refused > 0 ? exit_some_failed : exit_done;
 }
@@ -132,7 +173,8 @@ Command stack_command() {
             "Add the spectra of many days, and search the sum for pulsars.",
             {{"RESULT", Option::values, "",
               "Results of `skymill run daily`, or folders of them. With none, the stack is searched again."},
-             {"-o,--output", Option::value, "STACK.h5", "The stack; one that exists is extended.", true},
+             {"-o,--output", Option::value, "STACK.h5",
+              "The stack; one that exists is extended, and keeps the options of its last search.", true},
              {"--force", Option::flag, "", "Start the stack afresh."},
              {"--threshold", Option::value, "SIGMA",
               fmt::format("The least significance, after counting the trials ({}).", search.threshold)},

@@ -16,14 +16,6 @@
 namespace skymill {
 namespace {
 
-[[noreturn]] void fail_with_errno(const std::string& name, std::string_view attempt) {
-    const int cause = errno;
-    if (cause == EPIPE) fail<ClosedPipe>("{}: cannot {}: the program that reads it has ended", name, attempt);
-    const bool full = cause == ENOSPC || cause == EDQUOT;
-    fail("{}: cannot {}: {}{}", name, attempt, std::generic_category().message(cause),
-         full ? "; free some space or write elsewhere" : "");
-}
-
 /// Repeats `transfer(bytes done)` until `size` bytes have moved or it returns 0, and returns how many did.
 template <typename Transfer>
 Count transfer_all(Count size, const std::string& name, std::string_view attempt, Transfer transfer) {
@@ -39,6 +31,14 @@ Count transfer_all(Count size, const std::string& name, std::string_view attempt
 
 }  // namespace
 
+void fail_with_errno(const std::string& name, std::string_view attempt) {
+    const int cause = errno;
+    if (cause == EPIPE) fail<ClosedPipe>("{}: cannot {}: the program that reads it has ended", name, attempt);
+    const bool full = cause == ENOSPC || cause == EDQUOT;
+    fail("{}: cannot {}: {}{}", name, attempt, std::generic_category().message(cause),
+         full ? "; free some space or write elsewhere" : "");
+}
+
 File::File(int descriptor, std::string name, std::string_view attempt)
     : descriptor_(descriptor), name_(std::move(name)) {
     if (descriptor_ < 0) fail_with_errno(name_, attempt);
@@ -52,6 +52,10 @@ File File::create(const std::string& path) {
     return {::open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), path, "create it"};
 }
 
+File File::create_new(const std::string& path, const std::string& name) {
+    return {::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666), name, "create it"};
+}
+
 File File::anonymous(const std::string& folder) {
     std::string pattern = folder + "/.skymill-XXXXXX";
     File file(mkostemp(pattern.data(), O_CLOEXEC), "a temporary file in " + folder, "create it");
@@ -61,10 +65,6 @@ File File::anonymous(const std::string& folder) {
 
 File File::adopt(int descriptor, const std::string& name) {
     return {descriptor, name, "create it"};
-}
-
-File File::standard_input() {
-    return {dup(STDIN_FILENO), "standard input", "open it"};
 }
 
 File File::standard_output() {
@@ -99,6 +99,12 @@ void File::read_at(Count offset, std::span<std::byte> into) const {
     }
 }
 
+std::string File::text_at(Range part) const {
+    std::string text(part.count, '\0');
+    read_at(part.first, std::as_writable_bytes(std::span(text)));
+    return text;
+}
+
 void File::write_at(Count offset, std::span<const std::byte> bytes) const {
     transfer_all(std::ssize(bytes), name_, "write it", [&](Count done) {
         return pwrite(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);
@@ -111,6 +117,11 @@ void File::write(std::span<const std::byte> bytes) const {
         // Ctrl-C also ends the next program of a shell's pipeline, which must not cost this one its result.
         return written < 0 && errno == EPIPE && stop_signal() != 0 ? 0 : written;
     });
+}
+
+void File::sync() const {
+    // Some file systems have no way to do it, above all for folders.
+    if (fsync(descriptor_) != 0 && errno != EINVAL && errno != ENOTSUP) fail_with_errno(name_, "write it");
 }
 
 void File::close() {

@@ -20,7 +20,7 @@ void note_signal(int number) {
     long first = 0;
     if (first_received_at.compare_exchange_strong(first, milliseconds)) {
         received = number;
-    } else if (milliseconds - first > echo_milliseconds) {
+    } else if (number != SIGHUP && milliseconds - first > echo_milliseconds) {
         std::signal(number, SIG_DFL);
         std::raise(number);
     }
@@ -33,6 +33,8 @@ void catch_stop_signals() {
     action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+    struct sigaction hangup {};
+    if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
 void request_stop(int number) {

@@ -2,7 +2,8 @@
 
 namespace skymill {
 
-/// From here on, SIGINT and SIGTERM only ask the run to stop; a second one ends the process at once.
+/// From here on, SIGINT, SIGTERM and SIGHUP only ask the run to stop. A later SIGINT or SIGTERM ends the process at
+/// once. Under `nohup`, SIGHUP stays ignored.
 void catch_stop_signals();
 
 /// Asks the run to stop, as the signal `number` would.

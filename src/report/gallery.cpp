@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/thread_pool.h"
-#include "io/result/pending_file.h"
+#include "io/keep/pending_file.h"
 #include "report/page/page.h"
 #include "report/plot/image_file.h"
 #include "report/plot/inline_svg.h"
@@ -180,6 +180,7 @@ private:
         parallel_for(std::ssize(files), [&](Count i) {
             for (const plot::ImageFormat format : options_.formats) {
                 publish_text_file(files[i].second + "." + plot::image_extensions[static_cast<int>(format)],
+                                  {"a plot", plot::image_signatures[static_cast<int>(format)]},
                                   plot::image_file(*files[i].first, format));
             }
         });

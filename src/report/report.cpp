@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "io/result/pending_file.h"
+#include "io/keep/pending_file.h"
 #include "report/gallery.h"
 #include "report/page/page.h"
 
@@ -8,11 +8,13 @@ namespace skymill::report {
 
 Account write_report(const std::vector<Input>& inputs, const Options& options) {
     // A page that cannot be written is found out before the work, not after.
-    static_cast<void>(PendingFile(options.page));
+    static_cast<void>(PendingFile(options.page, page_kind));
+    remove_abandoned_beside(options.page);
+    if (!options.plots.empty()) remove_abandoned_files(options.plots);
     Digest digest = digest_inputs(inputs, candidate_rows(options));
     draw_figures(digest, room_for_sections(digest, options), options);
     const std::string page = page_html(digest, options);
-    publish_text_file(options.page, page);
+    publish_text_file(options.page, page_kind, page);
 
     Account account{.bytes = std::ssize(page), .left_out = left_out(digest, options)};
     for (const Entry& entry : digest.entries) {

@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "core/count.h"
+#include "io/keep/replacing.h"
 #include "report/plot/image_format.h"
 
 namespace skymill::report {
+
+/// Every page's title ends so.
+inline constexpr DerivedKind page_kind{"a report", " – skymill report</title>"};
 
 /// A result to show, or a recording that should have had one.
 struct Input {

@@ -11,6 +11,9 @@
 namespace skymill {
 namespace {
 
+/// Of the root attributes that hold the options of the search.
+constexpr std::string_view search_prefix = "search_";
+
 void write_array(OutputSink& sink, const std::string& group, const StreamInfo& info,
                  const std::vector<double>& values) {
     sink.add_stream(group, "data", info)
@@ -61,6 +64,14 @@ Stack read_stack(const std::string& path) {
     const StreamInfo variances = reader.stream_info("variance");
     const Table days = reader.table("days");
     Stack stack{.spectra = reader.values("spectrum"), .variances = reader.values("variance")};
+    for (const auto& [name, value] : reader.attributes()) {
+        if (name.starts_with(search_prefix)) stack.search_options[name.substr(search_prefix.size())] = to_text(value);
+    }
+    // Of all the options, skymill 0.1 kept only the threshold, with the candidates.
+    if (stack.search_options.empty() && reader.has("pulsars")) {
+        const std::string threshold = text_in(reader.columns("pulsars").attributes, "threshold");
+        if (!threshold.empty()) stack.search_options["threshold"] = threshold;
+    }
     try {
         stack.setup = SpectraSetup(info);
         stack.setup.blocks = stored_blocks(variances.axis("block"), stack.setup.frequencies);
@@ -75,18 +86,24 @@ Stack read_stack(const std::string& path) {
     return stack;
 }
 
-void write_stack(const std::string& path, const Stack& stack, const Table& pulsars) {
-    const auto sink =
-        with_exports(create_result(path), {{"pulsars", "csv"}}, path, {}, [](const std::string&) { return true; });
+std::string write_stack(const std::string& path, const Stack& stack, const Table& pulsars, const NameLock& lock,
+                        bool keep_earlier) {
+    const Origin origin{
+        .made_from = MadeFrom::days, .settings = fmt::format("skymill {}", program_version()), .insist = keep_earlier};
+    const auto sink = with_exports(create_result(path, origin, &lock), {{"pulsars", "csv"}}, {},
+                                   [](const std::string&) { return true; });
     sink->add_table("pulsars", pulsars);
     write_array(*sink, "spectrum", stack.setup.info(), stack.spectra);
     write_array(*sink, "variance", variance_info(stack.setup), stack.variances);
     sink->add_table("days", day_table(stack.days, stack.setup.beams));
     const Count dropped = std::ranges::count(stack.days, 0, &Day::beams_used);
-    sink->commit({{"program_version", program_version()},
-                  {"pipeline_name", "stack"},
-                  {"days_used", std::ssize(stack.days) - dropped},
-                  {"days_dropped", dropped}});
+    Attributes root{{"program_version", program_version()},
+                    {"pipeline_name", "stack"},
+                    {"days_used", std::ssize(stack.days) - dropped},
+                    {"days_dropped", dropped}};
+    for (const auto& [name, text] : stack.search_options) root[std::string(search_prefix) + name] = text;
+    sink->finish(root);
+    return sink->publication().publish();
 }
 
 }  // namespace skymill

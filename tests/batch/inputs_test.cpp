@@ -37,7 +37,7 @@ TEST_CASE("results and exports among the inputs are not taken for recordings") {
 
     place.shell("mkdir in/out; mv in/a.mean.* in/out");
     CHECK_CONTAINS(place.run("in -o in/out --tag other").err, "Found 1 recording; passed over 2 earlier results");
-    CHECK_CONTAINS(place.run("in/out -o further").err, "in/out/a.mean.level.fil -> ");
+    CHECK_CONTAINS(place.run("in/out -o further").err, "found no recording");
 }
 
 TEST_CASE("a recording that has the name of a result is never replaced") {
@@ -87,7 +87,7 @@ TEST_CASE("joined files give one result, named after the earliest, with the gap 
     const std::vector<double> level = ResultReader(place / "out/b.fil.mean.h5").values("level");
     CHECK(std::ranges::count_if(level, [](double value) { return std::isnan(value); }) == 2 * 4);
     CHECK_CONTAINS(place.run("in/b.fil in/a.fil --join -o out").err, "1 skipped");
-    CHECK_CONTAINS(place.run("in/b.fil -o out").err, "Replaced");
+    CHECK_CONTAINS(place.run("in/b.fil -o out").err, "Moved out/b.fil.mean.h5");
 
     place.add_recording("in/c.fil", 512, 60000);
     const ProgramRun overlapping = place.run("in --join -o other");

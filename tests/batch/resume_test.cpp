@@ -26,11 +26,12 @@ TEST_CASE("a finished result is skipped, with no device, until something changes
 
     place.add_recording("in/0.fil");
     const ProgramRun changed = place.run("in -o out");
-    CHECK_CONTAINS(changed.err, "Replaced out/0.fil.mean.h5, which was made from another input");
+    CHECK_CONTAINS(changed.err, "Moved out/0.fil.mean.h5, which was made from other content");
     CHECK_CONTAINS(changed.err, "1 done, 1 skipped");
 
     place.shell("truncate -s 2000 out/1.fil.mean.h5");
-    CHECK_CONTAINS(place.run("in -o out").err, "Replaced out/1.fil.mean.h5, which could not be read");
+    CHECK_CONTAINS(place.run("in -o out").err, "Moved out/1.fil.mean.h5, which could not be read");
+    place.shell("rm -r out/superseded");
     CHECK(place.archive_is_done(2));
 
     // As after a program has added to the file.
@@ -39,23 +40,17 @@ TEST_CASE("a finished result is skipped, with no device, until something changes
     CHECK_CONTAINS(place.run("in -o out --set factor=32").err, "which was made with other settings");
 }
 
-TEST_CASE("a file of the same name, size and date from another folder is not taken as done") {
-    Workplace place;
-    place.add_recording("x/a.fil");
-    place.add_recording("y/a.fil");
-    place.shell("touch -r x/a.fil y/a.fil; skymill run mean.yaml x; skymill run mean.yaml y");
-    CHECK(place.is_mean_of("a.fil.mean.h5", "y/a.fil"));
-}
-
 TEST_CASE("a changed side-car has its recording done again") {
     const Workplace place;
     place.write("series.yaml",
                 "stages: [{id: sum, use: aggregate, over: [channel], op: sum}]\noutputs: [sum]\nexports: [{from: sum, "
                 "format: dat}]");
     simulate(place / "a.fil", {.samples = 512, .channels = 4});
-    REQUIRE(place.shell("skymill run series.yaml a.fil -o in && skymill run mean.yaml in -o out").status == 0);
+    REQUIRE(
+        place.shell("skymill run series.yaml a.fil -o in && rm in/*.h5 && skymill run mean.yaml in -o out").status ==
+        0);
     CHECK_CONTAINS(place.run("in -o out").err, "0 done, 1 skipped");
-    place.shell("touch -d yesterday in/*.inf");
+    place.shell("sed -i 's/Unknown/Anybody/' in/*.inf");
     CHECK_CONTAINS(place.run("in -o out").err, "1 done");
 }
 
@@ -64,7 +59,6 @@ TEST_CASE("a killed run goes on where it stopped, and leaves no litter") {
     place.add_archive(8);
     CHECK(place.run_with_fault(in_mid_batch("kill -KILL $PPID"), "in -o out").status == 128 + SIGKILL);
     CHECK_CONTAINS(place.files_in("out"), ".partial");
-    place.write("out/.0.fil.mean.h5.partial", "from a run with --force that was killed");
     const ProgramRun run = place.run("in -o out");
     CHECK(run.status == 0);
     CHECK_CONTAINS(run.err, " skipped");

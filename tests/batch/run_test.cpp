@@ -75,7 +75,7 @@ TEST_CASE("wrong usage is status 2, and nothing is written") {
         {"x --block 0", "--block"},
         {"x --tag ../up", "cannot be part of a file name"},
         {"x --shard 2/2", "I counts from 0"},
-        {"x --trace y/a.fil", "would replace a recording"},
+        {"x --trace y/a.fil", "would replace y/a.fil, which is a recording"},
         {"--files-from absent.txt", "absent.txt"}};
     for (const auto& [arguments, message] : cases) {
         const ProgramRun run = place.run(arguments + " -o out");

@@ -7,7 +7,8 @@ find_package(yaml-cpp REQUIRED)
 # The parsers are compiled again here, so that the rest of the build needs neither clang nor the sanitizers.
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${source}/core/*.cpp ${source}/io/read/*.cpp)
 list(FILTER parsers EXCLUDE REGEX "/version.cpp$")
-add_library(fuzzed STATIC ${parsers} ${source}/io/hdf5.cpp ${source}/pipeline/yaml.cpp ${source}/stages/setting.cpp
+add_library(fuzzed STATIC ${parsers} ${source}/io/hdf5.cpp ${source}/io/keep/content.cpp ${source}/io/keep/stamp.cpp
+                          ${source}/pipeline/yaml.cpp ${source}/stages/setting.cpp
                           ${source}/stages/basic/weights_text.cpp)
 set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_include_directories(fuzzed PUBLIC ${source} ${PROJECT_SOURCE_DIR}/tests)

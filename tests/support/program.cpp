@@ -38,4 +38,9 @@ std::string with_fault(const std::string& fault) {
                        fault);
 }
 
+std::string on_cluster(const std::string& settings) {
+    const auto library = std::filesystem::path(program_path()).parent_path() / "tests/libcluster_faults.so";
+    return fmt::format("{} LD_PRELOAD=$LD_PRELOAD:{} {}", with_fault(""), shell_word(library), settings);
+}
+
 }  // namespace skymill::test

@@ -23,6 +23,9 @@ std::string shell_word(const std::string& word);
 /// What to put before a command so that `fault` strikes it; see faults/opencl_faults.cpp.
 std::string with_fault(const std::string& fault);
 
+/// The same, and with the `settings` of faults/cluster_faults.cpp.
+std::string on_cluster(const std::string& settings);
+
 inline bool contains(const std::string& text, const std::string& part) {
     return text.find(part) != std::string::npos;
 }

@@ -1,7 +1,7 @@
 #include "io/export/exporter.h"
 
 #include "core/error.h"
-#include "io/result/pending_file.h"
+#include "io/keep/publication.h"
 
 namespace skymill {
 
@@ -11,11 +11,11 @@ std::string Destination::beam_suffix(double beam) const {
 }
 
 File Destination::add(const std::string& ending) const {
-    return files->add(stem + ending);
+    return files->add_export(stem + ending);
 }
 
 File Destination::reopen(const std::string& ending) const {
-    return files->reopen(stem + ending);
+    return files->reopen_export(stem + ending);
 }
 
 void Destination::write_text(const std::string& ending, std::string_view text) const {

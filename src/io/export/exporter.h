@@ -8,11 +8,11 @@
 
 namespace skymill {
 
-class PendingFiles;
+class Publication;
 
 /// Where one export puts its files.
 struct Destination {
-    PendingFiles* files;
+    Publication* files;
     /// What each file's name begins with: "a.search.series".
     std::string stem;
     const RecordingInfo* recording;

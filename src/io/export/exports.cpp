@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <list>
 #include <mutex>
 #include <utility>
@@ -14,8 +15,8 @@
 #include "core/text.h"
 #include "io/export/exporter.h"
 #include "io/export/gap_filler.h"
+#include "io/keep/names.h"
 #include "io/result/file_array.h"
-#include "io/result/pending_file.h"
 #include "io/result/result_file.h"
 
 namespace skymill {
@@ -90,8 +91,9 @@ std::vector<Count> shape_of(const StreamInfo& info) {
 /// One stream, on its way to the result and to its exporters.
 class ExportedStream final : public StreamSink {
 public:
-    ExportedStream(const StreamInfo& info, std::string name, StreamSink* kept)
-        : name_(std::move(name)),
+    ExportedStream(const StreamInfo& info, std::string name, StreamSink* kept, Staging& staging)
+        : staging_(staging),
+          name_(std::move(name)),
           element_(info.element),
           shape_(shape_of(info)),
           row_size_(info.row_size()),
@@ -104,6 +106,7 @@ public:
         check_box(shape_, box, element_bytes(element_), std::ssize(values), name_);
         if (kept_ != nullptr) kept_->write(box, values);
         if (values.empty()) return;
+        staging_.note_samples();
         samples_.resize(box_size(box));
         if (element_ == Element::float32) std::memcpy(samples_.data(), values.data(), values.size());
         if (element_ == Element::float64) convert<double>(values, samples_, name_);
@@ -136,6 +139,7 @@ private:
         }
     }
 
+    Staging& staging_;
     std::string name_;
     Element element_;
     std::vector<Count> shape_;
@@ -157,18 +161,18 @@ std::string id_of(const std::string& group) {
     return group.substr(0, group.find('/'));
 }
 
-class ExportingSink final : public OutputSink {
+class ExportingSink final : public ResultSink {
 public:
-    ExportingSink(std::unique_ptr<OutputSink> result, std::vector<Export> exports, const std::string& result_path,
-                  RecordingInfo recording, std::function<bool(const std::string&)> keep)
+    ExportingSink(std::unique_ptr<ResultSink> result, std::vector<Export> exports, RecordingInfo recording,
+                  std::function<bool(const std::string&)> keep)
         : result_(std::move(result)),
           exports_(std::move(exports)),
           recording_(std::move(recording)),
           keep_(std::move(keep)),
-          stem_(result_path.substr(result_path.rfind('/') + 1)) {
-        if (stem_.ends_with(".h5")) stem_.resize(stem_.size() - 3);
-        if (!exports_.empty()) files_ = std::make_unique<PendingFiles>(result_path);
-    }
+          stem_(stem_of(std::filesystem::path(result_->publication().path()).filename())) {}
+
+    Publication& publication() override { return result_->publication(); }
+    void describe(const Attributes& attributes) override { result_->describe(attributes); }
 
     StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
         const std::scoped_lock lock(mutex_);
@@ -180,7 +184,7 @@ public:
             if (wanted.from != id && wanted.from != dataset) continue;
             explained(wanted, [&] {
                 check_export_stream(wanted.format, info);
-                if (stream == nullptr) stream = &streams_.emplace_back(info, group, kept);
+                if (stream == nullptr) stream = &streams_.emplace_back(info, group, kept, publication().staging());
                 stream->add(format_named(wanted.format, false)
                                 .open_stream(info, destination(wanted, group, name == "data" ? id : dataset)));
             });
@@ -200,14 +204,10 @@ public:
         }
     }
 
-    void commit(const Attributes& attributes) override {
+    void finish(const Attributes& attributes) override {
         const std::scoped_lock lock(mutex_);
         for (ExportedStream& stream : streams_) stream.finish();
-        auto* two_steps = dynamic_cast<TwoStepSink*>(result_.get());
-        if (two_steps != nullptr) two_steps->finish(attributes);
-        if (files_) files_->publish();
-        // The result appears last, since it is what marks the recording as done.
-        two_steps != nullptr ? two_steps->publish() : result_->commit(attributes);
+        result_->finish(attributes);
     }
 
 private:
@@ -217,16 +217,15 @@ private:
         }
         std::string part = group.substr(id_of(group).size());
         std::ranges::replace(part, '/', '_');
-        return {files_.get(), stem_ + "." + name, &recording_, wanted.to == "-", part};
+        return {&publication(), stem_ + "." + name, &recording_, wanted.to == "-", part};
     }
 
     std::mutex mutex_;
-    std::unique_ptr<OutputSink> result_;
+    std::unique_ptr<ResultSink> result_;
     std::vector<Export> exports_;
     RecordingInfo recording_;
     std::function<bool(const std::string&)> keep_;
     std::string stem_;
-    std::unique_ptr<PendingFiles> files_;
     std::list<ExportedStream> streams_;
     DiscardedStream discarded_;
     bool piping_ = false;
@@ -253,15 +252,15 @@ void check_export_stream(const std::string& format, const StreamInfo& stream) {
     format_named(format, false).check_stream(stream);
 }
 
-std::unique_ptr<OutputSink> with_exports(std::unique_ptr<OutputSink> result, const std::vector<Export>& exports,
-                                         const std::string& result_path, const RecordingInfo& recording,
+std::unique_ptr<ResultSink> with_exports(std::unique_ptr<ResultSink> result, const std::vector<Export>& exports,
+                                         const RecordingInfo& recording,
                                          std::function<bool(const std::string& id)> keep) {
     for (const Export& wanted : exports) {
         const auto* format = std::ranges::find(export_formats, wanted.format, &ExportFormat::name);
         if (format == export_formats.end() || format->check_recording == nullptr) continue;
         explained(wanted, [&] { format->check_recording(recording); });
     }
-    return std::make_unique<ExportingSink>(std::move(result), exports, result_path, recording, std::move(keep));
+    return std::make_unique<ExportingSink>(std::move(result), exports, recording, std::move(keep));
 }
 
 }  // namespace skymill

@@ -4,9 +4,11 @@
 #include <memory>
 
 #include "core/recording_info.h"
-#include "io/output_sink.h"
+#include "core/stream_info.h"
 
 namespace skymill {
+
+class ResultSink;
 
 /// One output, written in one other program's format.
 struct Export {
@@ -27,9 +29,9 @@ void check_export(const Export& wanted, bool is_table);
 void check_export_stream(const std::string& format, const StreamInfo& stream);
 
 /// A sink that passes to `result` the outputs for whose id ("series" of the group "series/x2") `keep` is true, and
-/// writes `exports` as files named from `result_path`. They appear at `commit`, just before the result.
-std::unique_ptr<OutputSink> with_exports(std::unique_ptr<OutputSink> result, const std::vector<Export>& exports,
-                                         const std::string& result_path, const RecordingInfo& recording,
+/// writes `exports` as files of the same publication.
+std::unique_ptr<ResultSink> with_exports(std::unique_ptr<ResultSink> result, const std::vector<Export>& exports,
+                                         const RecordingInfo& recording,
                                          std::function<bool(const std::string& id)> keep);
 
 }  // namespace skymill

@@ -63,7 +63,8 @@ hid_t sample_type(Count bits) {
 
 class Hdf5File final : public FilterbankWriter {
 public:
-    Hdf5File(const File& file, const FilterbankHeader& header) : output_(file, file.name()) {
+    Hdf5File(const File& file, const FilterbankHeader& header)
+        : output_(file, file.name(), header.rows == unknown_length) {
         hdf5::write_attributes(output_.root(), {{"CLASS", "FILTERBANK"}, {"VERSION", "1.0"}}, output_.attempt());
         data_ = std::make_unique<hdf5::DatasetWriter>(output_, output_.root(), "data", sample_type(header.bits),
                                                       shape_of(header));
@@ -71,7 +72,10 @@ public:
         data_->set_attributes(header.keywords());
     }
 
-    void write(const Box& box, std::span<const std::byte> samples) override { data_->write(box, samples); }
+    void write(const Box& box, std::span<const std::byte> samples) override {
+        data_->write(box, samples);
+        if (output_.is_live()) output_.flush();
+    }
 
     void finish() override {
         hdf5::quiet();

@@ -69,6 +69,12 @@ DatasetWriter::DatasetWriter(const Output& output, hid_t parent, const std::stri
         check(H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data()), name_);
     } else {
         check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), name_);
+        if (output.is_live()) {
+            // If the process dies before the values come, they must read as missing. All ones is NaN, or -1.
+            const std::vector<std::byte> missing(array_.element_bytes, std::byte{0xFF});
+            check(H5Pset_fill_value(creation, type, missing.data()), name_);
+            check(H5Pset_fill_time(creation, H5D_FILL_TIME_ALLOC), name_);
+        }
         rows_ = array_.shape.empty() ? 1 : array_.shape[0];
     }
     const Handle space = make_space(array_.shape, name_);

@@ -1,59 +1,11 @@
 #include "io/result/hdf5_output.h"
 
-#include <unistd.h>
-
 #include <exception>
-#include <system_error>
-#include <vector>
 
 #include "core/error.h"
+#include "io/result/hdf5_storage.h"
 
 namespace skymill::hdf5 {
-
-/// The bytes of one file, as HDF5 sees them.
-struct Storage {
-    struct Unwritten {
-        Count offset = 0;
-        std::vector<std::byte> bytes;
-    };
-
-    const File& file;
-    Count allocated = 0;
-    std::exception_ptr failure;
-    std::vector<Unwritten> unwritten;
-
-    template <typename Action>
-    void unless_failed(Action action) {
-        try {
-            if (!failure) action();
-        } catch (const Error&) {
-            failure = std::current_exception();
-        }
-    }
-
-    void write(Count offset, std::span<const std::byte> bytes) {
-        unless_failed([&] { file.write_at(offset, bytes); });
-        if (failure) unwritten.push_back({offset, {bytes.begin(), bytes.end()}});
-    }
-
-    void read(Count offset, std::span<std::byte> into) const {
-        std::ranges::fill(into, std::byte{});
-        file.read_at(offset, into.first(std::clamp<Count>(file.size() - offset, 0, std::ssize(into))));
-        for (const Unwritten& piece : unwritten) {
-            const Range both = overlap({offset, std::ssize(into)}, {piece.offset, std::ssize(piece.bytes)});
-            if (both.empty()) continue;
-            std::copy_n(&piece.bytes[both.first - piece.offset], both.count, &into[both.first - offset]);
-        }
-    }
-
-    void fit_to_allocation() {
-        unless_failed([&] {
-            if (file.size() != allocated && ftruncate(file.descriptor(), allocated) != 0) {
-                fail("{}: cannot write it: {}", file.name(), std::generic_category().message(errno));
-            }
-        });
-    }
-};
 
 namespace {
 
@@ -98,8 +50,10 @@ hid_t register_driver() {
         delete static_cast<OpenFile*>(file);
         return 0;
     };
-    driver.query = [](const H5FD_t*, unsigned long* features) {
-        *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA;
+    driver.query = [](const H5FD_t* file, unsigned long* features) {
+        *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA;
+        // Accumulated writes no longer say what they hold, and a live file is written in order of that.
+        if (file == nullptr || !storage_of(file).is_live()) *features |= H5FD_FEAT_ACCUMULATE_METADATA;
         return 0;
     };
     driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t { return storage_of(file).allocated; };
@@ -111,8 +65,8 @@ hid_t register_driver() {
     driver.read = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t offset, std::size_t size, void* into) {
         return status_of([&] { storage_of(file).read(offset, {static_cast<std::byte*>(into), size}); });
     };
-    driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t offset, std::size_t size, const void* bytes) {
-        return status_of([&] { storage_of(file).write(offset, {static_cast<const std::byte*>(bytes), size}); });
+    driver.write = [](H5FD_t* file, H5FD_mem_t kind, hid_t, haddr_t offset, std::size_t size, const void* bytes) {
+        return status_of([&] { storage_of(file).write(kind, offset, {static_cast<const std::byte*>(bytes), size}); });
     };
     driver.truncate = [](H5FD_t* file, hid_t, hbool_t) {
         return status_of([&] { storage_of(file).fit_to_allocation(); });
@@ -129,8 +83,8 @@ Handle ordered_members(hid_t property_class, std::string_view attempt) {
     return properties;
 }
 
-Output::Output(const File& file, const std::string& name)
-    : storage_(std::make_unique<Storage>(Storage{file})), attempt_(name + ": cannot write it") {
+Output::Output(const File& file, const std::string& name, bool live)
+    : storage_(std::make_unique<Storage>(file, live)), attempt_(name + ": cannot write it") {
     quiet();
     static const hid_t driver = register_driver();
     const DriverSettings settings{storage_.get()};
@@ -138,28 +92,45 @@ Output::Output(const File& file, const std::string& name)
     check(H5Pset_driver(access, driver, &settings), attempt_);
     // The 1.8 format has attributes of any size, and, unlike later ones, can be opened while it is being written.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18), attempt_);
-    root_ =
-        Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, ordered_members(H5P_FILE_CREATE, attempt_), access), attempt_);
+    const Handle creation = ordered_members(H5P_FILE_CREATE, attempt_);
+    if (live) {
+        // The root's attributes and links then stay in its header. In their other form, a heap with an index, no order
+        // of writes keeps the two in step.
+        constexpr unsigned most_in_header = 65535;
+        check(H5Pset_attr_phase_change(creation, most_in_header, 0), attempt_);
+        check(H5Pset_link_phase_change(creation, most_in_header, 0), attempt_);
+    }
+    root_ = Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access), attempt_);
     throw_if_failed();
 }
 
 Output::~Output() = default;
 
 const File& Output::file() const {
-    return storage_->file;
+    return storage_->file();
+}
+
+bool Output::is_live() const {
+    return storage_->is_live();
+}
+
+std::vector<Range> Output::structure() const {
+    return storage_->written_parts();
 }
 
 void Output::throw_if_failed() const {
-    if (storage_->failure) std::rethrow_exception(storage_->failure);
+    storage_->throw_if_failed();
 }
 
 void Output::flush() const {
     check(H5Fflush(root_, H5F_SCOPE_LOCAL), attempt_);
+    storage_->settle();
     throw_if_failed();
 }
 
 void Output::close() {
     root_.close(attempt_);
+    storage_->settle();
     throw_if_failed();
 }
 

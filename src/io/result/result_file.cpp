@@ -9,9 +9,7 @@
 
 #include "core/error.h"
 #include "io/result/layout.h"
-#include "io/result/pending_file.h"
 #include "io/result/result_group.h"
-#include "io/result/stamp.h"
 
 namespace skymill {
 namespace {
@@ -19,6 +17,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto flush_interval = std::chrono::milliseconds(250);
+/// A disk that fills costs a capture what came since the last flush. However fast the rows come, that is at most this
+/// many bytes or this share of the file.
+constexpr Count least_bytes_between_flushes = 256 << 10;
+constexpr Count flushes_while_doubling = 16;
 
 template <typename Index>
 std::vector<double> coordinates_at(const Axis& axis, std::span<const std::byte> indices) {
@@ -32,17 +34,37 @@ std::vector<double> coordinates_at(const Axis& axis, std::span<const std::byte> 
     return coordinates;
 }
 
-class ResultFile final : public TwoStepSink {
+class ResultFile final : public ResultSink {
 public:
-    explicit ResultFile(const std::string& path) : pending_(path), output_(pending_.file(), path) {
-        hdf5::write_attributes(output_.root(), identity(), output_.attempt());
+    ResultFile(const std::string& path, Origin origin, const NameLock* lock)
+        : publication_(path, std::move(origin), lock),
+          output_(publication_.staging().result(), path, publication_.is_capture()) {
+        hdf5::write_attributes(output_.root(),
+                               {{"format_name", layout::format_name}, {"format_version", format_version}},
+                               output_.attempt());
+        if (!publication_.is_capture()) return;
+        output_.flush();
+        flusher_ = std::jthread([this](const std::stop_token& stop) { flush_in_pauses(stop); });
+    }
+
+    /// Whatever else has failed, a capture keeps the rows that it was given.
+    ~ResultFile() override {
+        if (!flusher_.joinable()) return;
+        flusher_ = {};
+        flush_keeping_failure();
+    }
+
+    Publication& publication() override { return publication_; }
+
+    void describe(const Attributes& attributes) override {
+        const std::scoped_lock lock(mutex_);
+        hdf5::quiet();
+        hdf5::write_attributes(output_.root(), attributes, output_.attempt());
+        flushable_ = true;
     }
 
     StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
         const std::scoped_lock lock(mutex_);
-        if (info.rows() == unknown_length && !flusher_.joinable()) {
-            flusher_ = std::jthread([this](const std::stop_token& stop) { flush_in_pauses(stop); });
-        }
         return streams_.emplace_back(*this, output_group(group, "stream", info.attributes, info.observation), name,
                                      info);
     }
@@ -61,16 +83,16 @@ public:
             group.extend_axes();
             group.check_filled();
         }
-        Attributes root = identity();
-        root.insert(attributes.begin(), attributes.end());
-        hdf5::write_attributes(output_.root(), root, output_.attempt());
+        publication_.staging().note_samples();
+        publication_.seal();
+        hdf5::write_attributes(output_.root(), attributes, output_.attempt());
+        const std::string stamp = stamp_text(publication_.stamp());
+        hdf5::write_attributes(output_.root(), {{stamp_attribute, stamp}}, output_.attempt());
         streams_.clear();
         groups_.clear();
         output_.close();
-        if (root.contains(stamp_attribute)) append_stamp(pending_.file(), to_text(root.at(stamp_attribute)));
+        append_stamp(output_.file(), stamp, output_.structure());
     }
-
-    void publish() override { pending_.publish(); }
 
 private:
     class Stream final : public StreamSink {
@@ -87,23 +109,36 @@ private:
 
         void write(const Box& box, std::span<const std::byte> values) override {
             const std::scoped_lock lock(file_.mutex_);
+            if (!dataset_.grows() || values.empty()) return write_piece(box, values);
+            const Count row_bytes = std::ssize(values) / box[0].count;
+            for (Box piece = box; !values.empty(); piece[0].first = piece[0].end()) {
+                const Count rows = std::max<Count>(file_.bytes_between_flushes() / row_bytes, 1);
+                piece[0].count = std::min(rows, box[0].end() - piece[0].first);
+                write_piece(piece, values.first(piece[0].count * row_bytes));
+                values = values.subspan(piece[0].count * row_bytes);
+            }
+        }
+
+    private:
+        void write_piece(const Box& box, std::span<const std::byte> values) {
             dataset_.write(box, values);
             if (coordinates_ != nullptr) {
                 const std::vector<double> coordinates = look_up(values);
                 coordinates_->write(box, std::as_bytes(std::span(coordinates)));
             }
-            if (!dataset_.grows()) return;
+            if (!dataset_.grows() || values.empty()) return;
             // A long row comes in pieces, and a reader must not see it before the last.
             past_whole_rows_ = (past_whole_rows_ + box_size(box)) % row_size_;
             file_.flushable_ = past_whole_rows_ == 0;
-            file_.flush_if_due();
+            file_.grown_bytes_ += std::ssize(values);
+            file_.publication_.staging().note_samples();
+            if (file_.publication_.is_capture()) file_.flush_if_due();
         }
 
-    private:
         void add_coordinates(ResultGroup& group, const std::string& indices, const std::vector<Axis>& axes,
                              const Axis& indexed) {
             if (is_complex(element_))
-                fail("{}: '{}' is complex, so it holds no indices", file_.pending_.path(), indices);
+                fail("{}: '{}' is complex, so it holds no indices", file_.publication_.path(), indices);
             indexed_ = indexed;
             const std::string name = group.has("coordinate") ? indices + "_coordinate" : "coordinate";
             coordinates_ = &group.add_dataset(name, H5T_NATIVE_DOUBLE, axes, "");
@@ -133,8 +168,6 @@ private:
         hdf5::DatasetWriter* coordinates_ = nullptr;
     };
 
-    static Attributes identity() { return {{"format_name", layout::format_name}, {"format_version", format_version}}; }
-
     ResultGroup& group_at(const std::string& path) {
         if (const auto found = groups_.find(path); found != groups_.end()) return found->second;
         const std::size_t slash = path.rfind('/');
@@ -152,42 +185,60 @@ private:
         return group;
     }
 
+    Count bytes_between_flushes() const {
+        return std::max(least_bytes_between_flushes, flushed_bytes_ / flushes_while_doubling);
+    }
+
     void flush_if_due() {
         if (flush_failure_) std::rethrow_exception(flush_failure_);
-        if (!flushable_ || Clock::now() < next_flush_) return;
-        flushable_ = false;
+        if (Clock::now() >= next_flush_ || grown_bytes_ - flushed_bytes_ >= bytes_between_flushes() / 2) flush();
+    }
+
+    void flush() {
+        if (!std::exchange(flushable_, false)) return;
         for (auto& [name, group] : groups_) group.extend_axes();
         output_.flush();
+        flushed_bytes_ = grown_bytes_;
         next_flush_ = Clock::now() + flush_interval;
     }
 
-    /// Rows that came too soon after a flush must not wait for the next rows, which may be long in coming.
-    void flush_in_pauses(const std::stop_token& stop) {
-        hdf5::quiet();
-        std::condition_variable_any timer;
-        std::unique_lock lock(mutex_);
+    void flush_keeping_failure() noexcept {
         try {
-            while (!timer.wait_for(lock, stop, flush_interval, [&] { return stop.stop_requested(); })) flush_if_due();
+            hdf5::quiet();
+            if (!flush_failure_) flush();
         } catch (...) {
             flush_failure_ = std::current_exception();
         }
     }
 
+    /// Rows that came too soon after a flush must not wait for the next rows, which may be long in coming.
+    void flush_in_pauses(const std::stop_token& stop) {
+        std::condition_variable_any timer;
+        std::unique_lock lock(mutex_);
+        while (!timer.wait_for(lock, stop, flush_interval, [&] { return stop.stop_requested(); })) {
+            if (Clock::now() >= next_flush_) flush_keeping_failure();
+        }
+    }
+
     std::mutex mutex_;
-    PendingFile pending_;
+    Publication publication_;
     hdf5::Output output_;
     std::map<std::string, ResultGroup> groups_;
     std::list<Stream> streams_;
     Clock::time_point next_flush_;
+    /// There is something to flush, and no row is half written.
     bool flushable_ = false;
+    /// Of the datasets that grow: all that they were given, and what they had at the last flush.
+    Count grown_bytes_ = 0;
+    Count flushed_bytes_ = 0;
     std::exception_ptr flush_failure_;
     std::jthread flusher_;
 };
 
 }  // namespace
 
-std::unique_ptr<OutputSink> create_result(const std::string& path) {
-    return std::make_unique<ResultFile>(path);
+std::unique_ptr<ResultSink> create_result(const std::string& path, Origin origin, const NameLock* lock) {
+    return std::make_unique<ResultFile>(path, std::move(origin), lock);
 }
 
 }  // namespace skymill

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "io/export/filterbank_writer.h"
-#include "io/result/pending_file.h"
+#include "io/keep/pending_file.h"
 #include "io/simulate/gaussian.h"
 #include "io/simulate/levels.h"
 #include "io/simulate/pulse_train.h"
@@ -194,7 +194,9 @@ void simulate(const std::string& path, const Simulation& simulation) {
     const Simulation whole = resolved(simulation);
     const auto open = wants_hdf5(path, whole) ? write_filterbank_hdf5 : write_sigproc;
     const Generator generator(whole);
-    PendingFile pending(path);
+    remove_abandoned_beside(path);
+    // Whether an earlier file may go is for the caller to decide.
+    PendingFile pending(path, {.noun = "a simulation"});
     write_samples(whole, generator, *open(pending.file(), header_of(whole)));
     pending.publish();
 }

@@ -17,7 +17,7 @@ struct Exported {
         recording.format = "SIGPROC";
         recording.files = {"/data/a,b.fil"};
         recording.parts = {{recording.files[0], {0, 1000}}};
-        sink = with_exports(create_result(folder / "a.x.h5"), exports, folder / "a.x.h5", recording,
+        sink = with_exports(create_result(folder / "a.x.h5"), exports, recording,
                             [=](const std::string& id) { return id == kept; });
     }
 

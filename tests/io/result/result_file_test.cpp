@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "io/hdf5.h"
-#include "io/result/pending_file.h"
 #include "io/result/result_reader.h"
 #include "support/file_size_limit.h"
 #include "support/files.h"
@@ -161,7 +160,7 @@ TEST_CASE("tiles land where they belong") {
 
 TEST_CASE("rows of unknown number can be read while they come") {
     const TemporaryFolder folder;
-    const auto result = create_result(folder / "a.h5");
+    const auto result = create_result(folder / "a.h5", {.made_from = MadeFrom::pipe});
     write(result->add_stream("x", "data", {Element::float32, {{"time", unknown_length, "s"}}}), {{0, 5}},
           ramp<float>(5));
     CHECK(ResultReader(folder / ".a.h5.partial").values("x") == ramp<double>(5));
@@ -219,7 +218,7 @@ TEST_CASE("only results of a known format are read") {
         hdf5::write_attributes(hdf5::Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT), path), attributes, path);
     };
     CHECK_CONTAINS(refusal(), "No such file");
-    publish_text_file(path, "snr,dm\n");
+    write_text_file(path, "snr,dm\n");
     CHECK_CONTAINS(refusal(), "a.h5: cannot read it as a result");
     write_assortment(path);
     set({{"format_version", format_version + 1}});

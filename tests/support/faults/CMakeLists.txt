@@ -5,3 +5,8 @@ target_include_directories(opencl_faults PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(opencl_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(test_support opencl_faults)
+
+add_library(cluster_faults MODULE cluster_faults.cpp)
+target_link_libraries(cluster_faults PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(cluster_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(test_support cluster_faults)
