@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "astro/position.h"
 #include "cli/command.h"
 #include "core/error.h"
 #include "core/file.h"
@@ -41,13 +42,6 @@ PolarisationWords words_for(Polarisations polarisations) {
     return words.at(static_cast<std::size_t>(polarisations));
 }
 
-std::string sexagesimal(double value, int decimals, std::string_view plus) {
-    const double scale = std::pow(10, decimals);
-    const double seconds = std::round(std::abs(value) * 3600 * scale) / scale;
-    return fmt::format("{}{:02.0f}:{:02.0f}:{:0{}.{}f}", value < 0 ? "-" : plus, std::floor(seconds / 3600),
-                       std::floor(std::fmod(seconds, 3600) / 60), std::fmod(seconds, 60), decimals + 3, decimals);
-}
-
 std::string as_text(const std::string& path, const RecordingInfo& info, const std::optional<SampleStatistics>& stats) {
     std::string text;
     const auto line = [&](std::string_view label, std::string value) {
@@ -73,12 +67,13 @@ std::string as_text(const std::string& path, const RecordingInfo& info, const st
     line("source", observation.source_name);
     line("telescope", observation.telescope);
     if (observation.right_ascension_hours && observation.declination_degrees) {
-        line("position", sexagesimal(*observation.right_ascension_hours, 3, "") + " " +
-                             sexagesimal(*observation.declination_degrees, 2, "+"));
+        line("position", sexagesimal(*observation.right_ascension_hours, 3) +
+                             (*observation.declination_degrees < 0 ? " -" : " +") +
+                             sexagesimal(std::abs(*observation.declination_degrees), 2));
     }
-    if (observation.start_mjd) {
+    if (observation.start) {
         line("start",
-             fmt::format("MJD {:.10f}{}", *observation.start_mjd, observation.barycentric ? ", barycentric" : ""));
+             fmt::format("MJD {:.10f}{}", observation.start->mjd(), observation.barycentric ? ", barycentric" : ""));
     }
     if (observation.dedispersed_at) line("dedispersed", fmt::format("DM {:.8g}", *observation.dedispersed_at));
     if (!stats) return text;
@@ -138,7 +133,7 @@ std::string as_json(const std::string& path, const RecordingInfo& info, const st
     json["fch1"] = known(!channel.unit.empty(), channel.at(0));
     json["foff"] = known(observation.channel_width != 0, observation.channel_width);
     if (!channel.values.empty()) json["frequencies"] = channel.values;
-    json["tstart"] = known(observation.start_mjd);
+    json["tstart"] = known(observation.mjd_at(0));
     json["barycentric"] = observation.barycentric;
     json["polarisations"] = words_for(observation.polarisations).key;
     json["source_name"] = observation.source_name;

@@ -3,6 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "astro/constants.h"
+#include "astro/dispersion.h"
+#include "astro/epoch.h"
+
 namespace skymill {
 
 /// What the `pol` axis holds, and so which of its entries make the total intensity.
@@ -18,7 +22,7 @@ enum class Polarisations {
 struct Observation {
     std::string source_name;
     std::string telescope;
-    std::optional<double> start_mjd;  ///< UTC of the recording's first sample, which is time 0 on every time axis.
+    std::optional<Epoch> start;  ///< UTC of the recording's first sample, which is time 0 on every time axis.
     std::optional<double> right_ascension_hours;
     std::optional<double> declination_degrees;
     std::optional<double> dedispersed_at;  ///< The DM of a series that is already dedispersed.
@@ -33,6 +37,14 @@ struct Observation {
         long channels = 0;
     };
     std::optional<Band> summed_band;
+    /// The constant that `dedisperse` used, and so the one that the DMs of later streams and tables assume.
+    double dispersion_constant = default_dispersion_constant;
+
+    /// The date of a place on the time axis, as one number for a table or a header; nothing if the start is unknown.
+    std::optional<double> mjd_at(double seconds) const {
+        if (!start) return std::nullopt;
+        return start->mjd() + seconds / seconds_per_day;
+    }
 };
 
 }  // namespace skymill

@@ -6,6 +6,7 @@
 #include "core/attributes.h"
 #include "core/axis.h"
 #include "core/observation.h"
+#include "core/processing.h"
 
 namespace skymill {
 
@@ -26,10 +27,11 @@ struct StreamInfo {
     bool streamed = true;
     std::string unit;
     Observation observation;
-    /// Written beside the output.
+    /// Only written beside the output, for its readers. No stage may steer by them: that is what `processing` is for.
     Attributes attributes;
     /// Set where the values are indices into this axis; the result then also holds the coordinate of each.
     std::optional<Axis> indexes;
+    Processing processing;
 
     Count rows() const { return streamed ? axes[0].length : 1; }
     /// Elements in one row.

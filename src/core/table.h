@@ -30,6 +30,8 @@ struct Table {
     std::vector<Array> arrays;
     Attributes attributes;
     Observation observation;
+    /// What the user should be told about it. Each is shown, and stored in the result.
+    std::vector<std::string> warnings;
 
     Count rows() const { return columns.empty() ? 0 : std::ssize(columns[0].values); }
     bool has(std::string_view name) const;

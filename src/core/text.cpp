@@ -42,6 +42,16 @@ std::string_view trimmed(std::string_view text) {
     return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::vector<std::string> trimmed_fields(std::string_view text, char separator) {
+    std::vector<std::string> found;
+    for (std::size_t first = 0; first <= text.size();) {
+        const std::size_t end = std::min(text.find(separator, first), text.size());
+        found.emplace_back(trimmed(text.substr(first, end - first)));
+        first = end + 1;
+    }
+    return found;
+}
+
 std::string joined(const std::vector<std::string>& words, std::string_view separator) {
     std::string result;
     for (const auto& word : words) {

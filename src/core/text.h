@@ -10,6 +10,8 @@ namespace skymill {
 
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// The parts of `text` between separators, trimmed. There is always at least one.
+std::vector<std::string> trimmed_fields(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& words, std::string_view separator = ", ");
 
 /// `text` with control characters, line ends aside, as `\xNN`: safe to print on a terminal.

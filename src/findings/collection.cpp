@@ -24,7 +24,7 @@ std::string recording_cells(const Collection::Entry& entry) {
     return joined({csv_text(run.recording), csv_text(run.outcome), csv_text(run.reason),
                    run.seconds > 0 ? csv_number(run.seconds) : "", csv_text(run.device), csv_text(run.pipeline),
                    done ? csv_text(run.result) : "", csv_text(entry.observation.source_name),
-                   entry.observation.start_mjd ? csv_number(*entry.observation.start_mjd) : "",
+                   entry.observation.start ? csv_number(entry.observation.start->mjd()) : "",
                    done ? std::to_string(entry.candidates) : ""},
                   ",");
 }

@@ -230,7 +230,7 @@ Wiring wire(const Pipeline& pipeline, const RecordingInfo& recording) {
 void check_wiring(const Pipeline& pipeline) {
     RecordingInfo recording;
     recording.axes = {{"time", Count{1} << 26, "s", 0, 1e-3}, {"beam"}, {"pol"}, {"channel", 64, "MHz", 1500, -1}};
-    recording.observation.start_mjd = 60000;
+    recording.observation.start = Epoch(60000);
     recording.observation.channel_width = -1;
     Wirer(pipeline, recording, true).run();
 }

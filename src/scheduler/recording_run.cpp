@@ -184,9 +184,7 @@ private:
         const double start = now();
         for (int i = 0; i < std::ssize(node.tables); ++i) {
             const Table& table = tables_[node.tables[i]] = node.op->table(i);
-            const auto warning = table.attributes.find("warning");
-            if (warning != table.attributes.end())
-                warn(fmt::format("stage '{}': {}", node.stage, to_text(warning->second)));
+            for (const std::string& warning : table.warnings) warn(fmt::format("stage '{}': {}", node.stage, warning));
         }
         if (Timeline* timeline = device_.timeline())
             timeline->add_host(Timeline::Lane::write, "table " + node.stage, start, 0);

@@ -94,7 +94,7 @@ RecordingInfo plain_recording(Count times, Count beams, Count pols, Count channe
     RecordingInfo info;
     info.samples.complex = complex;
     info.axes = {{"time", times, "s", 0, 1e-3}, {"beam", beams}, {"pol", pols}, {"channel", channels, "MHz", 1500, -1}};
-    info.observation.start_mjd = 60000;
+    info.observation.start = Epoch(60000);
     info.observation.channel_width = -1;
     return info;
 }

@@ -58,7 +58,7 @@ public:
             });
         }
         std::ranges::sort(stack_.days, is_earlier);
-        stack_.setup.observation.start_mjd.reset();
+        stack_.setup.observation.start.reset();
         return counts_;
     }
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/attributes.h"
 #include "core/error.h"
-#include "core/number_attribute.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "stack/scatter.h"
@@ -60,7 +60,7 @@ void DayFile::read_descriptions() {
     }
     setup_ = SpectraSetup(spectra_, noise_.axis("channel"));
     if (noise_.axis("beam").length != setup_.beams.length) fail("its /noise and /spectrum differ in their beams");
-    mjd_ = spectra_.observation.start_mjd.value_or(NAN) + windows.at(0) / 86400;
+    mjd_ = spectra_.observation.mjd_at(windows.at(0)).value_or(NAN);
     duration_ = windows.at(windows.length - 1) - windows.at(0) +
                 number_attribute(spectra_.attributes, "fft_samples") * number_attribute(spectra_.attributes, "tsamp");
 }

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
+#include "astro/constants.h"
 #include "core/error.h"
 #include "stack/scatter.h"
 
 namespace skymill {
 namespace {
 
-constexpr double seconds_per_day = 86400;
 /// Spans that follow each other may overlap by this share, through the rounding of their dates.
 constexpr double overlap_allowed = 0.01;
 

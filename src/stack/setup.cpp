@@ -1,11 +1,11 @@
 #include "stack/setup.h"
 
 #include <cmath>
-#include <numbers>
 
+#include "astro/position.h"
+#include "astro/sidereal.h"
+#include "core/attributes.h"
 #include "core/error.h"
-#include "core/number_attribute.h"
-#include "stages/basic/sidereal_selection.h"
 #include "stages/pulsars/noise_blocks.h"
 
 namespace skymill {
@@ -42,9 +42,8 @@ std::string describe_frame(const Observation& observation) {
 double degrees_apart(const Observation& a, const Observation& b, bool transit) {
     if (!a.declination_degrees || !b.declination_degrees) return 0;
     const bool has_both = !transit && a.right_ascension_hours && b.right_ascension_hours;
-    const double hours = has_both ? std::remainder(*a.right_ascension_hours - *b.right_ascension_hours, 24) : 0;
-    return std::hypot(*a.declination_degrees - *b.declination_degrees,
-                      15 * hours * std::cos(*a.declination_degrees * std::numbers::pi / 180));
+    return degrees_between({has_both ? *a.right_ascension_hours : 0, *a.declination_degrees},
+                           {has_both ? *b.right_ascension_hours : 0, *b.declination_degrees});
 }
 
 }  // namespace

@@ -7,6 +7,5 @@ target_link_libraries(skymill_engine PUBLIC skymill_compute)
 
 file(GLOB family_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp)
 skymill_layer(stages registry.cpp ${family_sources})
-target_link_libraries(skymill_stages PUBLIC skymill_engine PkgConfig::ERFA)
-skymill_embed(skymill_stages site_files ${PROJECT_SOURCE_DIR}/data/sites.csv)
+target_link_libraries(skymill_stages PUBLIC skymill_engine)
 set_source_files_properties(folding/refine.cpp folding/fold_accumulator.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -88,7 +88,7 @@ StreamId Graph::arranged(StreamId id, Layout layout) {
     if (is_source(id)) return source(given.box, layout, is_double(given.info.element));
     if (!transposed_.contains(id)) {
         const Contract contract{.inputs = {{id, {}, given.layout}},
-                                .outputs = {{given.info, layout}},
+                                .outputs = {{given.info, layout, given.noise}},
                                 .independent_axes = given.info.inner_axes()};
         const StreamId other = add(contract, std::make_unique<Transpose>(layout)).outputs[0];
         transposed_[id] = other;
@@ -113,7 +113,7 @@ const Graph::Node& Graph::add(Contract contract, std::unique_ptr<Operator> op) {
     const Count rows = node.work_rows([this](StreamId id) { return stream(id).rows; });
     if (rows == 0 && !node.contract.inputs.empty()) throw LeftOut("the recording is too short for it");
     for (const auto& output : node.contract.outputs) {
-        Stream made{output.info, Layout::frames, index, {}, 1};
+        Stream made{output.info, Layout::frames, index, {}, 1, output.noise};
         if (made.info.streamed) {
             made.layout = output.layout;
             made.rows = rows / node.contract.rows_per_output;

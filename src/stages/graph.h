@@ -31,6 +31,7 @@ public:
         Box box;
         /// As `info.rows()`, but for a pipe a huge count that arithmetic is safe with.
         Count rows = 0;
+        NoiseModel noise;
     };
     struct Node {
         std::string stage;

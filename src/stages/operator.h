@@ -10,7 +10,6 @@ namespace skymill {
 
 class Graph;
 
-enum class StreamId : int {};
 enum class TableId : int {};
 
 /// How a block of a stream lies in device memory. An operator asks for the one that suits it, and the graph converts.
@@ -32,6 +31,15 @@ struct Window {
     constexpr bool is_whole() const { return step == 0; }
 };
 
+/// What the noise of a stream is known to be. Any arithmetic may change that, so it is not part of StreamInfo, which
+/// stages copy: an operator states it for each output, and by default nothing is known.
+struct NoiseModel {
+    /// Whether each series has zero mean and unit variance.
+    bool normalized = false;
+    /// For powers with a mean of 1 at every frequency: how many independent spectra each is the mean of.
+    std::optional<double> whitened_spectra;
+};
+
 /// What an operator reads and makes. Memory, block size, tiling and passes all follow from it, with no device.
 struct Contract {
     struct Input {
@@ -45,6 +53,7 @@ struct Contract {
         /// and is complete after `finish`.
         StreamInfo info;
         Layout layout = Layout::frames;
+        NoiseModel noise;
     };
 
     /// Inputs advance together: `step` rows of each span the same time.
@@ -152,7 +161,6 @@ public:
     virtual void finish(Work& /*work*/) {}
 
     /// Each of its `table_outputs`, once, after all tiles. An operator with no input streams works here, on the host.
-    /// The attribute "warning", if any, is also shown to the user.
     virtual Table table(int /*index*/) { return {}; }
 
     /// A shortcut for summing its first output over time. It may add operators to `graph` and return a stream of

@@ -33,7 +33,7 @@ std::string MadeDay::write(const TemporaryFolder& folder, const std::string& nam
     const Axis beams{"beam", 2};
     StreamInfo info{.axes = {beams, {"bin", entries, "Hz", 0, 0.05}},
                     .streamed = false,
-                    .observation = {.start_mjd = 60000 + number + mjd_offset},
+                    .observation = {.start = Epoch(60000 + number + mjd_offset)},
                     .attributes = {{"entries_per_bin", Count{2}},
                                    {"fft_samples", entries - 1},
                                    {"tsamp", 10.0 / static_cast<double>(entries - 1)},

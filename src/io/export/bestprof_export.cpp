@@ -1,10 +1,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "astro/constants.h"
+#include "core/attributes.h"
 #include "core/error.h"
 #include "core/median.h"
-#include "core/number_attribute.h"
-#include "core/physics.h"
 #include "io/export/exporter.h"
 #include "io/export/filterbank_header.h"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <new>
 
-#include "core/number_attribute.h"
+#include "core/attributes.h"
 #include "io/export/burst_list.h"
 #include "io/export/exporter.h"
 #include "io/export/presto_inf.h"
@@ -38,7 +38,7 @@ std::string singlepulse_text(std::vector<ListedBurst> bursts) {
 PrestoInf searched_series(const Table& bursts, const RecordingInfo& recording) {
     PrestoInf inf{.observation = bursts.observation,
                   .band = summed_band(bursts.observation, recording),
-                  .epoch = bursts.observation.start_mjd.value_or(0),
+                  .epoch = bursts.observation.mjd_at(0).value_or(0),
                   .tsamp = number_attribute(bursts.attributes, "tsamp")};
     double seconds = 0;
     if (recording.rows() != unknown_length) seconds = recording.axes[time_axis].at(recording.rows());

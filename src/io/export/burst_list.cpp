@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/attributes.h"
 #include "core/error.h"
-#include "core/number_attribute.h"
 
 namespace skymill {
 

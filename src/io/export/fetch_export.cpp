@@ -5,9 +5,9 @@
 #include <cmath>
 #include <filesystem>
 
+#include "astro/dispersion.h"
+#include "core/attributes.h"
 #include "core/error.h"
-#include "core/number_attribute.h"
-#include "core/physics.h"
 #include "io/export/burst_list.h"
 #include "io/export/excerpt.h"
 #include "io/export/exporter.h"

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "astro/constants.h"
+#include "astro/position.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "io/sigproc_telescopes.h"
@@ -9,13 +11,12 @@
 namespace skymill {
 namespace {
 
-constexpr double seconds_per_day = 86400;
 /// SIGPROC reads strings into 80 bytes.
 constexpr std::size_t longest_string = 79;
 
 /// The number hhmmss.s or ±ddmmss.s.
 double packed_angle(double value) {
-    std::string digits = sexagesimal(value);
+    std::string digits = sexagesimal(value, 4);
     std::erase(digits, ':');
     return std::stod(digits);
 }
@@ -41,7 +42,7 @@ std::string encoded(const std::string& text) {
 }  // namespace
 
 double FilterbankHeader::tstart() const {
-    return observation.start_mjd.value_or(0) + first_time / seconds_per_day;
+    return observation.mjd_at(first_time).value_or(first_time / seconds_per_day);
 }
 
 Attributes FilterbankHeader::keywords() const {
@@ -74,15 +75,6 @@ std::string FilterbankHeader::sigproc() const {
         header += encoded(name) + std::visit([](const auto& held) { return encoded(held); }, value);
     }
     return header + encoded("HEADER_END");
-}
-
-std::string sexagesimal(double value) {
-    // Rounding comes first, so that the seconds never read 60.
-    constexpr Count per_second = 10'000;
-    const Count parts = std::llround(std::abs(value) * 3600 * per_second);
-    const Count seconds = parts / per_second;
-    return fmt::format("{}{:02}:{:02}:{:02}.{:04}", value < 0 && parts > 0 ? "-" : "", seconds / 3600,
-                       seconds / 60 % 60, seconds % 60, parts % per_second);
 }
 
 std::string plain_line(std::string_view text, std::size_t limit) {

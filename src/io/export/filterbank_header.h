@@ -8,7 +8,7 @@ namespace skymill {
 /// What the SIGPROC keywords say of a filterbank, or of a time series where `observation.dedispersed_at` is set.
 struct FilterbankHeader {
     Observation observation;
-    double first_time = 0;  ///< Of the first row, in seconds after `observation.start_mjd`.
+    double first_time = 0;  ///< Of the first row, in seconds after `observation.start`.
     double tsamp = 0;
     double fch1 = 0;
     double foff = 0;
@@ -27,9 +27,6 @@ struct FilterbankHeader {
     /// The bytes that begin a SIGPROC file.
     std::string sigproc() const;
 };
-
-/// Hours or degrees as "-00:30:00.0000".
-std::string sexagesimal(double value);
 
 /// `text` as one line of at most `limit` ASCII characters, which is all that the readers of older formats take.
 std::string plain_line(std::string_view text, std::size_t limit);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "astro/position.h"
 #include "core/version.h"
 #include "io/export/filterbank_header.h"
 
@@ -40,8 +41,8 @@ std::string PrestoInf::text() const {
     add("Telescope used", word(observation.telescope));
     add("Instrument used", "Unknown");
     add("Object being observed", word(observation.source_name));
-    add("J2000 Right Ascension (hh:mm:ss.ssss)", sexagesimal(observation.right_ascension_hours.value_or(0)));
-    add("J2000 Declination     (dd:mm:ss.ssss)", sexagesimal(observation.declination_degrees.value_or(0)));
+    add("J2000 Right Ascension (hh:mm:ss.ssss)", sexagesimal(observation.right_ascension_hours.value_or(0), 4));
+    add("J2000 Declination     (dd:mm:ss.ssss)", sexagesimal(observation.declination_degrees.value_or(0), 4));
     add("Data observed by", "Unknown");
     add("Epoch of observation (MJD)", fmt::format("{:.15f}", epoch));
     add("Barycentered?           (1 yes, 0 no)", int{observation.barycentric});

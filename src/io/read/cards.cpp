@@ -38,10 +38,10 @@ std::optional<Count> parse_cards(std::string_view bytes, Attributes& fields) {
     return std::nullopt;
 }
 
-std::optional<double> mjd_in_scan(const Header& header, double delay) {
+std::optional<Epoch> mjd_in_scan(const Header& header, double delay) {
     const auto day = header.number("STT_IMJD");
     if (!day || !std::isfinite(delay)) return std::nullopt;
-    return *day + (header.number("STT_SMJD").value_or(0) + header.number("STT_OFFS").value_or(0) + delay) / 86400;
+    return Epoch(*day).after(header.number("STT_SMJD").value_or(0) + header.number("STT_OFFS").value_or(0) + delay);
 }
 
 }  // namespace skymill

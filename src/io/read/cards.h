@@ -13,6 +13,6 @@ inline constexpr Count card_bytes = 80;
 std::optional<Count> parse_cards(std::string_view bytes, Attributes& fields);
 
 /// The MJD `delay` seconds after the start of the scan, from the cards STT_IMJD, STT_SMJD and STT_OFFS.
-std::optional<double> mjd_in_scan(const Header& header, double delay);
+std::optional<Epoch> mjd_in_scan(const Header& header, double delay);
 
 }  // namespace skymill

@@ -1,7 +1,6 @@
 #include "io/read/header.h"
 
 #include <charconv>
-#include <chrono>
 #include <cmath>
 
 #include "core/error.h"
@@ -82,14 +81,13 @@ std::optional<double> from_sexagesimal(std::string_view text) {
     return std::copysign(std::abs(parts[0]) + parts[1] / 60 + parts[2] / 3600, parts[0]);
 }
 
-std::optional<double> to_mjd(const std::vector<double>& parts) {
-    using namespace std::chrono;
+std::optional<Epoch> to_mjd(const std::vector<double>& parts) {
     const auto within = [&](std::size_t index, double most) { return parts[index] >= 1 && parts[index] <= most; };
     if (parts.size() != 6 || !within(0, 9999) || !within(1, 12) || !within(2, 31)) return std::nullopt;
-    const auto date = year(static_cast<int>(parts[0])) / static_cast<int>(parts[1]) / static_cast<int>(parts[2]);
-    if (!date.ok()) return std::nullopt;
-    const auto whole_days = static_cast<double>((sys_days(date) - sys_days(1858y / November / 17)).count());
-    return whole_days + (parts[3] * 3600 + parts[4] * 60 + parts[5]) / 86400;
+    const auto date =
+        Epoch::from_date(static_cast<int>(parts[0]), static_cast<int>(parts[1]), static_cast<int>(parts[2]));
+    if (!date) return std::nullopt;
+    return date->after(parts[3] * 3600 + parts[4] * 60 + parts[5]);
 }
 
 Polarisations polarisations_named(std::string_view name) {
@@ -165,7 +163,7 @@ void forget_impossible_values(RecordingInfo& info) {
     Observation& observation = info.observation;
     bound(observation.right_ascension_hours, -24, 24, "right ascension");
     bound(observation.declination_degrees, -90, 90, "declination");
-    bound(observation.start_mjd, -1e7, 1e7, "start");
+    if (observation.start && is_outside(observation.start->mjd(), -1e7, 1e7, "start")) observation.start.reset();
     bound(observation.dedispersed_at, -1e7, 1e7, "dispersion measure");
 
     Axis& time = info.axes[time_axis];

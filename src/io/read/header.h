@@ -34,7 +34,7 @@ Value to_value(std::string_view text);
 /// "-00:30:00" gives -0.5.
 std::optional<double> from_sexagesimal(std::string_view text);
 /// From a UTC year, month, day, hour, minute and second; nothing if there are not six, or no such date.
-std::optional<double> to_mjd(const std::vector<double>& parts);
+std::optional<Epoch> to_mjd(const std::vector<double>& parts);
 /// Each of the numbers in `text`; none if any word is not a number.
 std::vector<double> to_numbers(std::string_view text, std::string_view separators = " \t\r");
 

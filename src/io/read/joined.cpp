@@ -22,7 +22,7 @@ constexpr double clock_resolution = 1.5e-6;
 
 struct Part {
     std::string path;
-    std::optional<double> start_mjd;
+    std::optional<Epoch> start;
     Count rows = 0;
     std::vector<std::string> files;
     bool as_declared = true;
@@ -61,7 +61,7 @@ std::string_view difference(const RecordingInfo& a, const RecordingInfo& b) {
     if (one.polarisations != other.polarisations) return "polarisations";
     if (one.source_name != other.source_name) return "source";
     if (one.dedispersed_at != other.dedispersed_at) return "dispersion measure";
-    if (one.barycentric != other.barycentric || one.start_mjd.has_value() != other.start_mjd.has_value()) {
+    if (one.barycentric != other.barycentric || one.start.has_value() != other.start.has_value()) {
         return "kind of start time";
     }
     return {};
@@ -73,10 +73,10 @@ public:
         const std::optional<double> given_start = parse_input_options(options_).tstart;
         options_.erase("tstart");
         survey(paths);
-        std::ranges::stable_sort(parts_, {}, &Part::start_mjd);
+        std::ranges::stable_sort(parts_, {}, &Part::start);
         place_parts();
         info_.axes[time_axis].length = spans_.back().end();
-        if (given_start) info_.observation.start_mjd = given_start;
+        if (given_start) info_.observation.start = Epoch(*given_start);
         info_.files.clear();
         for (const Part& part : parts_) info_.files.insert(info_.files.end(), part.files.begin(), part.files.end());
         info_.parts.clear();
@@ -116,8 +116,8 @@ private:
                 fail("{}: it cannot be joined to {}: they differ in {}", path, info_.files[0], what);
             }
             mixed = mixed || (!parts_.empty() && !same_storage(info_.samples, info.samples));
-            if (parts_.empty() || info.observation.start_mjd < info_.observation.start_mjd) info_ = info;
-            parts_.push_back({path, info.observation.start_mjd, info.rows(), info.files, info.parts[0].as_declared});
+            if (parts_.empty() || info.observation.start < info_.observation.start) info_ = info;
+            parts_.push_back({path, info.observation.start, info.rows(), info.files, info.parts[0].as_declared});
             for (const std::string& warning : info.warnings) warnings.push_back(fmt::format("{}: {}", path, warning));
         }
         if (mixed) info_.samples = {SampleType::float32};
@@ -125,7 +125,7 @@ private:
     }
 
     void place_parts() {
-        const bool timed = parts_[0].start_mjd && !info_.axes[time_axis].unit.empty();
+        const bool timed = parts_[0].start && !info_.axes[time_axis].unit.empty();
         if (!timed) info_.warnings.emplace_back("the files do not state their times, so they are joined with no gaps");
         Count stored = 0;
         for (const Part& part : parts_) stored += part.rows;
@@ -142,7 +142,9 @@ private:
         const std::string& path = parts_[index].path;
         const std::string& previous = parts_[index - 1].path;
         const double step = info_.axes[time_axis].step;
-        const double exact = (parts_[index].start_mjd.value_or(0) - parts_[0].start_mjd.value_or(0)) * 86400 / step;
+        const Epoch unknown(0);
+        const double exact =
+            parts_[index].start.value_or(unknown).seconds_since(parts_[0].start.value_or(unknown)) / step;
         check_gaps(path, exact, stored);
         // A GUPPI file repeats the last samples of the one before.
         const double repeated = Header(info_.header, path).number("OVERLAP").value_or(0);

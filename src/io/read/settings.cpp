@@ -164,7 +164,7 @@ InputSettings parse_input_options(const InputOptions& options) {
 
 void apply_settings(const InputSettings& settings, const std::string& name, RecordingInfo& info) {
     if (settings.tsamp) set_sampling(info, settings.tsamp);
-    if (settings.tstart) info.observation.start_mjd = settings.tstart;
+    if (settings.tstart) info.observation.start = Epoch(*settings.tstart);
     if (settings.polarisations) info.observation.polarisations = *settings.polarisations;
     apply_frequencies(settings, name, info);
     const double sampled = sampled_bandwidth(info);

@@ -9,8 +9,7 @@ namespace {
 constexpr std::array<std::string_view, 5> polarisation_names{"unknown", "total_first", "two_hands", "voltages",
                                                              "no_total"};
 
-constexpr std::array<std::pair<const char*, std::optional<double> Observation::*>, 4> optional_numbers{{
-    {"start_mjd", &Observation::start_mjd},
+constexpr std::array<std::pair<const char*, std::optional<double> Observation::*>, 3> optional_numbers{{
     {"right_ascension_hours", &Observation::right_ascension_hours},
     {"declination_degrees", &Observation::declination_degrees},
     {"dedispersed_at", &Observation::dedispersed_at},
@@ -41,6 +40,10 @@ Attributes with_observation(Attributes attributes, const Observation& observatio
     for (const auto& [name, member] : optional_numbers) {
         if (const auto& number = observation.*member) attributes[name] = *number;
     }
+    if (const auto& start = observation.start) {
+        attributes["start_mjd"] = start->mjd();
+        if (start->residual() != 0) attributes["start_mjd_residual"] = start->residual();
+    }
     attributes["barycentric"] = Count{observation.barycentric};
     attributes["polarisations"] = std::string(polarisation_names.at(static_cast<int>(observation.polarisations)));
     if (observation.channel_width != 0) attributes["channel_width"] = observation.channel_width;
@@ -57,6 +60,12 @@ Observation take_observation(Attributes& attributes) {
     observation.source_name = take<std::string>(attributes, "source_name").value_or("");
     observation.telescope = take<std::string>(attributes, "telescope").value_or("");
     for (const auto& [name, member] : optional_numbers) observation.*member = take<double>(attributes, name);
+    if (const auto mjd = take<double>(attributes, "start_mjd")) {
+        observation.start = Epoch(*mjd, take<double>(attributes, "start_mjd_residual").value_or(0));
+    }
+    // The stages that use the constant store it, so it stays among their attributes.
+    observation.dispersion_constant =
+        find_number(attributes, "dispersion_constant").value_or(default_dispersion_constant);
     observation.barycentric = take<Count>(attributes, "barycentric").value_or(0) != 0;
     const auto* known =
         std::ranges::find(polarisation_names, take<std::string>(attributes, "polarisations").value_or(""));

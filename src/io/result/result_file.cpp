@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "io/result/layout.h"
 #include "io/result/result_group.h"
 
@@ -71,7 +72,9 @@ public:
 
     void add_table(const std::string& group, const Table& table) override {
         const std::scoped_lock lock(mutex_);
-        output_group(group, "table", table.attributes, table.observation).add_table(table);
+        Attributes attributes = table.attributes;
+        if (!table.warnings.empty()) attributes["warning"] = joined(table.warnings, "; ");
+        output_group(group, "table", std::move(attributes), table.observation).add_table(table);
     }
 
     void finish(const Attributes& attributes) override {

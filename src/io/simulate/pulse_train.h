@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/physics.h"
+#include "astro/constants.h"
 #include "io/simulate/simulation.h"
 
 namespace skymill {

@@ -142,7 +142,7 @@ private:
 
 FilterbankHeader header_of(const Simulation& s) {
     return {.observation = {.source_name = s.source_name,
-                            .start_mjd = s.tstart,
+                            .start = Epoch(s.tstart),
                             .right_ascension_hours = s.right_ascension_hours,
                             .declination_degrees = s.declination_degrees},
             .tsamp = s.tsamp,

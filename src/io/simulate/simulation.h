@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "astro/constants.h"
+#include "astro/dispersion.h"
 #include "core/count.h"
-#include "core/physics.h"
 
 namespace skymill {
 

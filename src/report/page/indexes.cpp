@@ -52,7 +52,7 @@ std::span<const Entry> listed_failures(const Digest& digest, Count most_rows) {
 }
 
 std::vector<Cell> recording_row(const Entry& entry) {
-    const double mjd = entry.observation.start_mjd.value_or(plot::missing);
+    const double mjd = entry.observation.mjd_at(0).value_or(plot::missing);
     const double candidates = entry.candidate_count ? static_cast<double>(*entry.candidate_count) : plot::missing;
     return {{.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
             outcome_cell(entry),

@@ -95,7 +95,7 @@ std::string topic_html(const std::vector<const DrawnFigure*>& figures) {
 
 std::vector<plot::Fact> facts_of(const Entry& entry) {
     std::vector<plot::Fact> facts = observation_facts(entry.observation);
-    facts.push_back({"Start (UTC)", date_text(entry.observation.start_mjd.value_or(0))});
+    facts.push_back({"Start (UTC)", date_text(entry.observation.mjd_at(0).value_or(0))});
     facts.push_back({"Pipeline", entry.pipeline});
     if (!std::isnan(entry.share_flagged)) facts.push_back({"Flagged", plot::percent(entry.share_flagged)});
     if (entry.candidate_count) facts.push_back({"Candidates", std::to_string(*entry.candidate_count)});

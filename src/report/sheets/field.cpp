@@ -181,10 +181,7 @@ plot::Cells cells_of(const Axis& axis, Count most) {
 }
 
 double number_in(const Attributes& attributes, const std::string& name) {
-    const auto found = attributes.find(name);
-    if (found == attributes.end() || std::holds_alternative<std::string>(found->second)) return plot::missing;
-    const Count* whole = std::get_if<Count>(&found->second);
-    return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(found->second);
+    return find_number(attributes, name).value_or(plot::missing);
 }
 
 bool has_array(const Table& table, std::string_view name, std::size_t axes) {

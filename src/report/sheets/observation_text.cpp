@@ -5,18 +5,10 @@
 #include <chrono>
 #include <cmath>
 
+#include "astro/position.h"
 #include "report/plot/words.h"
 
 namespace skymill::report {
-namespace {
-
-/// "18:07:38.0", to a tenth of a second.
-std::string sexagesimal(double value) {
-    const long tenths = std::lround(std::abs(value) * 36000);
-    return fmt::format("{:02}:{:02}:{:02}.{}", tenths / 36000, tenths / 600 % 60, tenths / 10 % 60, tenths % 10);
-}
-
-}  // namespace
 
 std::string date_text(double mjd) {
     if (!(mjd > 0 && mjd < 200'000)) return "";
@@ -29,15 +21,15 @@ std::string date_text(double mjd) {
 }
 
 std::vector<plot::Fact> observation_facts(const Observation& observation) {
-    const double mjd = observation.start_mjd.value_or(plot::missing);
+    const double mjd = observation.mjd_at(0).value_or(plot::missing);
     const double hours = observation.right_ascension_hours.value_or(plot::missing);
     const double degrees = observation.declination_degrees.value_or(plot::missing);
     std::vector<plot::Fact> facts{
         {"Source", observation.source_name},
         {"Telescope", observation.telescope},
         {"Start MJD", std::isnan(mjd) ? "" : plot::fixed(mjd, 8)},
-        {"RA", hours >= 0 && hours <= 24 ? sexagesimal(hours) : ""},
-        {"Dec", std::abs(degrees) <= 90 ? (degrees < 0 ? "−" : "+") + sexagesimal(degrees) : ""}};
+        {"RA", hours >= 0 && hours <= 24 ? sexagesimal(hours, 1) : ""},
+        {"Dec", std::abs(degrees) <= 90 ? (degrees < 0 ? "−" : "+") + sexagesimal(std::abs(degrees), 1) : ""}};
     std::erase_if(facts, [](const plot::Fact& fact) { return fact.value.empty(); });
     return facts;
 }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <memory>
 
-#include "core/physics.h"
+#include "astro/constants.h"
 #include "report/plot/levels.h"
 #include "report/plot/words.h"
 #include "report/sheets/observation_text.h"

@@ -68,7 +68,7 @@ private:
 StreamId add_rows(Graph& graph, StreamId input, StreamInfo info, Range rows) {
     const Layout layout = graph.stream(input).layout;
     const Contract contract{.inputs = {{input, {1, 1, rows.first}, layout}},
-                            .outputs = {{std::move(info), layout}},
+                            .outputs = {{std::move(info), layout, graph.stream(input).noise}},
                             .rows =
                                 [rows](const auto& given) {
                                     return overlap(rows, {0, given[0]}).count;
@@ -83,7 +83,7 @@ StreamId add_gather(Graph& graph, StreamId input, const Axis& picked, Count firs
     const bool along_rows = info.is_row_axis(picked.name);
     const Layout layout = along_rows ? Layout::frames : graph.stream(input).layout;
     const Contract contract{.inputs = {{input, along_rows ? Window::whole() : Window{}, layout}},
-                            .outputs = {{info, layout}},
+                            .outputs = {{info, layout, graph.stream(input).noise}},
                             .granule = along_rows ? picked.length : 1,
                             .independent_axes = axes_other_than(info, {picked.name})};
     return graph.add(contract, std::make_unique<Pick>(picked.name, layout, first, std::move(indices))).outputs[0];

@@ -1,27 +1,15 @@
 #include "stages/basic/sidereal_selection.h"
 
-#include <erfa.h>
-#include <erfam.h>
-
 #include <cmath>
 
+#include "astro/sidereal.h"
+#include "astro/site.h"
 #include "core/quantity.h"
 #include "core/text.h"
 #include "stages/basic/select.h"
-#include "stages/fields.h"
 
 namespace skymill {
-
-/// data/sites.csv
-std::span<const EmbeddedFile> site_files();
-
 namespace {
-
-constexpr double seconds_per_sidereal_hour = 3600 / 1.002737909350795;
-
-double wrapped(double hours) {
-    return hours - 24 * std::floor(hours / 24);
-}
 
 /// "05:30", "05:30:12.5", "5.5 h", or a bare number of hours.
 double parse_hours(const std::string& text) {
@@ -43,16 +31,11 @@ double parse_longitude(const std::string& text) {
         if (degrees < -180 || degrees > 360) fail<UsageError>("a longitude is in degrees east, from -180 to 360");
         return degrees;
     }
-    std::string name = lower_case(text);
-    std::erase(name, ' ');
+    if (const Site* site = find_site(text)) return site->longitude;
     std::vector<std::string> known;
-    for (const std::string& line : trimmed_fields(site_files()[0].text, '\n')) {
-        if (line.empty() || line.starts_with('#')) continue;
-        const std::vector<std::string> site = trimmed_fields(line, ',');
-        if (std::ranges::find(site, name) != site.end()) return parse_number(site[0]);
-        known.insert(known.end(), site.begin() + 1, site.end());
-    }
-    fail<UsageError>("'{}' is no longitude in degrees east, and no known site; {}", text, suggestion(name, known));
+    for (const Site& site : known_sites()) known.insert(known.end(), site.names.begin(), site.names.end());
+    fail<UsageError>("'{}' is no longitude in degrees east, and no known site; {}", text,
+                     suggestion(lower_case(text), known));
 }
 
 const Setting* given(const Setting& map, std::string_view key) {
@@ -65,12 +48,12 @@ Range passage(const StreamInfo& stream, double from, double hours, double longit
     if (time.unit != "s" || !time.values.empty()) {
         fail("sidereal time needs evenly spaced samples; if the recording gives no spacing, add --set input.tsamp=...");
     }
-    if (!stream.observation.start_mjd) fail("sidereal time needs the recording's start; add --set input.tstart=MJD");
+    if (!stream.observation.start) fail("sidereal time needs the recording's start; add --set input.tstart=MJD");
     if (stream.observation.barycentric) fail("the recording's times are barycentric, so they have no sidereal time");
-    const double start = local_sidereal_hours(*stream.observation.start_mjd + time.origin / 86400, longitude);
+    const double start = local_sidereal_hours(stream.observation.start->after(time.origin), longitude);
     const double samples_per_hour = seconds_per_sidereal_hour / time.step;
     const double half_sample = 0.5 / samples_per_hour;
-    const Range range{static_cast<Count>(wrapped(from - start + half_sample) * samples_per_hour),
+    const Range range{static_cast<Count>(wrapped_hours(from - start + half_sample) * samples_per_hour),
                       std::llround(hours * samples_per_hour)};
     if (range.empty()) fail("the range of sidereal time is shorter than a sample of {:g} s", time.step);
     if (range.end() > time.length) {
@@ -82,16 +65,6 @@ Range passage(const StreamInfo& stream, double from, double hours, double longit
 }
 
 }  // namespace
-
-std::string clock_text(double hours) {
-    const Count seconds = std::llround(wrapped(hours) * 3600) % 86400;
-    return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-}
-
-double local_sidereal_hours(double mjd, double longitude) {
-    // Terrestrial time only places precession and nutation, for which a minute more or less is nothing.
-    return wrapped(eraGst06a(ERFA_DJM0, mjd, ERFA_DJM0, mjd) * ERFA_DR2D / 15 + longitude / 15);
-}
 
 std::vector<Parameter> with_sidereal_parameters(std::vector<Parameter> others) {
     others.push_back({.name = "lst",

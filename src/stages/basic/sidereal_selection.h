@@ -5,13 +5,6 @@
 
 namespace skymill {
 
-/// The local apparent sidereal time in hours, at a longitude in degrees east. UT1 is taken as UTC, which it follows to
-/// within 0.9 s.
-double local_sidereal_hours(double mjd, double longitude);
-
-/// "05:30:12"
-std::string clock_text(double hours);
-
 /// `others`, followed by the parameters `lst` and `site`.
 std::vector<Parameter> with_sidereal_parameters(std::vector<Parameter> others);
 

@@ -61,7 +61,7 @@ public:
     void take_tables(const std::vector<const Table*>& tables) override {
         auto next = tables.begin();
         for (const SearchedPart& part : search_.parts) {
-            coverage_.add(part, std::get<Count>((*next)->attributes.at("rows")));
+            coverage_.add(part, static_cast<Count>(number_attribute((*next)->attributes, "rows")));
             for (std::size_t tier = 0; tier < part.tiers.size(); ++tier) take_detections(part, **next++);
         }
         keep_strongest();
@@ -83,8 +83,8 @@ private:
     const BoxcarRequest& request() const { return search_.parts[0].request; }
 
     void take_detections(const SearchedPart& part, const Table& found) {
-        dropped_ += std::get<Count>(found.attributes.at("dropped"));
-        complete_above_ = std::max(complete_above_, std::get<double>(found.attributes.at("complete_above")));
+        dropped_ += static_cast<Count>(number_attribute(found.attributes, "dropped"));
+        complete_above_ = std::max(complete_above_, number_attribute(found.attributes, "complete_above"));
         const auto& snrs = found.column("snr");
         const auto& lines = found.column("line");
         const auto& starts = found.column("start");
@@ -135,7 +135,7 @@ private:
         std::vector row{event.snr,
                         event.dm,
                         event.time,
-                        search_.observation.start_mjd.value_or(NAN) + event.time / 86400,
+                        search_.observation.mjd_at(event.time).value_or(NAN),
                         sample_at(event.time),
                         event.width,
                         search_.beams.at(event.beam),
@@ -177,7 +177,7 @@ private:
                             {"searched_width_min", coverage_.width_min},
                             {"searched_width_max", coverage_.width_max},
                             {"expected_from_noise", coverage_.boxcars * all_beams * tail}};
-        if (const auto texts = warnings(); !texts.empty()) table.attributes["warning"] = joined(texts, "; ");
+        table.warnings = warnings();
         return table;
     }
 

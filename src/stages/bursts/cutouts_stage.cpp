@@ -46,8 +46,7 @@ public:
         const Table& bursts = *tables[0];
         if (!bursts.has("snr") || !bursts.has("dm_index")) fail("the table to cut out must come from `single_pulse`");
         bursts_ = &bursts;
-        if (channels().length > 1)
-            band_.emplace(stream_, std::get<double>(bursts.attributes.at("dispersion_constant")));
+        if (channels().length > 1) band_.emplace(stream_, bursts.observation.dispersion_constant);
         for (Count row = 0; row < bursts.rows() && std::ssize(cutouts_) < shape_.top; ++row) {
             if (!bursts.has("interference") || bursts.column("interference")[row] == 0) cutouts_.push_back(place(row));
         }

@@ -10,12 +10,6 @@
 namespace skymill {
 namespace {
 
-template <typename Type>
-Type attribute_or(const StreamInfo& info, const char* name, const Type& otherwise) {
-    const auto found = info.attributes.find(name);
-    return found == info.attributes.end() ? otherwise : std::get<Type>(found->second);
-}
-
 void require_dedispersed(const StreamInfo& info) {
     require_power_series(info);
     require_sampling_time(info.axes[0]);
@@ -27,21 +21,20 @@ void require_dedispersed(const StreamInfo& info) {
 }
 
 SearchedPart describe_part(const StreamInfo& info) {
-    SearchedPart part{.time = info.axes[0],
-                      .downsampling = attribute_or<Count>(info, "downsampling", 1),
-                      .first_dm_index = attribute_or<Count>(info, "first_dm_index", 0)};
+    const auto dedispersion = info.processing.dedispersion.value_or(Processing::Dedispersion{});
+    SearchedPart part{
+        .time = info.axes[0], .downsampling = dedispersion.downsampling, .first_dm_index = dedispersion.first_dm_index};
     part.dms =
         info.has("dm") ? info.axis("dm").coordinates() : std::vector{info.observation.dedispersed_at.value_or(NAN)};
     const auto band = info.observation.summed_band;
-    const double constant = attribute_or(info, "dispersion_constant", default_dispersion_constant);
+    const double constant = info.observation.dispersion_constant;
     for (const double dm : part.dms) {
         const bool known = band && band->lowest > 0 && info.has("dm");
         part.sweeps.push_back(known ? dispersion_delay(dm, band->lowest, band->highest, constant) : 0);
     }
     // Dedispersion writes zero where it has no samples.
-    const auto edge = attribute_or<std::string>(info, "edge", "");
-    part.request.zero_is_missing = !edge.empty();
-    if (edge == "pad") {
+    part.request.zero_is_missing = info.processing.dedispersion.has_value();
+    if (dedispersion.padded) {
         for (const double sweep : part.sweeps) {
             part.request.spoilt_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
         }
@@ -61,7 +54,7 @@ double counted_sample(const RecordingInfo& recording, const StreamInfo& info, do
 /// The baseline takes away the noise of wider boxcars, and faint pulses with it, but not the smear of a bright one.
 Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& finest) {
     const Parameters& parameters = context.parameters;
-    const double baseline = attribute_or(info, "baseline", HUGE_VAL);
+    const double baseline = info.processing.normalization ? info.processing.normalization->baseline : HUGE_VAL;
     const auto useful = static_cast<Count>(std::min(0.7 * baseline / finest.step, 0x1p40));
     if (!parameters.has("max_width")) return std::min<Count>(useful, 4096);
     const Count asked = parameters.samples("max_width", finest);
@@ -100,7 +93,7 @@ void plan_single_pulse(StageContext& context) {
     }
     search.beams = first.has("beam") ? first.axis("beam") : Axis{};
     search.tsamp = counted_sample(graph.recording(), first, finest.step);
-    search.attributes["dispersion_constant"] = attribute_or(first, "dispersion_constant", default_dispersion_constant);
+    search.attributes["dispersion_constant"] = first.observation.dispersion_constant;
     if (const auto band = first.observation.summed_band) search.attributes["reference_frequency"] = band->highest;
 
     const std::vector<TableId> tables = add_burst_tables(graph, std::move(search));

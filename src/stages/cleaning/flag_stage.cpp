@@ -55,7 +55,7 @@ public:
 
     StreamId add_masking(StreamId band, StreamId impulses, bool zero_dm) const {
         return add({samples(input_.data), {mask_}, {impulses, {chunk_, chunk_}}, samples(band)},
-                   {info_, Layout::series},
+                   {info_, Layout::series, {.normalized = true}},
                    {"flag.cl", "apply_flags", sample_grid, {channels_, log_chunk_, int{zero_dm}}});
     }
 
@@ -86,8 +86,7 @@ void plan_flag(StageContext& context) {
     const Parameters& parameters = context.parameters;
     Graph& graph = context.graph;
     require_filterbank(info);
-    const auto known = normalization_of(graph, context.stream());
-    const Normalized input = known ? *known : add_normalize(graph, context.stream(), parameters);
+    const Normalized input = normalized_input(context);
 
     const Count channels = info.axis("channel").length;
     const bool comparable = channels >= least_channels_to_compare;
@@ -121,7 +120,7 @@ Parameter test_parameter(const char* name, const char* threshold, const std::str
 
 StageType flag_stage() {
     Parameter baseline = baseline_parameter();
-    baseline.help = "As for normalize, which is done here unless the input comes straight from that stage.";
+    baseline.help = "As for normalize, which is done here if no earlier stage has done it.";
     return {"flag",
             "Masks interference in normalised data. The port 'mask' gives the reasons, 'summary' the shares, and "
             "'record' both.",

@@ -54,8 +54,8 @@ public:
             table.attributes[std::string("share_") + flag_reasons[bit]] = by_reason_[bit] / samples_;
         }
         if (flagged > samples_ / 2) {
-            table.attributes["warning"] =
-                fmt::format("{:.0f}% of the samples are flagged, constant or missing", 100 * flagged / samples_);
+            table.warnings.push_back(
+                fmt::format("{:.0f}% of the samples are flagged, constant or missing", 100 * flagged / samples_));
         }
         return table;
     }

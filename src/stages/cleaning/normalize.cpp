@@ -1,35 +1,101 @@
+// Bandpass and baseline removal: each series has its running level subtracted, and is divided by its running noise.
+// The two are running medians (see running_level.h), interpolated linearly between the centres of the chunks.
+
 #include "stages/cleaning/normalize.h"
 
-#include <bit>
+#include <algorithm>
+#include <cmath>
 
-#include "stages/stage.h"
+#include "stages/basic/match_axes.h"
 #include "stages/step.h"
 
 namespace skymill {
 namespace {
 
-/// Equal samples in a row that count as padding. One-bit noise gives so many only if it is very lopsided.
+/// This many equal samples in a row are taken for padding. Even one-bit noise gives so long a run only if nearly all
+/// of its samples have the same value.
 constexpr int flat_run = 128;
 
-class Normalize : public Operator {
-public:
-    explicit Normalize(const RunningLevel& raw) : raw_(raw) {}
-
-    const RunningLevel& raw() const { return raw_; }
-
-    void process(Work& work) override {
-        const int log_chunk = std::countr_zero(static_cast<std::uint64_t>(raw_.window.chunk));
-        work.launch({"normalize.cl"}, "normalize_samples", sample_grid(work),
-                    view_arguments(work, {work.outputs[0].info->row_size(), log_chunk}));
-    }
-
-private:
-    RunningLevel raw_;
+/// A series with its padding marked, and the statistics of the rest.
+struct Measured {
+    StreamId marked{};
+    RunningLevel levels;
 };
+
+Measured add_measuring(Graph& graph, StreamId input, const ChunkWindow& window) {
+    const StreamInfo& info = graph.info(input);
+    const StreamId marked = add_step(graph,
+                                     {.inputs = {{input, {2 * flat_run + 1, 1, -flat_run}, Layout::series}},
+                                      .outputs = {{info, Layout::series}},
+                                      .rows = rows_of_first_input,
+                                      .independent_axes = info.inner_axes()},
+                                     {"normalize.cl", "mark_flat_runs", sample_grid})[0];
+    return {marked, add_running_level(graph, marked, {.window = window, .clip_level = false})};
+}
+
+ChunkWindow window_from_parameter(const Parameters& parameters, const Axis& time) {
+    try {
+        return ChunkWindow::of(parameters.samples("baseline", time));
+    } catch (const LeftOut&) {
+        if (parameters.is_all("baseline")) throw;
+        // Each spectrum is longer than the baseline, which may only be the default. The shortest window serves.
+        return ChunkWindow::of(0);
+    }
+}
+
+/// A window as long in time as that of an earlier `normalize`, for samples that may since have been averaged.
+ChunkWindow window_like(const Graph& graph, const Processing::Normalization& earlier, const Axis& time) {
+    if (graph.info(earlier.raw).axes[0].step == time.step) return {earlier.chunk, earlier.reach};
+    return ChunkWindow::of(std::llround(earlier.baseline / time.step));
+}
+
+RunningLevel levels_of(const Processing::Normalization& normalization) {
+    return {{normalization.chunk, normalization.reach}, normalization.running, normalization.chunks};
+}
+
+Processing::Normalization normalization_of(double baseline, StreamId raw, const RunningLevel& levels) {
+    return {baseline, raw, levels.window.chunk, levels.window.reach, levels.running, levels.chunks};
+}
+
+/// What an earlier `normalize` took from `input`, brought to the axes that the stages since have given it. Nothing if
+/// there was none, or if those axes cannot be traced back.
+std::optional<Processing::Normalization> trace_normalization(Graph& graph, StreamId input) {
+    const StreamInfo& info = graph.info(input);
+    const auto& earlier = info.processing.normalization;
+    if (!earlier || graph.info(earlier->raw).axes == info.axes) return earlier;
+    const std::optional<StreamId> raw = add_matching_axes(graph, earlier->raw, info.axes);
+    if (!raw) return std::nullopt;
+    const RunningLevel levels = add_measuring(graph, *raw, window_like(graph, *earlier, info.axes[0])).levels;
+    return normalization_of(earlier->baseline, *raw, levels);
+}
+
+/// Where an earlier `normalize` has been `traced`, the output keeps pointing to the samples from before that one.
+Normalized add_normalizing(Graph& graph, StreamId input, const ChunkWindow& window,
+                           const std::optional<Processing::Normalization>& traced) {
+    const Measured measured = add_measuring(graph, input, window);
+    StreamInfo info = graph.info(input);
+    const double baseline = static_cast<double>(window.rows()) * info.axes[0].step;
+    Processing::Normalization normalization = traced.value_or(normalization_of(baseline, input, measured.levels));
+    normalization.baseline = baseline;
+    info.processing.normalization = normalization;
+    info.attributes["baseline"] = baseline;
+    info.unit.clear();
+    const StreamId data = add_step(graph,
+                                   {.inputs = {{measured.marked, {window.chunk, window.chunk}, Layout::series},
+                                               {measured.levels.running, {3, 1, -1}}},
+                                    .outputs = {{info, Layout::series, {.normalized = true}}},
+                                    .rows = rows_of_first_input,
+                                    .granule = window.chunk,
+                                    .independent_axes = info.inner_axes()},
+                                   {"normalize.cl", "normalize_samples", sample_grid, {window.log_chunk()}})[0];
+    return {data, levels_of(normalization)};
+}
 
 void plan_normalize(StageContext& context) {
     require_power_series(context.info());
-    context.publish(add_normalize(context.graph, context.stream(), context.parameters).data);
+    const ChunkWindow window = window_from_parameter(context.parameters, context.info().axes[0]);
+    const auto traced = trace_normalization(context.graph, context.stream());
+    context.publish(add_normalizing(context.graph, context.stream(), window, traced).data);
 }
 
 }  // namespace
@@ -43,42 +109,22 @@ Parameter baseline_parameter() {
                 "be much narrower."};
 }
 
-Normalized add_normalize(Graph& graph, StreamId input, const Parameters& parameters) {
-    StreamInfo info = graph.info(input);
-    // A default in seconds must not refuse spectra that are each longer than it.
-    const Axis time = info.axes[0];
-    Count rows = 0;
-    try {
-        rows = parameters.samples("baseline", time);
-    } catch (const LeftOut&) {
-        if (parameters.is_all("baseline")) throw;
+Normalized normalized_input(StageContext& context) {
+    Graph& graph = context.graph;
+    const StreamId input = context.stream();
+    const Axis& time = context.info().axes[0];
+    const auto& earlier = context.info().processing.normalization;
+    if (!earlier) return add_normalizing(graph, input, window_from_parameter(context.parameters, time), std::nullopt);
+
+    const auto traced = trace_normalization(graph, input);
+    if (!traced) {
+        context.warnings.emplace_back(
+            "a stage after `normalize` made new channels or beams, whose noise levels from before are unknown, so "
+            "channels that are only noisier than the rest go unseen; put this stage before that one");
+    } else if (graph.stream(input).noise.normalized) {
+        return {input, levels_of(*traced)};
     }
-    const ChunkWindow window = ChunkWindow::of(rows);
-
-    const StreamId marked = add_step(graph,
-                                     {.inputs = {{input, {2 * flat_run + 1, 1, -flat_run}, Layout::series}},
-                                      .outputs = {{info, Layout::series}},
-                                      .rows = rows_of_first_input,
-                                      .independent_axes = info.inner_axes()},
-                                     {"normalize.cl", "mark_flat_runs", sample_grid})[0];
-    const RunningLevel raw = add_running_level(graph, marked, {.window = window, .clip_level = false});
-
-    info.unit.clear();
-    info.attributes["baseline"] = static_cast<double>(window.rows()) * time.step;
-    const Contract contract{
-        .inputs = {{marked, {window.chunk, window.chunk}, Layout::series}, {raw.running, {3, 1, -1}}},
-        .outputs = {{info, Layout::series}},
-        .rows = rows_of_first_input,
-        .granule = window.chunk,
-        .independent_axes = info.inner_axes()};
-    return {graph.add(contract, std::make_unique<Normalize>(raw)).outputs[0], raw};
-}
-
-std::optional<Normalized> normalization_of(const Graph& graph, StreamId stream) {
-    const Graph::Node* node = graph.producer(stream);
-    const auto* made = node != nullptr ? dynamic_cast<const Normalize*>(node->op.get()) : nullptr;
-    if (made == nullptr) return std::nullopt;
-    return Normalized{stream, made->raw()};
+    return add_normalizing(graph, input, window_like(graph, *earlier, time), traced);
 }
 
 StageType normalize_stage() {

@@ -1,23 +1,22 @@
 #pragma once
 
 #include "stages/cleaning/running_level.h"
-#include "stages/parameters.h"
+#include "stages/stage.h"
 
 namespace skymill {
 
 struct Normalized {
-    /// In series. Missing samples, constant channels and long constant runs are NaN.
+    /// In series, with zero mean and unit variance. Missing samples, constant channels and padding are NaN.
     StreamId data{};
-    /// Of the samples as they were before.
+    /// The statistics of the samples before any normalising, for the same chunks and channels.
     RunningLevel raw;
 };
 
 Parameter baseline_parameter();
 
-/// Takes the window from `baseline_parameter`.
-Normalized add_normalize(Graph& graph, StreamId input, const Parameters& parameters);
-
-/// What `add_normalize` returned, if `stream` is its `data`.
-std::optional<Normalized> normalization_of(const Graph& graph, StreamId stream);
+/// The stage's input, normalised. That work is done only where the input is not known to be normalised already. An
+/// earlier `normalize` sets the window and gives the raw statistics, whatever stages lie between. Without one, the
+/// window is that of `baseline_parameter`.
+Normalized normalized_input(StageContext& context);
 
 }  // namespace skymill

@@ -200,6 +200,8 @@ void plan_map(StageContext& context) {
     output.info.element = make_element(formula.value.complex, doubles);
     output.info.unit = context.parameters.setting("unit").text;
     output.info.indexes.reset();
+    // A formula that only names its input changes no value.
+    if (trimmed(context.parameters.setting("expr").text) == names[0]) output.noise = graph.stream(streams[0]).noise;
     ProgramSource program = program_for("map.cl", output.info.element);
     program.define("SERIES", output.layout == Layout::series ? 1 : 0)
         .define("KEEPS_DIGITS", formula.wide ? 1 : 0)

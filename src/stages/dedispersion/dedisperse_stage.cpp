@@ -186,6 +186,8 @@ StreamId add_part(StageContext& context, StreamId input, const DispersedBand& ba
     }
     DelayPlan delays(band, dms, factor, sums_directly(parameters.text("method"), band));
     const bool padded = parameters.text("edge") == "pad" && channels > 1;
+    info.observation.dispersion_constant = band.constant;
+    info.processing.dedispersion = {factor, first, padded};
     info.attributes["dispersion_constant"] = band.constant;
     info.attributes["downsampling"] = factor;
     info.attributes["first_dm_index"] = first;

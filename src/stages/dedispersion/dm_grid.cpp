@@ -27,7 +27,7 @@ DispersedBand::DispersedBand(const StreamInfo& info, double dispersion_constant)
 }
 
 double DispersedBand::smearing(double dm) const {
-    return 2 * constant * dm * channel_width / std::pow((lowest + highest) / 2, 3) / tsamp;
+    return dispersion_smearing(dm, (lowest + highest) / 2, channel_width, constant) / tsamp;
 }
 
 Count GridRule::downsampling(const DispersedBand& band, double dm) const {

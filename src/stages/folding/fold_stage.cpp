@@ -67,7 +67,7 @@ public:
         pulsars_ = *tables[0];
         if (!pulsars_.has("fold_snr")) fail("the table to fold must come from `sift` or `fold`");
         pulsars_.arrays.clear();
-        pulsars_.attributes.erase("warning");
+        pulsars_.warnings.clear();
     }
 
     std::optional<std::vector<Range>> wanted_rows() const override {
@@ -86,9 +86,7 @@ public:
 
 private:
     double dispersion_constant() const {
-        const auto recorded = pulsars_.attributes.find("dispersion_constant");
-        return plan_.dispersion_constant.value_or(
-            recorded == pulsars_.attributes.end() ? default_dispersion_constant : std::get<double>(recorded->second));
+        return plan_.dispersion_constant.value_or(pulsars_.observation.dispersion_constant);
     }
 
     Folder& folder() {
@@ -148,6 +146,7 @@ private:
             if (curve_length() > 1) set_cell(pulsars_, "dm", row, refined[row].ephemeris.dm);
             set_cell(pulsars_, "fold_snr", row, refined[row].fold.snr);
         }
+        pulsars_.observation.dispersion_constant = dispersion_constant();
         pulsars_.attributes["dispersion_constant"] = dispersion_constant();
         pulsars_.attributes["period_time"] = plan_.layout.time.origin + plan_.layout.duration() / 2;
 

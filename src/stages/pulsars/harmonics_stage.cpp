@@ -108,10 +108,10 @@ public:
             table.attributes["dm_highest"] = highest;
         }
         if (dropped_ > 0) {
-            table.attributes["warning"] = fmt::format(
+            table.warnings.push_back(fmt::format(
                 "{} weaker peaks were dropped, beyond the strongest {} of a spectrum or {} in all; to look for a faint "
                 "source beside a bright one, raise 'keep', or 'zap' the bright one",
-                dropped_, plan_.keep, most_peaks);
+                dropped_, plan_.keep, most_peaks));
         }
         return table;
     }
@@ -170,23 +170,22 @@ HarmonicsPlan plan_part(const StageContext& context, StreamId id) {
     const Parameters& parameters = context.parameters;
     const StreamInfo& info = context.graph.info(id);
     const Axis& frequencies = frequency_axis(info);
-    if (info.element != Element::float32 || !info.attributes.contains("entries_per_bin")) {
+    if (info.element != Element::float32 || !info.processing.entries_per_bin) {
         fail<UsageError>("the input must be whitened; put a `whiten` stage before this one");
     }
-    if (!parameters.has("averaged") && !is_whitened(context.graph, id)) {
+    const std::optional<double> averaged =
+        parameters.has("averaged") ? parameters.number("averaged") : context.graph.stream(id).noise.whitened_spectra;
+    if (!averaged) {
         fail<UsageError>(
-            "the input does not come straight from `whiten`, so say with 'averaged' how many whitened spectra each is "
+            "a stage after `whiten` changed the powers, so say with 'averaged' how many whitened spectra each is "
             "the mean of (use 'op: mean', not 'sum')");
     }
     if (info.rows() == unknown_length) throw LeftOut("the trials of a pipe cannot be counted beforehand");
-    HarmonicSearch search(frequencies, std::get<Count>(info.attributes.at("entries_per_bin")),
-                          std::stoi(parameters.text("harmonics")), parameters.number("period_min"),
-                          parameters.number("period_max"));
+    HarmonicSearch search(frequencies, *info.processing.entries_per_bin, std::stoi(parameters.text("harmonics")),
+                          parameters.number("period_min"), parameters.number("period_max"));
     // After a selection of bins, the last is not at half the sample rate.
-    if (info.attributes.contains("tsamp")) search.sampling = 1 / std::get<double>(info.attributes.at("tsamp"));
-    const double averaged =
-        parameters.has("averaged") ? parameters.number("averaged") : std::get<double>(info.attributes.at("averaged"));
-    return {info, search, {averaged}, parameters.number("threshold")};
+    if (const auto& fourier = info.processing.fourier) search.sampling = 1 / fourier->tsamp;
+    return {info, search, {*averaged}, parameters.number("threshold")};
 }
 
 void plan_harmonics(StageContext& context) {
@@ -259,7 +258,7 @@ StageType harmonics_stage() {
                   .most = 65536},
                  {.name = "averaged",
                   .help = "How many whitened spectra each input spectrum is the mean of. Needed only where "
-                          "another stage lies between `whiten` and this one.",
+                          "a stage between `whiten` and this one changes the powers.",
                   .least = 1,
                   .most = 1e7}},
             .plan = plan_harmonics,

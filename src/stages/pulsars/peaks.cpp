@@ -48,7 +48,7 @@ Table peak_table(std::span<const Peak> peaks, Count most_harmonics) {
 std::vector<Peak> peaks_of(const Table& table) {
     const Array* powers = table.array("powers");
     if (powers == nullptr) fail("the input must be the table of `harmonics`");
-    const auto number = [&](const char* name) { return std::get<double>(table.attributes.at(name)); };
+    const auto number = [&](const char* name) { return number_attribute(table.attributes, name); };
     std::vector<Peak> peaks(table.rows(), {.resolution = number("resolution"),
                                            .sampling = number("sample_rate"),
                                            .noise = {number("averaged"), number("trials")}});

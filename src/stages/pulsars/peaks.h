@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/physics.h"
+#include "astro/constants.h"
 #include "core/table.h"
 #include "stages/pulsars/significance.h"
 

@@ -7,11 +7,6 @@
 namespace skymill {
 namespace {
 
-double number_or(const Attributes& attributes, const std::string& name, double otherwise) {
-    const auto found = attributes.find(name);
-    return found == attributes.end() ? otherwise : std::get<double>(found->second);
-}
-
 std::string describe_left_out(const std::vector<SiftedSource>& sources, const std::string& reason, const char* remedy) {
     const Peak& peak = sources[0].peak;
     return fmt::format(
@@ -35,7 +30,7 @@ public:
             if (first.attributes.contains(name)) table.attributes[name] = first.attributes.at(name);
         }
         table.attributes.merge(Attributes(searched_));
-        if (index == 0 && !warnings().empty()) table.attributes["warning"] = warnings();
+        if (index == 0) table.warnings = warnings();
         return table;
     }
 
@@ -46,16 +41,16 @@ private:
         double highest_dm = not_measured;
         for (const Table* part : parts_) {
             std::ranges::move(peaks_of(*part), std::back_inserter(peaks));
-            lowest_dm = std::fmin(lowest_dm, number_or(part->attributes, "dm_lowest", not_measured));
-            highest_dm = std::fmax(highest_dm, number_or(part->attributes, "dm_highest", not_measured));
+            lowest_dm = std::fmin(lowest_dm, find_number(part->attributes, "dm_lowest").value_or(not_measured));
+            highest_dm = std::fmax(highest_dm, find_number(part->attributes, "dm_highest").value_or(not_measured));
         }
         if (!std::isnan(lowest_dm)) searched_ = {{"dm_lowest", lowest_dm}, {"dm_highest", highest_dm}};
 
         const Table& first = *parts_[0];
-        const double listed = number_or(first.attributes, "threshold", 0);
+        const double listed = find_number(first.attributes, "threshold").value_or(0);
         rules_.threshold = has_threshold_ ? std::max(rules_.threshold, listed) : listed;
         if (const auto& band = first.observation.summed_band) {
-            const double constant = number_or(first.attributes, "dispersion_constant", default_dispersion_constant);
+            const double constant = first.observation.dispersion_constant;
             rules_.sweep = dispersion_delay(1, band->lowest, band->highest, constant);
         }
         const bool several_dms = highest_dm > lowest_dm;
@@ -64,17 +59,16 @@ private:
         sifted_ = sift_peaks(peaks, rules_);
     }
 
-    std::string warnings() const {
-        std::string text;
+    std::vector<std::string> warnings() const {
+        std::vector<std::string> texts;
         if (!sifted_->undispersed.empty()) {
             const std::string reason = fmt::format("interference, being strongest below DM {:g}", rules_.least_dm);
-            text = describe_left_out(sifted_->undispersed, reason, "least_dm: 0");
+            texts.push_back(describe_left_out(sifted_->undispersed, reason, "least_dm: 0"));
         }
         if (!sifted_->in_too_few_trials.empty()) {
-            if (!text.empty()) text += "; ";
-            text += describe_left_out(sifted_->in_too_few_trials, "seen at too few DMs", "least_hits: 1");
+            texts.push_back(describe_left_out(sifted_->in_too_few_trials, "seen at too few DMs", "least_hits: 1"));
         }
-        return text;
+        return texts;
     }
 
     SiftRules rules_;

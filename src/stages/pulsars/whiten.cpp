@@ -98,9 +98,8 @@ private:
 
 /// The count of bins tells it only where they were neither padded nor selected.
 Count transformed_samples(const StreamInfo& spectra) {
-    const auto recorded = spectra.attributes.find("fft_samples");
-    return recorded == spectra.attributes.end() ? 2 * (spectra.axes.back().length - 1)
-                                                : std::get<Count>(recorded->second);
+    const auto& fourier = spectra.processing.fourier;
+    return fourier ? fourier->samples : 2 * (spectra.axes.back().length - 1);
 }
 
 void plan_whiten(StageContext& context) {
@@ -128,6 +127,7 @@ void plan_whiten(StageContext& context) {
     white.unit.clear();
     white.axes.back().length = plan.entries();
     white.axes.back().step /= static_cast<double>(plan.entries_per_bin);
+    white.processing.entries_per_bin = plan.entries_per_bin;
     white.attributes["entries_per_bin"] = plan.entries_per_bin;
     white.attributes["averaged"] = plan.averaged;
     plan.zapped = zapped_entries(zaps, white.axes.back(), plan.entries_per_bin);
@@ -136,10 +136,10 @@ void plan_whiten(StageContext& context) {
     noise.element = Element::float32;
     noise.axes.pop_back();
 
-    const auto& node = context.graph.add({.inputs = {{context.stream()}},
-                                          .outputs = {{white}, {noise}},
-                                          .independent_axes = axes_other_than(in, {"bin"})},
-                                         std::make_unique<Whiten>(std::move(plan)));
+    const Contract contract{.inputs = {{context.stream()}},
+                            .outputs = {{white, Layout::frames, {.whitened_spectra = plan.averaged}}, {noise}},
+                            .independent_axes = axes_other_than(in, {"bin"})};
+    const auto& node = context.graph.add(contract, std::make_unique<Whiten>(std::move(plan)));
     context.publish(node.outputs[0]);
     context.publish(node.outputs[1], "noise", true);
 }
@@ -157,11 +157,6 @@ const Axis& frequency_axis(const StreamInfo& spectra) {
         fail("the bins must rise evenly from 0 Hz, as those of a real series do; detect voltages first");
     }
     return bins;
-}
-
-bool is_whitened(const Graph& graph, StreamId id) {
-    const Graph::Node* node = graph.producer(id);
-    return node != nullptr && dynamic_cast<const Whiten*>(node->op.get()) != nullptr;
 }
 
 StageType whiten_stage() {

@@ -7,7 +7,4 @@ namespace skymill {
 /// The `bin` axis of the spectra of real series: last in the row, in Hz, evenly spaced from 0. Throws otherwise.
 const Axis& frequency_axis(const StreamInfo& spectra);
 
-/// Whether `id` comes straight from `whiten`, so that its attribute `averaged` still describes it.
-bool is_whitened(const Graph& graph, StreamId id);
-
 }  // namespace skymill

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/quantity.h"
-#include "stages/fields.h"
+#include "core/text.h"
 
 namespace skymill {
 namespace {

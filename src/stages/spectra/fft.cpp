@@ -64,7 +64,9 @@ void plan_fft(StageContext& context) {
     if (!undoes_fft) read_windows(parameters, context.info().axis("time"), request);
 
     const StreamId output = (inverse ? add_inverse_fft : add_fft)(context.graph, context.stream(), request);
-    const Count points = std::get<Count>(context.graph.info(output).attributes.at("fft_length"));
+    const StreamInfo& spectra = context.graph.info(inverse ? context.stream() : output);
+    const Count points =
+        inverse && !undoes_fft ? context.graph.info(output).axis("sample").length : fourier_of(spectra).points;
     if (request.backend == FftBackend::clfft && points > 1 &&
         !can_transform({points, FftKind::forward, is_double(context.graph.info(output).element)}, request.backend)) {
         context.warnings.push_back(fmt::format("clFFT cannot transform {} points, so the back end is 'auto'", points));
@@ -85,6 +87,7 @@ StreamId add_fft(Graph& graph, StreamId input, const FftRequest& request) {
                     spacing};
 
     StreamInfo info = transform.windowed_info(graph, bins, true);
+    info.processing.fourier = {transform.points, transform.samples, transform.real_forward(), time.step};
     info.attributes["fft_length"] = transform.points;
     info.attributes["fft_samples"] = transform.samples;
     info.attributes["fft_input"] = transform.real_forward() ? "real" : "complex";
@@ -92,7 +95,13 @@ StreamId add_fft(Graph& graph, StreamId input, const FftRequest& request) {
     return graph.add(transform.contract(graph, info, 1), std::make_unique<Fft>(transform)).outputs[0];
 }
 
+const Processing::Fourier& fourier_of(const StreamInfo& spectra) {
+    if (!spectra.processing.fourier) fail<UsageError>("it needs the spectra of an fft stage");
+    return *spectra.processing.fourier;
+}
+
 const Transform* transform_behind(const Graph& graph, StreamId stream) {
+    // This look at the producer only lets two operators be fused. The answer is the same where it finds nothing.
     const Graph::Node* node = graph.producer(stream);
     const auto* fft = node == nullptr ? nullptr : dynamic_cast<const Fft*>(node->op.get());
     return fft == nullptr ? nullptr : &fft->transform();

@@ -29,6 +29,9 @@ struct FftRequest {
 /// and `tsamp`. A missing sample takes its window's mean; a window with none present is missing.
 StreamId add_fft(Graph& graph, StreamId input, const FftRequest& request);
 
+/// The transform that made `spectra`. Throws UsageError if none did.
+const Processing::Fourier& fourier_of(const StreamInfo& spectra);
+
 /// Undoes `add_fft`, but for its taper and detrending. Windows that abut become one series again; others keep `time`
 /// as their starts, and get a last axis `sample`. An input with no `bin` axis is cut into windows along `time`, as the
 /// request says, and each is taken as a spectrum in NumPy's order. A missing bin counts as zero.

@@ -58,11 +58,12 @@ StreamId add_inverse_fft(Graph& graph, StreamId input, const FftRequest& request
     StreamInfo info = graph.info(input);
     if (info.has("sample")) fail<UsageError>("the input already has a 'sample' axis");
     if (!info.has("bin")) return add_inverse_of_windows(graph, input, request);
-    if (!is_complex(info.element) || !info.attributes.contains("fft_input")) {
+    if (!is_complex(info.element) || !info.processing.fourier) {
         fail<UsageError>("an inverse needs the complex spectra of an fft stage");
     }
-    const Count points = std::get<Count>(info.attributes.at("fft_length"));
-    const bool real = std::get<std::string>(info.attributes.at("fft_input")) == "real";
+    const Processing::Fourier forward = fourier_of(info);
+    const Count points = forward.points;
+    const bool real = forward.real_input;
     if (const Count bins = real ? points / 2 + 1 : points; info.axis("bin").length != bins) {
         fail<UsageError>("an inverse needs all {} bins, but the input has {}", bins, info.axis("bin").length);
     }
@@ -70,12 +71,13 @@ StreamId add_inverse_fft(Graph& graph, StreamId input, const FftRequest& request
         graph, input, {.points = points, .double_precision = request.double_precision, .backend = request.backend},
         "bin", true);
 
-    const double tsamp = std::get<double>(info.attributes.at("tsamp"));
+    const double tsamp = forward.tsamp;
     const std::string unit = info.axis("bin").unit.empty() ? "" : "s";
     const Axis& rows = info.axes.front();
     const bool as_series = info.is_row_axis("time") && rows.values.empty() &&
                            (rows.length == 1 || std::abs(rows.step / tsamp - static_cast<double>(points)) < 0.5);
     info.element = make_element(!real, transform.double_precision);
+    info.processing.fourier.reset();
     info.attributes.erase("fft_input");
     info.axes.pop_back();
     if (as_series) {

@@ -41,9 +41,10 @@ struct SampledBand {
 };
 
 SampledBand sampled_band(const StreamInfo& info) {
-    const auto points = static_cast<double>(std::get<Count>(info.attributes.at("fft_length")));
-    const double tsamp = std::get<double>(info.attributes.at("tsamp"));
-    const bool real = std::get<std::string>(info.attributes.at("fft_input")) == "real";
+    const Processing::Fourier& fourier = fourier_of(info);
+    const auto points = static_cast<double>(fourier.points);
+    const double tsamp = fourier.tsamp;
+    const bool real = fourier.real_input;
     const double bins_across = real ? points / 2 : points;
     double width = bins_across / points / tsamp * 1e-6;
     const double stated = std::abs(info.observation.channel_width);
@@ -109,12 +110,11 @@ Axis sky_offsets(Axis bins, const SampledBand& band, bool reversed) {
 
 void check_spectra(const StreamInfo& info) {
     const int last = static_cast<int>(info.axes.size()) - 1;
-    if (last < 1 || info.find("bin") != last || info.find("channel") != last - 1 ||
-        !info.attributes.contains("fft_input")) {
+    if (last < 1 || info.find("bin") != last || info.find("channel") != last - 1 || !info.processing.fourier) {
         fail<UsageError>("it needs spectra from fft or pfb, whose last axes are channel and bin; the shape is {}",
                          describe_shape(info.axes));
     }
-    if (info.attributes.contains("turning_phases")) {
+    if (info.processing.turning_phases) {
         fail(
             "the coarse channels came from windows that do not abut, which shifts their frequencies; leave out the "
             "first transform's 'step'");
@@ -126,9 +126,9 @@ void describe_channels(StreamInfo& info, double signed_width) {
     Observation& observation = info.observation;
     if (is_complex(info.element)) {
         observation.channel_width = signed_width;
-        const double window = std::get<double>(info.attributes.at("tsamp")) *
-                              static_cast<double>(std::get<Count>(info.attributes.at("fft_length")));
+        const double window = fourier_of(info).tsamp * static_cast<double>(fourier_of(info).points);
         if (info.has("time") && std::abs(std::remainder(info.axis("time").step / window, 1)) > 1e-9) {
+            info.processing.turning_phases = true;
             info.attributes["turning_phases"] = Count{1};
         }
         return;

@@ -88,7 +88,7 @@ TEST_CASE("each DM and beam of every part is a file, and a .dat has an even leng
     CHECK(tim.values == expected);
     CHECK(tim.info.observation.dedispersed_at == 9.5);
     CHECK(tim.info.observation.declination_degrees == -0.5);
-    CHECK(tim.info.observation.start_mjd == 60000.5);
+    CHECK(tim.info.observation.mjd_at(0) == 60000.5);
     CHECK(tim.info.axes[channel_axis].at(0) == 1500);
 
     expected.push_back(expected.back());
@@ -129,7 +129,7 @@ TEST_CASE("a .fil has falling channels, and filterbank HDF5 those of the stream"
             CHECK(data->info.observation.declination_degrees == -0.5);
             CHECK(data->info.observation.right_ascension_hours.value_or(0) == Approx(13));
             CHECK(data->info.observation.telescope == "Parkes");
-            CHECK(data->info.observation.start_mjd == 60000.5);
+            CHECK(data->info.observation.mjd_at(0) == 60000.5);
         }
         for (Count i = 0; i < 7 * pols * 5; ++i) {
             const Count time = i / 5 / pols;

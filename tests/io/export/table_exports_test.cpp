@@ -62,7 +62,7 @@ TEST_CASE("a profile is written with its period at the start, in milliseconds") 
         {"period", "s", {0.25, 1}}, {"dm", "", {30, 2}}, {"acceleration", "", {299.792458, 0}}, {"beam", "", {0, 0}}};
     folds.arrays = {{"profile", {{"candidate", 1}, {"phase", 5}}, {1, 2, 20, 3, NAN}}};
     folds.attributes = {{"tsamp", 0.001}, {"samples", Count{8000}}};
-    folds.observation.start_mjd = 60000.5;
+    folds.observation.start = Epoch(60000.5);
     Exported run({{"f", "bestprof"}});
     run.sink->add_table("f", folds);
     CHECK(run.commit() == Names{"a.x.f_cand0.bestprof", "a.x.h5"});

@@ -105,7 +105,7 @@ TEST_CASE("any dataset is read with its axes in any order") {
         });
         CHECK(reader->info().axes[time_axis].step == 0.002);
         CHECK(reader->info().axes[channel_axis].at(2) == 1399);
-        CHECK(reader->info().observation.start_mjd == 59000.5);
+        CHECK(reader->info().observation.mjd_at(0) == 59000.5);
     }
     CHECK_CONTAINS(refusal(folder / "a.h5"), "6 x 17 x 2 x 3; name its dimensions");
     CHECK_CONTAINS(refusal(folder / "a.h5", {{"axes", "time,channel"}}), "4 dimensions, not 2");

@@ -161,7 +161,7 @@ TEST_CASE("one observation reads alike from each of its files" * doctest::skip(n
         CHECK(values_of(*other, whole(*filterbank)) == values_of(*filterbank, whole(*filterbank)));
         CHECK(other->info().axes[channel_axis] == expected.axes[channel_axis]);
         const Observation& seen = other->info().observation;
-        CHECK(seen.start_mjd.value_or(0) == doctest::Approx(expected.observation.start_mjd.value_or(1)).epsilon(1e-15));
+        CHECK(seen.mjd_at(0).value_or(0) == doctest::Approx(expected.observation.mjd_at(0).value_or(1)).epsilon(1e-15));
         CHECK(seen.declination_degrees.value_or(0) ==
               doctest::Approx(expected.observation.declination_degrees.value_or(1)));
     }

@@ -53,7 +53,7 @@ TEST_CASE("LOFAR dipoles are lined up on request, and flagged samples are missin
     const auto aligned = open_recording(folder / "a.h5", {{"align", "true"}});
     check_recording(*aligned, {45, 2, 1, 1},
                     [&](Count t, Count b, Count p, Count c) { return stored(b == 0 ? t - 5 : t, b, p, c); });
-    CHECK(aligned->info().observation.start_mjd == 40588);
+    CHECK(aligned->info().observation.mjd_at(0) == 40588);
 }
 
 }  // namespace

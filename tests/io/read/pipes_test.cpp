@@ -50,7 +50,7 @@ std::string compare_with_file(const std::string& bytes, const InputOptions& opti
     const Feed feed(bytes);
     const auto pipe = open_recording(feed.path(), options);
     CHECK(pipe->info().rows() == unknown_length);
-    CHECK(pipe->info().observation.start_mjd == file->info().observation.start_mjd);
+    CHECK(pipe->info().observation.start == file->info().observation.start);
     std::string all_warnings = warnings_of(*pipe);
     for (Count row = 0, turn = 0;; row += ++turn % 3 == 0 ? 50 : 37) {
         const bool last = row + 100 > file->info().rows();

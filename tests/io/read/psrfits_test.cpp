@@ -129,7 +129,7 @@ TEST_CASE("a PSRFITS header is read, whatever the file is called") {
     const RecordingInfo info = open_recording(save(folder, "a [1]*(b).fits+2", Psrfits{}.bytes()))->info();
     CHECK(info.observation.source_name == "it's / here");
     CHECK(info.observation.declination_degrees == -0.5);
-    CHECK(info.observation.start_mjd == 60000);
+    CHECK(info.observation.mjd_at(0) == 60000);
     CHECK(info.observation.polarisations == Polarisations::two_hands);
     CHECK(info.axes[channel_axis].values.empty());
     CHECK(info.axes[channel_axis].at(4) == doctest::Approx(1399.7).epsilon(1e-7));

@@ -137,7 +137,7 @@ TEST_CASE("impossible times, frequencies and positions are unknown, with a warni
     CHECK(info.axes[time_axis].unit.empty());
     CHECK(info.axes[channel_axis].coordinates() == std::vector<double>{0, 1, 2});
     CHECK(!info.observation.declination_degrees);
-    CHECK(!info.observation.start_mjd);
+    CHECK(!info.observation.start);
     CHECK(info.warnings.size() == 4);
 }
 
@@ -190,7 +190,7 @@ TEST_CASE("files are joined by time, with the gap missing and its rounding repor
         return t >= 21 && t < 31 ? missing : static_cast<double>(scrambled(t * 3 + c, 16));
     });
     CHECK_CONTAINS(warnings_of(*reader), "10.40 samples after");
-    CHECK(reader->info().observation.start_mjd == 60000);
+    CHECK(reader->info().observation.mjd_at(0) == 60000);
     CHECK(reader->info().files == std::vector{folder / "a.fil", folder / "b.fil"});
 }
 
@@ -201,7 +201,7 @@ TEST_CASE("more files are joined than are held open") {
     const auto reader = open_joined(paths, {{"tstart", "50000"}});
     check_recording(*reader, {630, 1, 1, 3}, [](Count t, Count, Count, Count c) { return scrambled(t * 3 + c, 16); });
     CHECK(warnings_of(*reader).empty());
-    CHECK(reader->info().observation.start_mjd == 50000);
+    CHECK(reader->info().observation.mjd_at(0) == 50000);
 }
 
 TEST_CASE("overlaps, other bands and distant times are not joined") {

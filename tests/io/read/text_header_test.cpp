@@ -22,11 +22,11 @@ TEST_CASE("BSA beams are read without the whole-band channel") {
     CHECK_CONTAINS(warnings_of(*reader), "npoints says 12, but the file holds 10");
     CHECK(reader->info().axes[time_axis].step == doctest::Approx(0.0999424).epsilon(1e-12));
     CHECK(reader->info().axes[channel_axis].coordinates() == std::vector{109.207, 109.622, 110.042});
-    CHECK(reader->info().observation.start_mjd == 57082.875);
+    CHECK(reader->info().observation.mjd_at(0) == 57082.875);
 
     const std::string local = "date_begin 02.03.2015\r\ntime_begin 1:00:00\r\n";
     const auto longer = open_recording(save(folder, "b", bsa_header(local) + ramp(13 * 16 * 4)));
-    CHECK(longer->info().observation.start_mjd == 57082.875);
+    CHECK(longer->info().observation.mjd_at(0) == 57082.875);
     CHECK(longer->info().rows() == 12);
     CHECK_CONTAINS(refusal(save(folder, "c.pnt", bsa_header(local, "109.2"))), "fbands lists 1");
     CHECK_CONTAINS(refusal(save(folder, "c.pnt", header.substr(0, 40))), "truncated");

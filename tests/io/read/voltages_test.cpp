@@ -47,7 +47,7 @@ TEST_CASE("PSRDADA is read in each order, with its start and its reversed band")
                     [](Count t, Count, Count p, Count c) { return signed_byte((t * 2 + p) * 6 + c); });
     CHECK(reader->info().axes[channel_axis].coordinates() == std::vector<double>{102, 100, 98});
     CHECK(reader->info().observation.channel_width == -2);
-    CHECK(reader->info().observation.start_mjd == 58849.5);
+    CHECK(reader->info().observation.mjd_at(0) == 58849.5);
     CHECK(reader->info().observation.declination_degrees == -0.5);
     CHECK(warnings_of(*reader).empty());
     check_recording(
@@ -70,7 +70,7 @@ TEST_CASE("every GUPPI block is read, the last too, and a lost one is missing") 
         check_recording(*reader, {68, 1, 2, 3}, truth);
         CHECK(warnings_of(*reader).empty());
         CHECK(reader->info().axes[channel_axis].at(1) == doctest::Approx(4e6).epsilon(1e-15));
-        CHECK(reader->info().observation.start_mjd == 60000 + 16.0 / 86400);
+        CHECK(reader->info().observation.mjd_at(0) == 60000 + 16.0 / 86400);
         check_recording(*open_joined({folder / "a.raw", save(folder, "b.raw", guppi.block(5))}), {84, 1, 2, 3}, truth);
     }
     const Guppi guppi;
@@ -131,7 +131,7 @@ TEST_CASE("VDIF frames are placed by their time stamps; invalid and lost ones ar
     for (Count slot = 300; slot < 335; ++slot) check_box(*reader, {{slot * 16, 16}, {0, 2}, {0, 1}, {0, 2}}, truth);
     CHECK_CONTAINS(warnings_of(*reader), "suggest 160 a second");
     CHECK_CONTAINS(warnings_of(*reader), "3 bytes into a frame");
-    CHECK(reader->info().observation.start_mjd == doctest::Approx(59031 + 100.4 / 86400).epsilon(1e-15));
+    CHECK(reader->info().observation.mjd_at(0) == doctest::Approx(59031 + 100.4 / 86400).epsilon(1e-15));
 
     check_recording(*open_recording(path, {{"sample_rate", "160"}, {"pols", "2"}}), {696 * 16, 1, 2, 2}, truth);
     CHECK_CONTAINS(refusal(path, {{"sample_rate", "80"}}), "only 5 frames a second");

@@ -1,5 +1,4 @@
-#include "stages/basic/sidereal_selection.h"
-
+#include "astro/sidereal.h"
 #include <doctest/doctest.h>
 
 #include <cmath>
@@ -14,7 +13,7 @@ namespace {
 Samples hour_from(double mjd) {
     Samples samples(3600, 1, 1, 1);
     samples.info.axes[0].step = 1;
-    samples.info.observation.start_mjd = mjd;
+    samples.info.observation.start = Epoch(mjd);
     for (Count i = 0; i < 3600; ++i) samples.at(i, 0, 0, 0) = static_cast<float>(i);
     return samples;
 }
@@ -24,12 +23,6 @@ Output patch_of(const Samples& samples, const std::string& options) {
 }
 
 }  // namespace
-
-TEST_CASE("sidereal time agrees with Meeus's example for 1987 April 10") {
-    const double greenwich = 13 + 10 / 60.0 + 46.1351 / 3600;
-    CHECK(std::abs(local_sidereal_hours(46895, 0) - greenwich) < 0.01 / 3600);
-    CHECK(std::abs(local_sidereal_hours(46895, 180) - (greenwich - 12)) < 0.01 / 3600);
-}
 
 TEST_CASE("a range of sidereal time comes 236 s earlier each day, and is always as long") {
     const std::string range = "lst: {from: '16:00', to: '16:04:30'}, site: Pushchino";

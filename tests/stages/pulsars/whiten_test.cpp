@@ -163,6 +163,20 @@ outputs: [whiten])",
     CHECK(16 * squares / spectrum_bins == doctest::Approx(1).epsilon(0.03));
 }
 
+TEST_CASE("harmonics needs no 'averaged' behind stages that leave the whitened powers as they are") {
+    Samples samples(series_length, 1, 1, 1);
+    add_tone(samples.noise(10, 0, 1), 0, 500, 0.2);
+    const auto sigmas = [&](const std::string& between) {
+        return run_pipeline("stages: [{use: fft, length: all}, {use: whiten}, " + between + "{use: harmonics}]",
+                            samples)
+            .tables.at("harmonics")
+            .column("sigma");
+    };
+    REQUIRE(!sigmas("").empty());
+    CHECK(sigmas("{use: map, expr: x}, ") == sigmas(""));
+    CHECK_CONTAINS(error_of([&] { sigmas("{use: map, expr: 2 * x}, "); }), "'averaged'");
+}
+
 TEST_CASE("the noise of a sample and the sample rate hold for padded and selected spectra") {
     Samples samples(series_length - 100, 1, 1, 1);
     const Results results = run_pipeline(R"(

@@ -47,7 +47,7 @@ Count read_bsa_header(Source& source, Attributes& fields) {
 }
 
 /// Dates and times are "local" or "local UTC universal".
-std::optional<double> start_mjd(const Header& header) {
+std::optional<Epoch> start_of(const Header& header) {
     // Cut-outs, which alone have this key, carry dummy dates.
     if (header.has("native_datetime")) return std::nullopt;
     const std::string date_text = header.text("date_begin");
@@ -88,7 +88,7 @@ Opened open_bsa(Source source, const InputSettings& /*settings*/) {
     describe_bands(header, name, info);
     info.observation.telescope = "Pushchino BSA";
     info.observation.source_name = header.text("source");
-    info.observation.start_mjd = start_mjd(header);
+    info.observation.start = start_of(header);
     info.observation.polarisations = Polarisations::total_first;
 
     // Each beam's bands are followed by the whole band, which is left out.

@@ -90,9 +90,9 @@ void describe_time(const Header& header, const InputSettings& settings, Recordin
     if (start) {
         delay += header.number("PICOSECONDS").value_or(0) * 1e-12;
     } else {
-        start = header.number("MJD_START");
+        start = Epoch::from_mjd(header.number("MJD_START"));
     }
-    if (start) info.observation.start_mjd = *start + delay / 86400;
+    if (start) info.observation.start = start->after(delay);
 }
 
 FlatLayout dada_layout(const Header& header, Count offset, const RecordingInfo& info, const std::string& name) {

@@ -240,7 +240,7 @@ private:
         const double packets = first_packet - header.number("PKTSTART").value_or(0);
         const double block_seconds = static_cast<double>(hop_) * header.number("TBIN").value_or(0);
         if (packets == 0 || step > 0)
-            info_.observation.start_mjd = mjd_in_scan(header, packets == 0 ? 0 : packets / step * block_seconds);
+            info_.observation.start = mjd_in_scan(header, packets == 0 ? 0 : packets / step * block_seconds);
     }
 
     Source source_;

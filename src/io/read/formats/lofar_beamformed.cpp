@@ -40,7 +40,7 @@ void describe_beam(const Header& header, RecordingInfo& info) {
     Observation& observation = info.observation;
     observation.telescope = "LOFAR";
     observation.source_name = header.text("TARGETS");
-    observation.start_mjd = header.number("OBSERVATION_START_MJD");
+    observation.start = Epoch::from_mjd(header.number("OBSERVATION_START_MJD"));
     observation.barycentric = header.number("BARYCENTERED").value_or(0) != 0;
     if (const auto degrees = header.number("POINT_RA")) observation.right_ascension_hours = *degrees / 15;
     observation.declination_degrees = header.number("POINT_DEC");

@@ -137,8 +137,9 @@ private:
         observation.source_name = header.text("TARGETS");
         observation.polarisations = Polarisations::voltages;
         if (const auto unix_time = header.number("TIME")) {
-            observation.start_mjd =
-                to_mjd({1970, 1, 1, 0, 0, *unix_time + (header.number("SAMPLE_NUMBER").value_or(0) + delay) / rate});
+            const Epoch unix_epoch(40587);
+            observation.start =
+                unix_epoch.after(*unix_time).after((header.number("SAMPLE_NUMBER").value_or(0) + delay) / rate);
         }
     }
 

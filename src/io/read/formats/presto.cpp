@@ -67,7 +67,7 @@ void describe_series(const Header& header, RecordingInfo& info) {
     observation.telescope = header.text("telescope");
     observation.right_ascension_hours = from_sexagesimal(header.text("ra"));
     observation.declination_degrees = from_sexagesimal(header.text("dec"));
-    observation.start_mjd = header.number("mjd");
+    observation.start = Epoch::from_mjd(header.number("mjd"));
     observation.barycentric = header.number("barycentered").value_or(0) != 0;
     observation.dedispersed_at = header.number("dm");
     observation.polarisations = Polarisations::total_first;

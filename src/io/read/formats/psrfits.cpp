@@ -181,7 +181,7 @@ private:
         const double centre = scalar("OFFS_SUB", 0).value_or(0);
         const double delay = centre != 0 ? centre - scalar("TSUBINT", 0).value_or(duration) / 2
                                          : header.number("NSUBOFFS").value_or(0) * duration;
-        info_.observation.start_mjd = mjd_in_scan(header, delay);
+        info_.observation.start = mjd_in_scan(header, delay);
     }
 
     /// The entries of `column` for `range` of the channels, or `otherwise` for each if the table lacks it.

@@ -94,7 +94,7 @@ void describe_filterbank(RecordingInfo& info, const std::string& name) {
     Observation& observation = info.observation;
     observation.source_name = header.text("source_name");
     observation.telescope = sigproc::telescope_name(header.number("telescope_id").value_or(0));
-    observation.start_mjd = header.number("tstart");
+    observation.start = Epoch::from_mjd(header.number("tstart"));
     observation.barycentric = header.number("barycentric").value_or(0) != 0;
     observation.polarisations =
         info.samples.complex ? Polarisations::voltages : polarisations_counted(info.axes[pol_axis].length);

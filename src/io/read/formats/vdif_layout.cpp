@@ -182,10 +182,10 @@ void VdifLayout::find_span(const Survey& opening, const Survey& closing) {
     if (info_.axes[time_axis].unit.empty() && first_slot_ != 0) return;
     const VdifFrame& first = opening[0].second;
     const Count year = 2000 + first.epoch() / 2;
-    const double seconds =
-        static_cast<double>(first.seconds()) + static_cast<double>(first_slot_) / static_cast<double>(frame_rate_);
-    info_.observation.start_mjd =
-        to_mjd({static_cast<double>(year), first.epoch() % 2 == 0 ? 1.0 : 7.0, 1, 0, 0, seconds});
+    const double within_second = static_cast<double>(first_slot_) / static_cast<double>(frame_rate_);
+    if (const auto reference = Epoch::from_date(static_cast<int>(year), first.epoch() % 2 == 0 ? 1 : 7, 1)) {
+        info_.observation.start = reference->after(static_cast<double>(first.seconds())).after(within_second);
+    }
 }
 
 Count VdifLayout::first_frame_from(const std::function<bool(const VdifFrame&)>& reached) const {
