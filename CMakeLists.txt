@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(skymill VERSION 0.1.0 DESCRIPTION "Radio-telescope pipelines on any GPU" LANGUAGES C CXX)
+project(skymill VERSION 0.2.0 DESCRIPTION "Radio-telescope pipelines on any GPU" LANGUAGES C CXX)
 
 option(SKYMILL_TESTS "Build the tests" ON)
 option(SKYMILL_FUZZ "Build the fuzzers, which need clang" OFF)
@@ -8,8 +8,6 @@ option(SKYMILL_WERROR "Treat compiler warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-# The host only feeds the device; the few hot host loops ask for more in their own folder.
-set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

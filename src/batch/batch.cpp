@@ -5,9 +5,9 @@
 
 #include "batch/inputs.h"
 #include "batch/ledger.h"
+#include "batch/listing.h"
 #include "batch/worker.h"
 #include "compute/missing_drivers.h"
-#include "core/stop_signal.h"
 #include "io/keep/claim.h"
 
 namespace skymill {
@@ -42,7 +42,8 @@ public:
 
     const Listing& listing() const { return listing_; }
 
-    Tally run(BatchObserver& observer) {
+    Tally run(BatchObserver& observer, std::stop_token stop) {
+        stop_ = std::move(stop);
         std::set<std::string> folders{path_in(options_.output_folder, "")};
         for (const Job& job : listing_.jobs) {
             folders.insert(job.result_path.substr(0, job.result_path.rfind('/') + 1));
@@ -54,8 +55,8 @@ public:
 
         for (const DeviceInfo& device : devices) add_worker(device, devices.size() - 1);
         // A device that is lost hands back its jobs, perhaps after the others found none left.
-        while (!queue_.empty() && !usable_.empty() && stop_signal() == 0) run_workers();
-        if (stop_signal() == 0) fail_the_rest();
+        while (!queue_.empty() && !usable_.empty() && !stop_.stop_requested()) run_workers();
+        if (!stop_.stop_requested()) fail_the_rest();
         return ledger_->tally();
     }
 
@@ -65,7 +66,7 @@ private:
             [this](const Job& job, double share, Count bytes) { ledger_->note_progress(job, share, bytes); },
             [this](const Outcome& outcome) { ledger_->note_outcome(outcome); },
             [this] { return ++retired_ < workers_.size(); }};
-        usable_.push_back(&workers_.emplace_back(device, BatchSettings{pipeline_, options_, provenance_}, queue_,
+        usable_.push_back(&workers_.emplace_back(device, BatchSettings{pipeline_, options_, provenance_, stop_}, queue_,
                                                  others, std::move(reports)));
     }
 
@@ -109,6 +110,7 @@ private:
     BatchOptions options_;
     Provenance provenance_;
     Listing listing_;
+    std::stop_token stop_;
     JobQueue queue_;
     std::optional<Ledger> ledger_;
     std::list<Worker> workers_;
@@ -127,13 +129,13 @@ const Listing& Batch::listing() const {
     return state_->listing();
 }
 
-Tally Batch::run(BatchObserver& observer) {
-    return state_->run(observer);
+Tally Batch::run(BatchObserver& observer, std::stop_token stop) {
+    return state_->run(observer, std::move(stop));
 }
 
-Tally Batch::run() {
+Tally Batch::run(std::stop_token stop) {
     BatchObserver nobody;
-    return run(nobody);
+    return run(nobody, std::move(stop));
 }
 
 }  // namespace skymill

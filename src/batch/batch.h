@@ -1,6 +1,9 @@
 #pragma once
 
-#include "batch/listing.h"
+#include <stop_token>
+
+#include "batch/job.h"
+#include "batch/options.h"
 
 namespace skymill {
 
@@ -22,7 +25,7 @@ struct Tally {
     Count failed = 0;
     /// The failures for which the pipeline is to blame.
     Count pipeline_faults = 0;
-    /// Interrupted or never begun, because of a stop signal.
+    /// Interrupted or never begun, because of a stop.
     Count left = 0;
 };
 
@@ -45,8 +48,6 @@ public:
 ///
 ///     Batch batch(load_pipeline("survey"), {.inputs = {"archive"}, .output_folder = "results"});
 ///     const Tally tally = batch.run();
-///
-/// After `catch_stop_signals`, a signal ends it early and cleanly.
 class Batch {
 public:
     /// Lists the work and writes nothing. Throws UsageError.
@@ -57,9 +58,10 @@ public:
 
     /// Once. A recording's failure is its outcome. Throws NoDeviceError, or Error if the output folder cannot be
     /// written. The devices stay open as long as the batch lives, so a program that is about to end need not wait for
-    /// their drivers.
-    Tally run(BatchObserver& observer);
-    Tally run();
+    /// their drivers. A request through `stop` ends it early and cleanly: a file's unfinished result is removed, and a
+    /// pipe's is closed.
+    Tally run(BatchObserver& observer, std::stop_token stop = {});
+    Tally run(std::stop_token stop = {});
 
 private:
     class State;

@@ -2,7 +2,7 @@
 
 #include "compute/timeline.h"
 #include "core/file_status.h"
-#include "scheduler/recording_run.h"
+#include "scheduler/run.h"
 
 namespace skymill {
 
@@ -23,6 +23,17 @@ struct Job {
     std::string name() const { return files[0].path == "-" ? "standard input" : files[0].path; }
     bool is_pipe() const { return files[0].is_pipe; }
     Count bytes() const;
+};
+
+/// The work of a batch.
+struct Listing {
+    /// Those of this shard.
+    std::vector<Job> jobs;
+    Count in_other_shards = 0;
+    /// Files that are no recordings.
+    Count side_cars = 0;
+    Count earlier_results = 0;
+    Count other_files = 0;
 };
 
 /// What became of a job.
@@ -59,6 +70,6 @@ struct Outcome {
 /// "done", "skipped", "failed" or "interrupted"
 std::string_view kind_name(Outcome::Kind kind);
 
-std::unique_ptr<Reader> open_job(const Job& job, const InputOptions& options);
+std::unique_ptr<Reader> open_job(const Job& job, const InputOptions& options, const std::stop_token& stop = {});
 
 }  // namespace skymill

@@ -5,17 +5,6 @@
 
 namespace skymill {
 
-/// The work of a batch.
-struct Listing {
-    /// Those of this shard.
-    std::vector<Job> jobs;
-    Count in_other_shards = 0;
-    /// Files that are no recordings.
-    Count side_cars = 0;
-    Count earlier_results = 0;
-    Count other_files = 0;
-};
-
 /// Reads no samples and writes nothing. Throws UsageError if there is no recording, if two would share a result, or if
 /// several would go to standard output.
 Listing list_jobs(const Pipeline& pipeline, const BatchOptions& options, const Provenance& provenance);

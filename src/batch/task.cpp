@@ -4,8 +4,8 @@
 
 #include "batch/declared_sink.h"
 #include "batch/listing.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
+#include "io/export/exports.h"
 
 namespace skymill {
 namespace {
@@ -42,14 +42,16 @@ std::string folder_of(const std::string& path) {
 }  // namespace
 
 Task::Task(const Job& job, const BatchSettings& settings, const DeviceInfo& device)
-    : outcome_{.job = &job, .device = &device} {
+    : outcome_{.job = &job, .device = &device}, on_batch_stop_(settings.stop, [this] { stop_.request_stop(); }) {
     attempt(outcome_.opening, [&] { open(settings); });
     if (outcome_.kind != Outcome::Kind::done) plan_.reset();
     if (outcome_.kind == Outcome::Kind::skipped) outcome_.device = nullptr;
 }
 
 void Task::open(const BatchSettings& settings) {
-    const auto& [pipeline, options, provenance] = settings;
+    const Pipeline& pipeline = settings.pipeline;
+    const BatchOptions& options = settings.options;
+    const Provenance& provenance = settings.provenance;
     const std::string& path = job().result_path;
     // Another run may have finished it since it was listed.
     Origin origin = provenance.origin(files_as_they_are(job()));
@@ -63,13 +65,16 @@ void Task::open(const BatchSettings& settings) {
         if (ruling.fate == Ruling::Fate::refuse) throw Error(ruling.reason);
     }
 
-    reader_ = open_job(job(), pipeline.input);
+    reader_ = open_job(job(), pipeline.input, stop_.get_token());
     const RecordingInfo& recording = reader_->info();
     plan_ = std::make_unique<Plan>(
         make_plan(pipeline, recording, limits_for(*outcome_.device, options.memory, options.block)));
-    const auto keep = [&kept_by = settings.pipeline](const std::string& id) { return is_kept(kept_by, id); };
+    const auto keep = [&pipeline](const std::string& id) { return is_kept(pipeline, id); };
+    const auto end_capture = [this](const std::string& why) {
+        if (stop_.request_stop()) closed_pipe_ = why + "; the run ends here";
+    };
     sink_ = with_streams_declared(
-        with_exports(create_result(path, std::move(origin)), pipeline.exports, recording, keep), *plan_);
+        with_exports(create_result(path, std::move(origin)), pipeline.exports, recording, keep, end_capture), *plan_);
     sink_->publication().mark_recording(side_cars_of(job(), recording));
     sink_->describe(provenance.attributes(job(), recording, *outcome_.device));
 }
@@ -109,6 +114,7 @@ Outcome Task::close() {
         if (outcome_.kind != Outcome::Kind::done) return;
         const Axis& time = reader_->info().axes[time_axis];
         if (time.unit == "s") outcome_.observed_seconds = time.step * static_cast<double>(outcome_.report.samples_read);
+        if (!closed_pipe_.empty()) outcome_.report.warnings.push_back(closed_pipe_);
         Attributes attributes = outcome_.report.attributes();
         attributes["warnings"] = joined(outcome_.report.warnings, "\n");
         sink_->finish(attributes);
@@ -132,8 +138,9 @@ void Task::attempt(Outcome::Interval& interval, const std::function<void()>& ste
 }
 
 void Task::note_failure(const std::exception& error) {
-    // To the reader, a pipe that is stopped within its header looks damaged.
-    if (dynamic_cast<const Interrupted*>(&error) != nullptr || (job().is_pipe() && !reader_ && stop_signal() != 0)) {
+    // Ctrl-C also ends the program that takes an export, and a pipe that is stopped within its header looks damaged. A
+    // capture that has begun is another matter: its failure says where its rows are.
+    if (stop_.stop_requested() && !(job().is_pipe() && reader_)) {
         outcome_.kind = Outcome::Kind::interrupted;
         outcome_.reason.clear();
         return;

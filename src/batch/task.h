@@ -3,6 +3,7 @@
 #include "batch/options.h"
 #include "batch/provenance.h"
 #include "io/result/result_file.h"
+#include "scheduler/recording_run.h"
 
 namespace skymill {
 
@@ -11,6 +12,7 @@ struct BatchSettings {
     const Pipeline& pipeline;
     const BatchOptions& options;
     const Provenance& provenance;
+    std::stop_token stop;
 };
 
 /// One job on its way through a device: opened, run and closed, each perhaps on another thread. No step throws; one
@@ -41,6 +43,11 @@ private:
 
     Outcome outcome_;
     bool device_failed_ = false;
+    /// The batch's stop ends this task, and so does the end of the program that takes a capture's export.
+    std::stop_source stop_;
+    std::stop_callback<std::function<void()>> on_batch_stop_;
+    /// The warning for the second case.
+    std::string closed_pipe_;
     std::unique_ptr<Reader> reader_;
     std::unique_ptr<Plan> plan_;
     std::unique_ptr<ResultSink> sink_;

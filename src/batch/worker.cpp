@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "core/stop_signal.h"
-
 namespace skymill {
 namespace {
 
@@ -45,8 +43,12 @@ Task& Worker::Upcoming::get() {
     return *task;
 }
 
-Worker::Worker(DeviceInfo device, const BatchSettings& settings, JobQueue& queue, std::size_t others, Reports reports)
-    : info_(std::move(device)), settings_(settings), queue_(queue), others_(others), reports_(std::move(reports)) {}
+Worker::Worker(DeviceInfo device, BatchSettings settings, JobQueue& queue, std::size_t others, Reports reports)
+    : info_(std::move(device)),
+      settings_(std::move(settings)),
+      queue_(queue),
+      others_(others),
+      reports_(std::move(reports)) {}
 
 bool Worker::begin() {
     return take_job(0);
@@ -64,7 +66,7 @@ bool Worker::take_job(std::size_t leaving) {
 
 void Worker::work() {
     try {
-        while (stop_signal() == 0 && (!upcoming_.empty() || take_job(0))) run_next();
+        while (!settings_.stop.stop_requested() && (!upcoming_.empty() || take_job(0))) run_next();
     } catch (...) {
         wind_up();
         throw;
@@ -77,7 +79,7 @@ void Worker::open_device() {
         try {
             device_ = std::make_unique<Device>(info_, settings_.options.timed);
         } catch (const DeviceError&) {
-            if (failures_in_a_row_ == 0 || attempt == reopening_attempts || stop_signal() != 0) throw;
+            if (failures_in_a_row_ == 0 || attempt == reopening_attempts || settings_.stop.stop_requested()) throw;
             std::this_thread::sleep_for(reopening_pause);
         }
     }
@@ -114,7 +116,7 @@ bool Worker::run(Task& task) {
         if (reading_done && !upcoming_.empty() && upcoming_.front().is_open())
             upcoming_.front().get().read_ahead(*device_, spare);
     };
-    RunHooks hooks;
+    RunHooks hooks{.stop = settings_.stop};
     hooks.on_progress = [&](double share, Count bytes_read) {
         read_ahead();
         reports_.on_progress(task.job(), share, bytes_read);

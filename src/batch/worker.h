@@ -32,11 +32,11 @@ public:
     };
 
     /// `others` is the number of other workers that share `queue`.
-    Worker(DeviceInfo device, const BatchSettings& settings, JobQueue& queue, std::size_t others, Reports reports);
+    Worker(DeviceInfo device, BatchSettings settings, JobQueue& queue, std::size_t others, Reports reports);
 
     /// Takes a first job, if there is one, and starts opening it.
     bool begin();
-    /// Until the queue is empty or a stop signal comes. Throws DeviceError, with its jobs back in the queue, if the
+    /// Until the queue is empty or a stop is requested. Throws DeviceError, with its jobs back in the queue, if the
     /// device is of no more use.
     void work();
 

@@ -1,7 +1,6 @@
 #include "benchmark/benchmark.h"
 
 #include "benchmark/pipelines.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 
 namespace skymill {
@@ -31,12 +30,12 @@ std::vector<Measurement> run_benchmark(const DeviceInfo& info, const BenchmarkSe
     std::vector<Measurement> results{limits.upload, limits.download, limits.memory};
 
     const auto attempt = [&](Measurement::Kind kind, const std::string& name, const std::function<void()>& measure) {
-        if (stop_signal() != 0 || std::ranges::find(names, name) == names.end()) return;
+        if (settings.stop.stop_requested() || std::ranges::find(names, name) == names.end()) return;
         if (settings.on_start) settings.on_start(name);
         try {
             measure();
         } catch (const Error& error) {
-            if (stop_signal() == 0)
+            if (!settings.stop.stop_requested())
                 results.push_back({.kind = kind, .name = name, .note = error.what(), .failed = true});
             device.emplace(info, true);
         }
@@ -46,7 +45,7 @@ std::vector<Measurement> run_benchmark(const DeviceInfo& info, const BenchmarkSe
     }
     for (const Workload& workload : workloads()) {
         attempt(Measurement::Kind::pipeline, workload.name, [&] {
-            for (Measurement& found : measure_pipeline(*device, workload, recordings, limits))
+            for (Measurement& found : measure_pipeline(*device, workload, recordings, limits, settings.stop))
                 results.push_back(std::move(found));
         });
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 #include "benchmark/measurement.h"
 #include "compute/device_list.h"
 
@@ -12,12 +14,13 @@ struct BenchmarkSettings {
     std::vector<std::string> only;
     /// Told the name of each transform and pipeline before it runs.
     std::function<void(const std::string&)> on_start;
+    std::stop_token stop;
 };
 
 /// The name of each transform and pipeline that `only` chooses. Throws UsageError if an entry chooses nothing.
 std::vector<std::string> benchmark_names(const std::vector<std::string>& only);
 
-/// What fails is marked so, and the rest is still measured. A stop signal ends it early.
+/// What fails is marked so, and the rest is still measured. A stop ends it early.
 std::vector<Measurement> run_benchmark(const DeviceInfo& info, const BenchmarkSettings& settings);
 
 /// How many times as fast `measurement` is as its like among `others`, if both have a figure.

@@ -1,6 +1,6 @@
 #include "benchmark/pipelines.h"
 
-#include "scheduler/recording_run.h"
+#include "scheduler/run.h"
 
 namespace skymill {
 namespace {
@@ -45,7 +45,7 @@ void set_floor(Measurement& whole, const std::vector<Measurement>& stages, const
 }  // namespace
 
 std::vector<Measurement> measure_pipeline(Device& device, const Workload& workload, SimulatedRecordings& recordings,
-                                          const HardwareLimits& limits) {
+                                          const HardwareLimits& limits, const std::stop_token& stop) {
     const Pipeline pipeline = pipeline_of(workload);
     const std::string& path = recordings.path(workload.data);
     Measurement whole{Measurement::Kind::pipeline, workload.name};
@@ -55,9 +55,8 @@ std::vector<Measurement> measure_pipeline(Device& device, const Workload& worklo
         const double start = now();
         const auto reader = open_recording(path, pipeline.input);
         const RecordingInfo& info = reader->info();
-        const Plan plan = make_plan(pipeline, info, limits_for(device.info(), 0, 0));
         Discard sink;
-        RecordingRun(device, *reader, plan).run(sink, recordings.folder());
+        run_recording(device, pipeline, *reader, sink, {.temporary_folder = recordings.folder(), .stop = stop});
         const double seconds = now() - start;
         spans = device.timeline()->take();
         whole.bytes = info.samples.bytes(info.rows() * info.row_size());

@@ -3,10 +3,10 @@
 #include "benchmark/benchmark.h"
 #include "cli/command.h"
 #include "cli/option_values.h"
+#include "cli/stop_signals.h"
 #include "core/error.h"
 #include "core/file.h"
 #include "core/quantity.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 #include "core/version.h"
 
@@ -116,10 +116,10 @@ int run_bench(const Arguments& arguments) {
     }
     const std::size_t count = benchmark_names(settings.only).size();
     const std::vector<DeviceInfo> devices = devices_to_measure(arguments);
-    catch_stop_signals();
+    settings.stop = catch_stop_signals();
     std::vector<DeviceFigures> all;
     for (const DeviceInfo& device : devices) {
-        if (stop_signal() != 0 && !all.empty()) break;
+        if (caught_signal() != 0 && !all.empty()) break;
         say(fmt::format("measuring {}; the first time, compiling its kernels can take minutes", device.name));
         settings.on_start = [count, done = 0](const std::string& name) mutable {
             say(fmt::format("  {}/{} {}", ++done, count, name));
@@ -135,7 +135,7 @@ int run_bench(const Arguments& arguments) {
         failed = failed || std::ranges::any_of(figures.measurements, &Measurement::failed);
     }
     File::standard_output().write(arguments.has("--json") ? figures_as_json(all) : joined(tables, "\n"));
-    if (stop_signal() != 0) return 128 + stop_signal();
+    if (caught_signal() != 0) return 128 + caught_signal();
     return failed ? exit_some_failed : exit_done;
 }
 

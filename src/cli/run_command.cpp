@@ -9,8 +9,8 @@
 #include "cli/option_values.h"
 #include "cli/reporting.h"
 #include "cli/run_display.h"
+#include "cli/stop_signals.h"
 #include "core/quantity.h"
-#include "core/stop_signal.h"
 #include "io/read/rehearsal.h"
 
 namespace skymill {
@@ -43,9 +43,9 @@ BatchOptions batch_options(const Arguments& arguments) {
 
 /// Dying of the signal, unlike an exit status, also ends a shell's loop.
 [[noreturn]] void end_by_signal() {
-    std::signal(stop_signal(), SIG_DFL);
-    std::raise(stop_signal());
-    std::_Exit(128 + stop_signal());
+    std::signal(caught_signal(), SIG_DFL);
+    std::raise(caught_signal());
+    std::_Exit(128 + caught_signal());
 }
 
 ExitStatus status_of(const Tally& tally) {
@@ -85,7 +85,7 @@ public:
 
     void on_progress(const Progress& progress) override {
         RunDisplay::on_progress(progress);
-        if (stop_signal() == 0) last_calm_ = progress.seconds;
+        if (caught_signal() == 0) last_calm_ = progress.seconds;
         // What came through a pipe cannot be had again, so its result is waited for.
         if (has_pipe_ || progress.seconds < last_calm_ + seconds_to_stop) return;
         discard_claims();
@@ -123,9 +123,9 @@ int run_pipeline(const Arguments& arguments) {
     if (arguments.has("--trace")) check_may_replace(arguments.text("--trace"), trace_kind);
     const std::optional<report::Options> page = wanted_report(arguments, options);
     Batch batch(std::move(pipeline), options);
-    catch_stop_signals();
+    const std::stop_token stop = catch_stop_signals();
     RunWatcher watcher(batch.listing(), options, arguments);
-    const Tally tally = batch.run(watcher);
+    const Tally tally = batch.run(watcher, stop);
     watcher.finish(tally);
     if (tally.left > 0) end_by_signal();
     const ExitStatus reported = page ? watcher.write_report(*page) : exit_done;

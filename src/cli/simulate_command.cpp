@@ -6,10 +6,10 @@
 
 #include "cli/command.h"
 #include "cli/option_values.h"
+#include "cli/stop_signals.h"
 #include "core/error.h"
 #include "core/file.h"
 #include "core/quantity.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/simulate/simulation.h"
 
@@ -195,8 +195,7 @@ int run(const Arguments& arguments) {
     if (!arguments.has("--force") && access(path.c_str(), F_OK) == 0) {
         fail<UsageError>("{}: the file exists; give --force to replace it", path);
     }
-    catch_stop_signals();
-    simulate(path, simulation);
+    simulate(path, simulation, catch_stop_signals());
 
     Json truth = report(simulation, recording_fields());
     truth["smearing"] = simulation.smearing;

@@ -41,4 +41,10 @@ std::string describe_shape(const std::vector<Axis>& axes) {
     return words.empty() ? "one value" : joined(words, " x ");
 }
 
+std::vector<Count> lengths_of(const std::vector<Axis>& axes) {
+    std::vector<Count> lengths(axes.size());
+    std::ranges::transform(axes, lengths.begin(), &Axis::length);
+    return lengths;
+}
+
 }  // namespace skymill

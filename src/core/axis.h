@@ -31,4 +31,6 @@ struct Axis {
 /// "time 288000 x beam 48"
 std::string describe_shape(const std::vector<Axis>& axes);
 
+std::vector<Count> lengths_of(const std::vector<Axis>& axes);
+
 }  // namespace skymill

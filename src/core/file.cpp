@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 
 namespace skymill {
@@ -112,11 +111,8 @@ void File::write_at(Count offset, std::span<const std::byte> bytes) const {
 }
 
 void File::write(std::span<const std::byte> bytes) const {
-    transfer_all(std::ssize(bytes), name_, "write it", [&](Count done) -> ssize_t {
-        const ssize_t written = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
-        // Ctrl-C also ends the next program of a shell's pipeline, which must not cost this one its result.
-        return written < 0 && errno == EPIPE && stop_signal() != 0 ? 0 : written;
-    });
+    transfer_all(std::ssize(bytes), name_, "write it",
+                 [&](Count done) { return ::write(descriptor_, bytes.data() + done, bytes.size() - done); });
 }
 
 void File::sync() const {

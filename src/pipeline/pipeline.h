@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/export/exports.h"
+#include "io/export/export.h"
 #include "io/read/reader.h"
 #include "stages/stage.h"
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "io/export/exports.h"
 #include "stages/basic/select.h"
 
 namespace skymill {

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "compute/buffer_pool.h"
-#include "core/stop_signal.h"
 #include "scheduler/pass_runner.h"
 #include "scheduler/product_writer.h"
 #include "scheduler/sample_counts.h"
@@ -131,7 +130,7 @@ private:
 
     /// Fills the inputs as far as there is room, and gives each node a turn. False if nothing could be done.
     bool step(const Pass& pass, const Tile& tile, PassRunner& runner, const Feed::Block* block) {
-        if (stop_signal() != 0 && !graph_.reads_pipe()) throw Interrupted();
+        if (hooks_.stop.stop_requested() && !graph_.reads_pipe()) throw Interrupted();
         bool moved = false;
         device_.compute_queue().credit("input", 0);
         for (const StreamId id : block != nullptr ? pass.sources : std::vector<StreamId>{}) {

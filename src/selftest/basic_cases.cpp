@@ -26,7 +26,7 @@ void check_unpacking(Trial& trial, SampleType type, bool is_signed) {
         }
         expected.push_back(i / 12 == 20 && i % 12 < 5 ? NAN : value);
     }
-    MemoryReader reader(info, bytes, false, {{{20, 1}, {0, 1}, {0, 1}, {0, 5}}});
+    MemoryReader reader(info, bytes, {{{20, 1}, {0, 1}, {0, 1}, {0, 5}}});
     trial.run(copy_pipeline, reader, 16);
     trial.expect_stream("copy", expected, 0);
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "scheduler/recording_run.h"
+#include "scheduler/run.h"
 
 namespace skymill {
 
@@ -50,10 +50,11 @@ void append_parts(Numbers& numbers, std::complex<double> value) {
 }
 
 void Trial::run(const std::string& pipeline, Reader& reader, Count block) {
-    const Pipeline parsed = parse_pipeline(pipeline, "selftest");
-    const Plan plan = make_plan(parsed, reader.info(), limits_for(device(), 0, block));
-    outputs_ = {};
-    outputs_.commit(RecordingRun(device_, reader, plan).run(outputs_, P_tmpdir).attributes());
+    CheckingSink outputs;
+    run_recording(device_, parse_pipeline(pipeline, "selftest"), reader, outputs, {.block = block});
+    tables_ = std::move(outputs.tables);
+    streams_.clear();
+    for (const auto& [name, stream] : outputs.streams) streams_[name] = stream.values();
     for (const Timeline::Span& span : device_.timeline()->take()) result_.launched.insert(span.name);
 }
 
@@ -63,14 +64,14 @@ void Trial::run(const std::string& pipeline, const Noise& recording, Count block
 }
 
 const Numbers& Trial::stream(const std::string& name) const {
-    const auto found = outputs_.streams.find(outputs_.streams.contains(name) ? name : name + "/data");
-    if (found == outputs_.streams.end()) fail("there is no output '{}'", name);
-    return found->second.values;
+    const auto found = streams_.find(streams_.contains(name) ? name : name + "/data");
+    if (found == streams_.end()) fail("there is no output '{}'", name);
+    return found->second;
 }
 
 const Table& Trial::table(const std::string& name) const {
-    const auto found = outputs_.tables.find(name);
-    if (found == outputs_.tables.end()) fail("there is no table '{}'", name);
+    const auto found = tables_.find(name);
+    if (found == tables_.end()) fail("there is no table '{}'", name);
     return found->second;
 }
 

@@ -2,7 +2,7 @@
 
 #include <complex>
 
-#include "selftest/in_memory.h"
+#include "selftest/checking.h"
 #include "selftest/selftest.h"
 
 namespace skymill {
@@ -54,7 +54,8 @@ private:
     void record(double error, double tolerance, const std::string& fault);
 
     Device& device_;
-    MemorySink outputs_;
+    std::map<std::string, Numbers> streams_;
+    std::map<std::string, Table> tables_;
     CaseResult result_;
 };
 

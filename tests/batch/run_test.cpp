@@ -54,6 +54,9 @@ TEST_CASE("an outside program runs a batch through the library") {
     Workplace place;
     place.add_archive(2);
     const BatchOptions options{.inputs = {place / "in"}, .output_folder = place / "out"};
+    const std::stop_source stopped;
+    stopped.request_stop();
+    CHECK(Batch(load_pipeline(place / "mean.yaml"), options).run(stopped.get_token()).left == 2);
     CHECK(Batch(load_pipeline(place / "mean.yaml"), options).run().done == 2);
     CHECK(place.archive_is_done(2));
     CHECK(Batch(load_pipeline(place / "mean.yaml"), options).run().skipped == 2);

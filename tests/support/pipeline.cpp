@@ -3,7 +3,7 @@
 #include <random>
 
 #include "scheduler/recording_run.h"
-#include "selftest/in_memory.h"
+#include "selftest/checking.h"
 
 namespace skymill::test {
 namespace {
@@ -26,14 +26,29 @@ Device& device_without_doubles() {
     return *opened;
 }
 
+/// A recording that does not say how long it is, as a pipe does not.
+class HiddenLength final : public Reader {
+public:
+    explicit HiddenLength(Reader& reader) : reader_(reader), info_(reader.info()) {
+        info_.axes[time_axis].length = unknown_length;
+    }
+
+    const RecordingInfo& info() const override { return info_; }
+    Delivery read(const Box& box, std::span<std::byte> into) override { return reader_.read(box, into); }
+
+private:
+    Reader& reader_;
+    RecordingInfo info_;
+};
+
 Results run_on(const Pipeline& pipeline, Reader& reader, const RunSettings& settings) {
     Device& chosen = settings.without_doubles ? device_without_doubles() : settings.as_gpu ? device_as_gpu() : device();
     const Plan plan = make_plan(pipeline, reader.info(), limits_for(chosen.info(), settings.memory, settings.block));
-    MemorySink sink;
+    CheckingSink sink;
     const RunReport report = RecordingRun(chosen, reader, plan).run(sink, P_tmpdir);
     sink.commit(report.attributes());
     Results results{.tables = std::move(sink.tables), .attributes = sink.attributes, .warnings = report.warnings};
-    for (auto& [name, stream] : sink.streams) results.streams[name] = {stream.info, std::move(stream.values)};
+    for (auto& [name, stream] : sink.streams) results.streams[name] = {stream.info, stream.values()};
     results.passes = std::ssize(plan.passes);
     for (const Pass& pass : plan.passes) results.most_tiles = std::max(results.most_tiles, pass.tiles());
     return results;
@@ -100,8 +115,9 @@ const Output& Results::operator[](const std::string& name) const {
 }
 
 Results run_pipeline(const std::string& pipeline, const Samples& samples, const RunSettings& settings) {
-    MemoryReader reader(samples.info, std::as_bytes(std::span(samples.values)), settings.as_pipe);
-    return run_on(pipeline_from(pipeline, settings), reader, settings);
+    MemoryReader reader(samples.info, std::as_bytes(std::span(samples.values)));
+    HiddenLength pipe(reader);
+    return run_on(pipeline_from(pipeline, settings), settings.as_pipe ? static_cast<Reader&>(pipe) : reader, settings);
 }
 
 Results run_pipeline(const std::string& pipeline, const std::string& recording_path, const RunSettings& settings) {

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <list>
@@ -11,7 +9,6 @@
 #include <utility>
 
 #include "core/file.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/export/exporter.h"
 #include "io/export/gap_filler.h"
@@ -82,20 +79,31 @@ void convert(std::span<const std::byte> bytes, std::span<float> into, const std:
     }
 }
 
-std::vector<Count> shape_of(const StreamInfo& info) {
-    std::vector<Count> shape(info.axes.size());
-    std::ranges::transform(info.axes, shape.begin(), &Axis::length);
-    return shape;
+using PipeListener = std::function<void(const std::string&)>;
+
+/// Runs `write`. False if it met a closed pipe of which `listener` was told; without one, that is an error.
+template <typename Write>
+bool still_read(const PipeListener& listener, Write write) {
+    try {
+        write();
+        return true;
+    } catch (const ClosedPipe& error) {
+        if (!listener) throw;
+        listener(error.what());
+        return false;
+    }
 }
 
 /// One stream, on its way to the result and to its exporters.
 class ExportedStream final : public StreamSink {
 public:
-    ExportedStream(const StreamInfo& info, std::string name, StreamSink* kept, Staging& staging)
+    ExportedStream(const StreamInfo& info, std::string name, StreamSink* kept, Staging& staging,
+                   const PipeListener& on_closed_pipe)
         : staging_(staging),
+          on_closed_pipe_(on_closed_pipe),
           name_(std::move(name)),
           element_(info.element),
-          shape_(shape_of(info)),
+          shape_(lengths_of(info.axes)),
           row_size_(info.row_size()),
           kept_(kept),
           filler_({shape_.begin() + 1, shape_.end()}) {}
@@ -112,7 +120,9 @@ public:
         if (element_ == Element::float64) convert<double>(values, samples_, name_);
         if (element_ == Element::int32) convert<std::int32_t>(values, samples_, name_);
         filler_.fill(box, samples_);
-        std::erase_if(exporters_, [&](const auto& exporter) { return !still_read(*exporter, box); });
+        std::erase_if(exporters_, [&](const auto& exporter) {
+            return !still_read(on_closed_pipe_, [&] { exporter->write(box, samples_); });
+        });
         rows_ = std::max(rows_, box[0].end());
         written_ += box_size(box);
     }
@@ -124,22 +134,8 @@ public:
     }
 
 private:
-    /// Writes `samples_`. What came through a pipe cannot be had again, so when the next program ends, as Ctrl-C makes
-    /// it do, the run stops and keeps its result.
-    bool still_read(StreamExporter& exporter, const Box& box) const {
-        try {
-            exporter.write(box, samples_);
-            return true;
-        } catch (const ClosedPipe& error) {
-            if (shape_[0] != unknown_length) throw;
-            if (stop_signal() != 0) return false;
-            std::fputs(fmt::format("warning: {}; the run ends here\n", error.what()).c_str(), stderr);
-            request_stop(SIGPIPE);
-            return false;
-        }
-    }
-
     Staging& staging_;
+    const PipeListener& on_closed_pipe_;
     std::string name_;
     Element element_;
     std::vector<Count> shape_;
@@ -164,11 +160,12 @@ std::string id_of(const std::string& group) {
 class ExportingSink final : public ResultSink {
 public:
     ExportingSink(std::unique_ptr<ResultSink> result, std::vector<Export> exports, RecordingInfo recording,
-                  std::function<bool(const std::string&)> keep)
+                  std::function<bool(const std::string&)> keep, PipeListener on_closed_pipe)
         : result_(std::move(result)),
           exports_(std::move(exports)),
           recording_(std::move(recording)),
           keep_(std::move(keep)),
+          on_closed_pipe_(result_->publication().is_capture() ? std::move(on_closed_pipe) : nullptr),
           stem_(stem_of(std::filesystem::path(result_->publication().path()).filename())) {}
 
     Publication& publication() override { return result_->publication(); }
@@ -184,7 +181,8 @@ public:
             if (wanted.from != id && wanted.from != dataset) continue;
             explained(wanted, [&] {
                 check_export_stream(wanted.format, info);
-                if (stream == nullptr) stream = &streams_.emplace_back(info, group, kept, publication().staging());
+                if (stream == nullptr)
+                    stream = &streams_.emplace_back(info, group, kept, publication().staging(), on_closed_pipe_);
                 stream->add(format_named(wanted.format, false)
                                 .open_stream(info, destination(wanted, group, name == "data" ? id : dataset)));
             });
@@ -199,8 +197,11 @@ public:
         if (keep_(id)) result_->add_table(group, table);
         for (const Export& wanted : exports_) {
             if (wanted.from != id) continue;
-            explained(wanted,
-                      [&] { format_named(wanted.format, true).write_table(table, destination(wanted, group, id)); });
+            explained(wanted, [&] {
+                still_read(on_closed_pipe_, [&] {
+                    format_named(wanted.format, true).write_table(table, destination(wanted, group, id));
+                });
+            });
         }
     }
 
@@ -225,6 +226,7 @@ private:
     std::vector<Export> exports_;
     RecordingInfo recording_;
     std::function<bool(const std::string&)> keep_;
+    PipeListener on_closed_pipe_;
     std::string stem_;
     std::list<ExportedStream> streams_;
     DiscardedStream discarded_;
@@ -254,13 +256,14 @@ void check_export_stream(const std::string& format, const StreamInfo& stream) {
 
 std::unique_ptr<ResultSink> with_exports(std::unique_ptr<ResultSink> result, const std::vector<Export>& exports,
                                          const RecordingInfo& recording,
-                                         std::function<bool(const std::string& id)> keep) {
+                                         std::function<bool(const std::string& id)> keep, PipeListener on_closed_pipe) {
     for (const Export& wanted : exports) {
         const auto* format = std::ranges::find(export_formats, wanted.format, &ExportFormat::name);
         if (format == export_formats.end() || format->check_recording == nullptr) continue;
         explained(wanted, [&] { format->check_recording(recording); });
     }
-    return std::make_unique<ExportingSink>(std::move(result), exports, recording, std::move(keep));
+    return std::make_unique<ExportingSink>(std::move(result), exports, recording, std::move(keep),
+                                           std::move(on_closed_pipe));
 }
 
 }  // namespace skymill

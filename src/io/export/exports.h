@@ -5,19 +5,11 @@
 
 #include "core/recording_info.h"
 #include "core/stream_info.h"
+#include "io/export/export.h"
 
 namespace skymill {
 
 class ResultSink;
-
-/// One output, written in one other program's format.
-struct Export {
-    /// An output's id, which covers all its parts and datasets, or "id.dataset" for one dataset.
-    std::string from;
-    std::string format;
-    /// Empty for files beside the result, or "-" for standard output.
-    std::string to;
-};
 
 /// Throws UsageError, with a suggestion, unless `format` is one for tables or for streams, as `is_table` says.
 void check_export_format(const std::string& format, bool is_table);
@@ -29,9 +21,12 @@ void check_export(const Export& wanted, bool is_table);
 void check_export_stream(const std::string& format, const StreamInfo& stream);
 
 /// A sink that passes to `result` the outputs for whose id ("series" of the group "series/x2") `keep` is true, and
-/// writes `exports` as files of the same publication.
+/// writes `exports` as files of the same publication. What came through a pipe cannot be had again, so a capture does
+/// not fail when the program that takes its export ends, as Ctrl-C makes it do: `on_closed_pipe` gets the message
+/// instead.
 std::unique_ptr<ResultSink> with_exports(std::unique_ptr<ResultSink> result, const std::vector<Export>& exports,
                                          const RecordingInfo& recording,
-                                         std::function<bool(const std::string& id)> keep);
+                                         std::function<bool(const std::string& id)> keep,
+                                         std::function<void(const std::string&)> on_closed_pipe = {});
 
 }  // namespace skymill

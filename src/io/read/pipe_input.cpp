@@ -8,8 +8,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/stop_signal.h"
-
 namespace skymill {
 namespace {
 
@@ -35,7 +33,8 @@ void enlarge_buffer(const File& pipe) {
 
 }  // namespace
 
-PipeInput::PipeInput(const std::string& path, const std::string& name) : pipe_(open_pipe(path, name)) {
+PipeInput::PipeInput(const std::string& path, const std::string& name, std::stop_token stop)
+    : pipe_(open_pipe(path, name)), stop_(std::move(stop)) {
     // A file, a socket or a device has no such size.
     if (fcntl(pipe_.descriptor(), F_GETPIPE_SZ) < 0) return;
     std::array<int, 2> ends{};
@@ -59,7 +58,7 @@ Count PipeInput::read_some(char* into, Count count) {
 Count PipeInput::receive(char* into, Count count) {
     Count done = 0;
     while (done < count && !ended_) {
-        if (stop_signal() != 0) {
+        if (stop_.stop_requested()) {
             ended_ = stopped_ = true;
             break;
         }

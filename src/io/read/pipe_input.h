@@ -1,16 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <stop_token>
 
 #include "core/file.h"
 
 namespace skymill {
 
-/// Standard input, a FIFO or a device, read in order until it ends or a stop signal comes.
+/// Standard input, a FIFO or a device, read in order until it ends or a stop is requested.
 class PipeInput {
 public:
     /// "-" is standard input. Messages call it `name`.
-    PipeInput(const std::string& path, const std::string& name);
+    PipeInput(const std::string& path, const std::string& name, std::stop_token stop);
 
     /// Waits for `count` bytes, and returns how many came: fewer only at the end.
     Count receive(char* into, Count count);
@@ -29,6 +30,7 @@ private:
     Count read_some(char* into, Count count);
 
     File pipe_;
+    std::stop_token stop_;
     std::optional<Relay> relay_;
     bool ended_ = false;
     bool stopped_ = false;

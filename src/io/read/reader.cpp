@@ -55,9 +55,10 @@ void open_requested_hdf5(const std::string& request) {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options) {
+std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options,
+                                       const std::stop_token& stop) {
     const InputSettings settings = parse_input_options(options);
-    Source source(path);
+    Source source(path, stop);
     const std::string name = source.name();
     const Format& format = choose_format(source, settings);
     if (format.key == "hdf5" && !source.is_pipe()) rehearse(open_requested_hdf5, pack_request(path, options), name);

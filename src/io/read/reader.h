@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <stop_token>
 
 #include "core/box.h"
 #include "core/recording_info.h"
@@ -18,7 +19,7 @@ void check_input_option(const std::string& key, const std::string& value);
 class Reader {
 public:
     struct Delivery {
-        /// Fewer than were asked for only at the end of a pipe, or when a stop signal ends it.
+        /// Fewer than were asked for only at the end of a pipe, or when a stop ends it.
         Count rows = 0;
         /// Parts with no valid samples, in the recording's own indices. Their bytes may be anything.
         std::vector<Box> missing;
@@ -37,6 +38,8 @@ public:
 };
 
 /// Recognises the format by content. "-" is standard input. Throws Error naming the file, the cause and the remedy.
-std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options = {});
+/// `stop` ends a pipe as if its writer had.
+std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptions& options = {},
+                                       const std::stop_token& stop = {});
 
 }  // namespace skymill

@@ -12,7 +12,7 @@ constexpr Count discard_bytes = 1 << 20;
 
 }  // namespace
 
-Source::Source(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+Source::Source(const std::string& path, const std::stop_token& stop) : name_(path == "-" ? "standard input" : path) {
     if (path != "-") {
         struct stat status {};
         if (stat(path.c_str(), &status) != 0)
@@ -23,7 +23,7 @@ Source::Source(const std::string& path) : name_(path == "-" ? "standard input" :
             return;
         }
     }
-    pipe_.emplace(path, name_);
+    pipe_.emplace(path, name_, stop);
 }
 
 const File& Source::file() const {

@@ -7,8 +7,8 @@ namespace skymill {
 /// The bytes of a recording: a file, or a pipe that is read once and in order.
 class Source {
 public:
-    /// "-" is standard input, and always a pipe.
-    explicit Source(const std::string& path);
+    /// "-" is standard input, and always a pipe. `stop` ends a pipe as if its writer had.
+    explicit Source(const std::string& path, const std::stop_token& stop = {});
 
     /// For messages.
     const std::string& name() const { return name_; }
@@ -29,7 +29,7 @@ public:
     /// For a pipe: moves the bytes from `offset` straight to `into`, forgets them, and returns how many there were.
     Count take(Count offset, std::span<std::byte> into);
     [[noreturn]] void refuse_second_reading() const;
-    /// Whether a stop signal, and not the writer, ended the pipe.
+    /// Whether a stop, and not the writer, ended the pipe.
     bool was_stopped() const { return pipe_ && pipe_->was_stopped(); }
 
 private:

@@ -6,7 +6,6 @@
 #include <numbers>
 
 #include "core/error.h"
-#include "core/stop_signal.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "io/export/filterbank_writer.h"
@@ -165,7 +164,8 @@ bool wants_hdf5(const std::string& path, const Simulation& simulation) {
     return hdf5;
 }
 
-void write_samples(const Simulation& s, const Generator& generator, FilterbankWriter& writer) {
+void write_samples(const Simulation& s, const Generator& generator, FilterbankWriter& writer,
+                   const std::stop_token& stop) {
     const Count row_size = s.beams * s.channels;
     const Count row_bytes = row_size * s.bits / 8;
     const Count block_rows = ceil_div(block_values, row_size);
@@ -173,7 +173,7 @@ void write_samples(const Simulation& s, const Generator& generator, FilterbankWr
     std::vector<std::byte> bytes(batch_rows * row_bytes);
     RedNoise red_noise(s);
     for (Count first = 0; first < s.samples; first += batch_rows) {
-        if (stop_signal() != 0) fail("stopped before the recording was whole");
+        if (stop.stop_requested()) fail("stopped before the recording was whole");
         const Range batch = overlap({first, batch_rows}, {0, s.samples});
         const std::vector<float> red = red_noise.next(batch);
         const Count red_per_row = std::ssize(red) / batch.count;
@@ -190,14 +190,14 @@ void write_samples(const Simulation& s, const Generator& generator, FilterbankWr
 
 }  // namespace
 
-void simulate(const std::string& path, const Simulation& simulation) {
+void simulate(const std::string& path, const Simulation& simulation, const std::stop_token& stop) {
     const Simulation whole = resolved(simulation);
     const auto open = wants_hdf5(path, whole) ? write_filterbank_hdf5 : write_sigproc;
     const Generator generator(whole);
     remove_abandoned_beside(path);
     // Whether an earlier file may go is for the caller to decide.
     PendingFile pending(path, {.noun = "a simulation"});
-    write_samples(whole, generator, *open(pending.file(), header_of(whole)));
+    write_samples(whole, generator, *open(pending.file(), header_of(whole)), stop);
     pending.publish();
 }
 

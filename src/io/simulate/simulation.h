@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -98,6 +99,6 @@ Simulation resolved(Simulation simulation);
 
 /// Writes filterbank HDF5 or SIGPROC, as `path` ends in .h5 or .fil. The same seed gives the same file, on any number
 /// of cores.
-void simulate(const std::string& path, const Simulation& simulation);
+void simulate(const std::string& path, const Simulation& simulation, const std::stop_token& stop = {});
 
 }  // namespace skymill

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "planner/plan.h"
-#include "selftest/in_memory.h"
+#include "selftest/checking.h"
 #include "support/files.h"
 #include "support/program.h"
 

@@ -1,12 +1,10 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
-#include "core/stop_signal.h"
 #include "core/text.h"
 #include "io/read/statistics.h"
 #include "io/read/voltage_files.h"
@@ -131,25 +129,24 @@ TEST_CASE("an impossible VDIF frame number ends a pipe, and what came before it 
     CHECK_CONTAINS(joined(kept.warnings), "byte 28000: frame number 256 is damaged");
 }
 
-TEST_CASE("a stop signal ends a pipe whose writer is silent, and what had come is kept") {
-    // The signal is remembered for good, so it goes to a process of its own.
-    const pid_t child = fork();
-    if (child == 0) {
-        std::array<int, 2> ends{};
-        if (pipe(ends.data()) != 0 || write(ends[1], "12345", 5) != 5 || dup2(ends[0], STDIN_FILENO) < 0) _exit(1);
-        catch_stop_signals();
-        const auto reader = open_recording("-", {{"format", "raw"}, {"type", "int16"}});
-        const std::jthread stopper([&] {
-            for (int waiting = 1; ioctl(ends[0], FIONREAD, &waiting) == 0 && waiting > 0;) std::this_thread::yield();
-            kill(getpid(), SIGINT);
-        });
-        std::array<std::byte, 20> into{};
-        const Reader::Delivery delivery = reader->read({{0, 10}, {0, 1}, {0, 1}, {0, 1}}, into);
-        _exit(delivery.rows == 2 && delivery.warnings.empty() && into[3] == std::byte{'4'} ? 0 : 1);
-    }
-    int status = -1;
-    REQUIRE(waitpid(child, &status, 0) == child);
-    CHECK(status == 0);
+TEST_CASE("a stop ends a pipe whose writer is silent, and what had come is kept") {
+    std::array<int, 2> ends{};
+    REQUIRE(pipe(ends.data()) == 0);
+    const File out = File::adopt(ends[0], "a pipe");
+    const File in = File::adopt(ends[1], "a pipe");
+    in.write("12345");
+    const std::stop_source stop;
+    const auto reader =
+        open_recording(fmt::format("/dev/fd/{}", ends[0]), {{"format", "raw"}, {"type", "int16"}}, stop.get_token());
+    const std::jthread stopper([&] {
+        for (int waiting = 1; ioctl(ends[0], FIONREAD, &waiting) == 0 && waiting > 0;) std::this_thread::yield();
+        stop.request_stop();
+    });
+    std::array<std::byte, 20> into{};
+    const Reader::Delivery delivery = reader->read({{0, 10}, {0, 1}, {0, 1}, {0, 1}}, into);
+    CHECK(delivery.rows == 2);
+    CHECK(delivery.warnings.empty());
+    CHECK(into[3] == std::byte{'4'});
 }
 
 TEST_CASE("a pipe cannot go back, nor carry a format that must seek") {

@@ -56,7 +56,7 @@ TEST_CASE("the example level subtracts the median, with the built-in sort") {
 TEST_CASE("the example program runs a batch with its own stage") {
     const TemporaryFolder folder;
     write_text_file(folder / "ramp.dat", std::string("\1\2\4\x08\x10\x20\x40\x41"));
-    write_text_file(folder / "p.yaml", "input: {format: raw, type: uint8, tsamp: 1 ms}\n" +
+    write_text_file(folder / "p.yaml", "input: {format: raw, type: uint8, tsamp: 10 ms}\n" +
                                            read_text_file(source_file("examples/own_program/difference.yaml")));
     const ProgramRun run = run_shell(fmt::format(
         "cd {} && \"$(dirname \"$SKYMILL\")/tests/own_program\" p.yaml . ramp.dat", shell_word(folder.path())));

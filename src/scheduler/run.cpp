@@ -1,0 +1,20 @@
+#include "scheduler/run.h"
+
+#include <filesystem>
+
+#include "scheduler/recording_run.h"
+
+namespace skymill {
+
+RunReport run_recording(Device& device, const Pipeline& pipeline, Reader& reader, OutputSink& sink,
+                        const RunOptions& options) {
+    const Plan plan = make_plan(pipeline, reader.info(), limits_for(device.info(), options.memory, options.block));
+    const std::string folder =
+        options.temporary_folder.empty() ? std::filesystem::temp_directory_path().string() : options.temporary_folder;
+    RunReport report = RecordingRun(device, reader, plan)
+                           .run(sink, folder, {.stop = options.stop, .on_progress = options.on_progress});
+    sink.commit(report.attributes());
+    return report;
+}
+
+}  // namespace skymill
