@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "stages/setting.h"
 
 namespace skymill {
 namespace {
@@ -166,9 +167,9 @@ void check_decimal_mark(const std::vector<WeightLine>& lines, char mark, char ot
     }
     if (first.empty() || (settled && !mixed)) return;
     fail<PipelineError>(
-        "{}, '{}' may or may not be a decimal mark; save the file with commas between cells, decimal points, and no "
+        "{}, '{}' may or may not be a decimal mark{}; save the file with commas between cells, decimal points, and no "
         "marks between thousands",
-        first, mark);
+        first, mark, mixed ? fmt::format(", since the file has '{}' in numbers too", other) : "");
 }
 
 WeightRow weights_on_line(const WeightLine& line, const std::string& place) {
