@@ -1,5 +1,6 @@
 #include "io/hdf5.h"
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -77,6 +78,29 @@ void fail_with_reason(std::string_view attempt) {
         reason += "; it is damaged, or from a newer HDF5, whose h5repack --high=2 makes it readable here";
     }
     fail("{}: {}", attempt, reason);
+}
+
+Handle without_locks(std::string_view attempt) {
+    Handle access(H5Pcreate(H5P_FILE_ACCESS), attempt);
+    check(H5Pset_file_locking(access, false, true), attempt);
+    return access;
+}
+
+Handle open_for_reading(const std::string& path, std::string_view attempt) {
+    quiet();
+    return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, without_locks(attempt)), attempt};
+}
+
+unsigned read_raw_chunk(hid_t dataset, const hsize_t* corner, std::span<std::byte> into, std::string_view attempt) {
+    std::uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    std::size_t size = into.size();
+    check(H5Dread_chunk2(dataset, H5P_DEFAULT, corner, &skipped, into.data(), &size), attempt);
+    if (size != into.size()) fail("{}: a chunk changed its size", attempt);
+#else
+    check(H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped, into.data()), attempt);
+#endif
+    return skipped;
 }
 
 Handle text_type(std::string_view attempt) {

@@ -3,6 +3,8 @@
 #include <hdf5.h>
 
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -44,6 +46,14 @@ public:
 private:
     hid_t id_ = H5I_INVALID_HID;
 };
+
+/// Opens a file for reading, and takes no lock on it: on many cluster file systems that fails.
+Handle open_for_reading(const std::string& path, std::string_view attempt);
+/// The access list for that.
+Handle without_locks(std::string_view attempt);
+
+/// Copies the stored bytes of the chunk at `corner`, which fill `into`, and returns the mask of the filters it skipped.
+unsigned read_raw_chunk(hid_t dataset, const hsize_t* corner, std::span<std::byte> into, std::string_view attempt);
 
 /// Variable-length UTF-8.
 Handle text_type(std::string_view attempt);

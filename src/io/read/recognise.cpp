@@ -22,8 +22,7 @@ bool is_text(std::string_view head) {
 }
 
 bool has_format_version(const std::string& path) {
-    hdf5::quiet();
-    const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
+    const hdf5::Handle file = hdf5::open_for_reading(path, path);
     return hdf5::check(H5Aexists(file, "format_version"), path) > 0;
 }
 

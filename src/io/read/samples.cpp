@@ -1,6 +1,7 @@
 #include "io/read/samples.h"
 
 #include <bit>
+#include <cstdint>
 #include <cstring>
 
 namespace skymill {
@@ -100,6 +101,21 @@ void unpack_samples(const SampleFormat& format, const std::byte* packed, Count f
 
 template void unpack_samples(const SampleFormat&, const std::byte*, Count, std::span<float>);
 template void unpack_samples(const SampleFormat&, const std::byte*, Count, std::span<double>);
+
+void widen_halves(std::span<const std::byte> halves, std::byte* into) {
+    for (std::size_t at = 0; at + 2 <= halves.size(); at += 2) {
+        std::uint16_t half = 0;
+        std::memcpy(&half, &halves[at], sizeof half);
+        const std::uint32_t size = half & 0x7FFFU;
+        // In a float's place, the bits are the same number but for the exponent's bias. Subnormal halves are counted
+        // out instead, since arithmetic on subnormal floats is slow.
+        const float value = size < 0x400    ? static_cast<float>(size) * 0x1p-24F
+                            : size < 0x7C00 ? std::bit_cast<float>((size << 13) + (112U << 23))
+                                            : std::bit_cast<float>(size << 13 | 0x7F800000U);
+        const std::uint32_t bits = std::bit_cast<std::uint32_t>(value) | (half & 0x8000U) << 16;
+        std::memcpy(into + 2 * at, &bits, sizeof bits);
+    }
+}
 
 void swap_bytes(std::span<std::byte> bytes, Count width) {
     if (width == 2) swap_words<std::uint16_t>(bytes, [](auto word) { return __builtin_bswap16(word); });

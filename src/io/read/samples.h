@@ -20,6 +20,9 @@ std::vector<float> twos_complement_levels(Count bits);
 template <typename Real>
 void unpack_samples(const SampleFormat& format, const std::byte* packed, Count first, std::span<Real> values);
 
+/// Writes a float32 for each little-endian IEEE half float.
+void widen_halves(std::span<const std::byte> halves, std::byte* into);
+
 /// Turns big-endian numbers of `width` bytes into little-endian ones.
 void swap_bytes(std::span<std::byte> bytes, Count width);
 /// Reverses the order of the numbers of 1, 2 or 4 `bits` in each byte.

@@ -33,11 +33,7 @@ void list_outputs(const StoredGroup& group, int depth, std::size_t& visited, std
 }
 
 Handle open_file(const std::string& path) {
-    const std::string attempt = path + ": cannot read it as a result";
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS), attempt);
-    // A result never changes once it has its name, and some cluster file systems have no locks.
-    check(H5Pset_file_locking(access, false, true), attempt);
-    return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), attempt};
+    return hdf5::open_for_reading(path, path + ": cannot read it as a result");
 }
 
 void check_format(const std::string& path, const Attributes& root) {

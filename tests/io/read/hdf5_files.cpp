@@ -13,6 +13,8 @@ void ok(herr_t status) {
 }
 
 Hdf5Maker::Hdf5Maker(const std::string& path, bool newest, hsize_t user_block) {
+    // An installed plugin would rewrite the parameters that the tests give its filter, and hide a need for it.
+    ok(H5PLset_loading_state(0));
     const Handle creation(H5Pcreate(H5P_FILE_CREATE), path);
     const Handle access(H5Pcreate(H5P_FILE_ACCESS), path);
     ok(H5Pset_userblock(creation, user_block));
@@ -97,6 +99,7 @@ Layout chunked(const std::vector<hsize_t>& shape, const std::string& filters) {
             if (filter == 'g') ok(H5Pset_deflate(creation, 1));
             if (filter == 'f') ok(H5Pset_fletcher32(creation));
             if (filter == 'o') ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0));
+            if (filter == 'l') ok(H5Pset_filter(creation, 32000, H5Z_FLAG_OPTIONAL, 0, nullptr));
             if (filter == 'b') ok(H5Pset_filter(creation, 32008, H5Z_FLAG_OPTIONAL, 5, bitshuffle.data()));
         }
     };

@@ -29,7 +29,7 @@ private:
 void fill(hid_t dataset, const std::function<double(Count)>& value, hsize_t rows = 0);
 void ok(herr_t status);
 
-/// One letter for each filter: shuffle, gzip, fletcher32, scale-offset, or "b" for bitshuffle with LZ4.
+/// One letter for each filter: shuffle, gzip, fletcher32, scale-offset, LZF, or "b" for bitshuffle with LZ4.
 Layout chunked(const std::vector<hsize_t>& shape, const std::string& filters = "");
 Layout external(const std::string& name);
 

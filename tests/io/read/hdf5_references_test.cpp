@@ -63,6 +63,10 @@ TEST_CASE("an HDF5 file cannot reach outside its folder unless that is allowed")
     for (const Refer& refer : {Refer(by_storage), Refer(by_link), Refer(by_mapping)}) {
         refer("b");
         check_box(*open_recording(path), {{0, 50}, {0, 3}, {0, 1}, {0, 21}}, filterbank_value);
+        const ProgramRun unlocked =
+            run_shell(on_cluster("CLUSTER_LOCKS=none") + " \"$SKYMILL\" info --stats " + shell_word(path));
+        INFO(unlocked.err);
+        CHECK(unlocked.status == 0);
         for (const std::string& stem : {std::string("../b"), folder / "b", std::string("link")}) {
             refer(stem);
             CHECK_CONTAINS(refusal(path), "outside its own folder");
@@ -81,8 +85,6 @@ TEST_CASE("an HDF5 file cannot reach outside its folder unless that is allowed")
     CHECK_CONTAINS(refusal(path), "incomplete");
     make_filterbank(Hdf5Maker(folder / "in/stored.h5"), H5T_IEEE_F32LE, external("b.raw"), 0);
     by_mapping("stored");
-    CHECK_CONTAINS(refusal(path), "external storage");
-    make_filterbank(Hdf5Maker(path), H5T_STD_I64LE, external("b.raw"), 0);
     CHECK_CONTAINS(refusal(path), "external storage");
 
     // Past a decoy, the library would find b.h5 in the working folder.

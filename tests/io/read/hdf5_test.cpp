@@ -156,7 +156,7 @@ TEST_CASE("LZF is undone, and damage to it is an error") {
 
 TEST_CASE("the bitshuffle project's own vectors decode" * doctest::skip(no_recordings())) {
     const std::string path = recording("other_hdf5/bitshuffle_regression_0.1.3.h5");
-    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path);
+    const Handle file = hdf5::open_for_reading(path, path);
     for (const unsigned width : {1, 2, 3, 4, 6, 8, 10}) {
         const std::string name = "a" + std::to_string(width) + "_a";
         const Handle original(H5Dopen2(file, ("original/" + name).c_str(), H5P_DEFAULT), name);
@@ -165,8 +165,7 @@ TEST_CASE("the bitshuffle project's own vectors decode" * doctest::skip(no_recor
         std::vector<std::byte> stored(H5Dget_storage_size(compressed));
         ok(H5Dread(original, Handle(H5Dget_type(original), name), H5S_ALL, H5S_ALL, H5P_DEFAULT, expected.data()));
         const hsize_t corner = 0;
-        std::uint32_t skipped = 0;
-        ok(H5Dread_chunk(compressed, H5P_DEFAULT, &corner, &skipped, stored.data()));
+        const unsigned skipped = hdf5::read_raw_chunk(compressed, &corner, stored, name);
         std::vector<std::byte> decoded(expected.size());
         decode_chunk({{ChunkFilter::bitshuffle, {0, 1, width, 64, 2}}}, skipped, stored, decoded,
                      {0, std::ssize(decoded)});

@@ -3,6 +3,7 @@
 #include "io/read/formats/lofar.h"
 #include "io/read/formats/sigproc.h"
 #include "io/read/hdf5/dataset_reader.h"
+#include "io/read/hdf5/mask.h"
 #include "io/read/header.h"
 
 namespace skymill {
@@ -40,8 +41,8 @@ Opened open_dataset(const Hdf5Input& input, const std::string& path, const Input
             "input.axes=time,channel or input.axes=channel,time",
             name, path, joined(lengths, " x "));
     }
-    auto reader = std::make_unique<DatasetReader>(
-        std::move(dataset), settings.axes.empty() ? filterbank_axes(shape, header) : settings.axes, name);
+    const std::vector<RecordingAxis> axes = settings.axes.empty() ? filterbank_axes(shape, header) : settings.axes;
+    Opened reader = std::make_unique<DatasetReader>(std::move(dataset), axes, name);
 
     RecordingInfo& info = reader->description();
     info.format = filterbank ? "filterbank HDF5" : "HDF5";
@@ -55,7 +56,8 @@ Opened open_dataset(const Hdf5Input& input, const std::string& path, const Input
             fmt::format("nchans says {:.40}, but the dataset has {} channels; check the frequencies",
                         header.text("nchans"), channels));
     }
-    return reader;
+    if (!filterbank) return reader;
+    return with_mask(std::move(reader), input, axes);
 }
 
 Opened open_hdf5(Source source, const InputSettings& settings) {  // NOLINT(performance-unnecessary-value-param)

@@ -149,9 +149,7 @@ unsigned ChunkIndex::fetch(const Box& chunk, const Entry& entry, std::span<std::
         file_.read_at(*entry.offset, into);
         return entry.skipped;
     }
-    std::uint32_t skipped = 0;
-    check(H5Dread_chunk(dataset_, H5P_DEFAULT, corner_of(chunk).data(), &skipped, into.data()), attempt_);
-    return skipped;
+    return hdf5::read_raw_chunk(dataset_, corner_of(chunk).data(), into, attempt_);
 }
 
 }  // namespace skymill

@@ -1,7 +1,6 @@
 #include "io/read/hdf5/dataset.h"
 
 #include <array>
-#include <memory>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -14,51 +13,6 @@ using hdf5::check;
 using hdf5::Handle;
 
 constexpr int deepest_virtual = 2;
-
-struct NumberType {
-    SampleType type;
-    bool big_endian;
-};
-
-/// Nothing unless `type` is stored just as one of the sample types is, byte order aside.
-std::optional<NumberType> plain_number(hid_t type, std::string_view attempt) {
-    struct Known {
-        SampleType type;
-        hid_t little;
-        hid_t big;
-    };
-    const std::array<Known, 11> known{{{SampleType::float32, H5T_IEEE_F32LE, H5T_IEEE_F32BE},
-                                       {SampleType::float64, H5T_IEEE_F64LE, H5T_IEEE_F64BE},
-                                       {SampleType::uint8, H5T_STD_U8LE, H5T_STD_U8BE},
-                                       {SampleType::int8, H5T_STD_I8LE, H5T_STD_I8BE},
-                                       {SampleType::uint16, H5T_STD_U16LE, H5T_STD_U16BE},
-                                       {SampleType::int16, H5T_STD_I16LE, H5T_STD_I16BE},
-                                       {SampleType::uint32, H5T_STD_U32LE, H5T_STD_U32BE},
-                                       {SampleType::int32, H5T_STD_I32LE, H5T_STD_I32BE},
-                                       {SampleType::uint8, H5T_STD_B8LE, H5T_STD_B8BE},
-                                       {SampleType::uint16, H5T_STD_B16LE, H5T_STD_B16BE},
-                                       {SampleType::uint32, H5T_STD_B32LE, H5T_STD_B32BE}}};
-    for (const Known& candidate : known) {
-        if (check(H5Tequal(type, candidate.little), attempt) > 0) return NumberType{candidate.type, false};
-        if (check(H5Tequal(type, candidate.big), attempt) > 0) return NumberType{candidate.type, true};
-    }
-    return std::nullopt;
-}
-
-/// The type of each half of a packed pair of plain numbers, real part first.
-std::optional<NumberType> complex_part(hid_t type, std::string_view attempt) {
-    if (H5Tget_class(type) != H5T_COMPOUND || check(H5Tget_nmembers(type), attempt) != 2) return std::nullopt;
-    const Handle real(H5Tget_member_type(type, 0), attempt);
-    const Handle imaginary(H5Tget_member_type(type, 1), attempt);
-    const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type, 0), H5free_memory);
-    const std::size_t half = H5Tget_size(real);
-    const bool packed = H5Tget_size(type) == 2 * half && H5Tget_member_offset(type, 1) == half;
-    if (!packed || !name || !lower_case(name.get()).starts_with('r') ||
-        check(H5Tequal(real, imaginary), attempt) == 0) {
-        return std::nullopt;
-    }
-    return plain_number(real, attempt);
-}
 
 /// Throws Error if the product of `lengths` and `factor` is above `limit`.
 std::vector<Count> bounded_shape(const std::vector<hsize_t>& lengths, Count factor, Count limit,
@@ -90,7 +44,7 @@ Dataset::Dataset(const Hdf5Input& input, const std::string& path, int depth)
     // Asking for the shape of a virtual dataset can open its sources, so they are vetted first.
     if (layout == H5D_VIRTUAL) check_virtual_sources(creation, holder, input, depth);
     find_shape();
-    find_type();
+    type_ = StoredType(Handle(H5Dget_type(dataset_), attempt_), place_);
     file_sizes_[holder] = File::open(holder).size();
 
     if (layout == H5D_CHUNKED) {
@@ -99,7 +53,7 @@ Dataset::Dataset(const Hdf5Input& input, const std::string& path, int depth)
         find_external(creation, holder, input);
     } else if (layout == H5D_CONTIGUOUS) {
         unwritten_ = H5Dget_storage_size(dataset_) == 0;
-        if (unwritten_ || converted_) return;
+        if (unwritten_) return;
         const haddr_t offset = H5Dget_offset(dataset_);
         if (offset > static_cast<haddr_t>(file_sizes_.at(holder))) {
             fail("{} lies beyond the end of the file, which is damaged", place_);
@@ -118,29 +72,11 @@ void Dataset::find_shape() {
     declared_length_ = shape_[0];
 }
 
-void Dataset::find_type() {
-    memory_type_ = Handle(H5Dget_type(dataset_), attempt_);
-    const auto part = complex_part(memory_type_, attempt_);
-    if (const auto number = part ? part : plain_number(memory_type_, attempt_)) {
-        samples_ = {number->type, part.has_value()};
-        big_endian_ = number->big_endian;
-        return;
-    }
-    const H5T_class_t kind = H5Tget_class(memory_type_);
-    if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || H5Tget_size(memory_type_) > 16) {
-        fail("{} holds neither real nor complex numbers", place_);
-    }
-    const bool wide = H5Tget_size(memory_type_) > 3;
-    samples_ = {wide ? SampleType::float64 : SampleType::float32};
-    memory_type_ = Handle(H5Tcopy(wide ? H5T_IEEE_F64LE : H5T_IEEE_F32LE), attempt_);
-    converted_ = true;
-}
-
 void Dataset::find_chunks(hid_t creation, const std::string& holder) {
     std::vector<hsize_t> lengths(shape_.size());
     const int rank = check(H5Pget_chunk(creation, static_cast<int>(lengths.size()), lengths.data()), attempt_);
     if (rank != std::ssize(shape_) || std::ranges::count(lengths, 0) > 0) fail("{} has a damaged chunk shape", place_);
-    chunk_shape_ = bounded_shape(lengths, samples_.bytes(1), limits::chunk_bytes,
+    chunk_shape_ = bounded_shape(lengths, type_.bytes(), limits::chunk_bytes,
                                  fmt::format("{} has chunks past the limit of {}; rewrite it with h5repack -l CHUNK",
                                              place_, format_bytes(limits::chunk_bytes)));
 
@@ -154,7 +90,7 @@ void Dataset::find_chunks(hid_t creation, const std::string& holder) {
     }
     unsigned options = 0;
     check(H5Pget_chunk_opts(creation, &options), attempt_);
-    decodable_ = !converted_ && options == 0 && can_decode(filters_);
+    decodable_ = options == 0 && can_decode(filters_);
     for (const ChunkFilter& filter : filters_) {
         if (decodable_ || H5Zfilter_avail(filter.id) > 0) continue;
         fail("{} needs the HDF5 filter {}; install its plugin, and name the folder in HDF5_PLUGIN_PATH", place_,
@@ -166,7 +102,6 @@ void Dataset::find_chunks(hid_t creation, const std::string& holder) {
 void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf5Input& input) {
     // The library would look for the files in the working folder, and read zeros beyond their ends. So they are read
     // here, and the shape is cut to what exists.
-    if (converted_) fail("{} is in external storage, where its number type is not read; copy it with h5repack", place_);
     external_ = true;
     const int segments = check(H5Pget_external_count(creation), attempt_);
     Count present = 0;
@@ -185,7 +120,7 @@ void Dataset::find_external(hid_t creation, const std::string& holder, const Hdf
         present += extents_.back().bytes.count;
         whole = available >= size;
     }
-    Count row_bytes = samples_.bytes(1);
+    Count row_bytes = type_.bytes();
     for (std::size_t axis = 1; axis < shape_.size(); ++axis) row_bytes *= shape_[axis];
     if (row_bytes > 0) shape_[0] = std::min(shape_[0], present / row_bytes);
 }

@@ -8,6 +8,7 @@
 #include "io/read/hdf5/chunk_index.h"
 #include "io/read/hdf5/filters.h"
 #include "io/read/hdf5/input_file.h"
+#include "io/read/hdf5/stored_type.h"
 
 namespace skymill {
 
@@ -22,7 +23,7 @@ public:
     Count declared_length() const { return declared_length_; }
     /// Empty unless it is stored in chunks.
     const std::vector<Count>& chunk_shape() const { return chunk_shape_; }
-    const SampleFormat& samples() const { return samples_; }
+    const SampleFormat& samples() const { return type_.samples(); }
     /// Other than the recording itself.
     const std::vector<std::string>& files() const { return files_; }
 
@@ -34,7 +35,7 @@ public:
     std::vector<Box> read(const Box& box, const std::vector<Count>& strides, std::byte* into) const;
 
 private:
-    /// Where a box goes.
+    /// Where the stored elements of a box go.
     struct Target {
         const Box& box;
         const std::vector<Count>& strides;
@@ -49,12 +50,12 @@ private:
     Dataset(const Hdf5Input& input, const std::string& path, int depth);
 
     void find_shape();
-    void find_type();
     void find_chunks(hid_t creation, const std::string& holder);
     void find_external(hid_t creation, const std::string& holder, const Hdf5Input& input);
     bool is_complete() const;
     void check_virtual_sources(hid_t creation, const std::string& holder, const Hdf5Input& input, int depth);
 
+    std::vector<Box> read_stored(const Target& target) const;
     void read_extents(Count offset, std::span<std::byte> into) const;
     std::vector<Box> read_chunks(const Target& target) const;
     /// False if the chunk was never written.
@@ -73,11 +74,7 @@ private:
     /// Of each HDF5 file that holds samples, when it was opened.
     std::map<std::string, Count> file_sizes_;
 
-    SampleFormat samples_;
-    /// The stored type itself, unless the library has to convert.
-    hdf5::Handle memory_type_;
-    bool converted_ = false;
-    bool big_endian_ = false;
+    StoredType type_;
 
     bool unwritten_ = false;
     /// The bytes of the array, end to end; none where it is in chunks, or only the library can read it.

@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "io/read/hdf5/dataset.h"
-#include "io/read/samples.h"
 #include "io/read/scratch.h"
 #include "io/read/strided.h"
 
@@ -31,21 +30,30 @@ std::string describe_corner(const Box& chunk) {
 std::vector<Box> Dataset::read(const Box& box, const std::vector<Count>& strides, std::byte* into) const {
     if (box_size(box) == 0) return {};
     if (unwritten_) return {box};
+    const Count stored_bytes = box_size(box) * type_.bytes();
+    const Scratch scratch(type_.converts_in_place() ? 0 : stored_bytes);
+    std::byte* const stored = type_.converts_in_place() ? into : scratch.data();
+    std::vector<Box> missing = read_stored({box, strides, stored});
+    type_.convert(std::span(stored, stored_bytes), into);
+    return missing;
+}
+
+std::vector<Box> Dataset::read_stored(const Target& target) const {
+    const Box& box = target.box;
     std::vector<Box> missing;
     if (!extents_.empty()) {
-        plan_transfer(samples_.bits(), box, Box(box.size()), dense_strides(shape_), box, strides)
-            .read_with([this](Count offset, std::span<std::byte> part) { read_extents(offset, part); }, 0, into);
-    } else {
-        try {
-            if (index_) missing = read_chunks({box, strides, into});
-            if (!index_) read_through_library(box, {box, strides, into});
-        } catch (const Error&) {
-            check_not_shrunk();
-            throw;
-        }
-        check_not_shrunk();
+        plan_transfer(8 * type_.bytes(), box, Box(box.size()), dense_strides(shape_), box, target.strides)
+            .read_with([this](Count offset, std::span<std::byte> part) { read_extents(offset, part); }, 0, target.into);
+        return missing;
     }
-    if (big_endian_) swap_bytes(std::span(into, samples_.bytes(box_size(box))), sample_bits(samples_.type) / 8);
+    try {
+        if (index_) missing = read_chunks(target);
+        if (!index_) read_through_library(box, target);
+    } catch (const Error&) {
+        check_not_shrunk();
+        throw;
+    }
+    check_not_shrunk();
     return missing;
 }
 
@@ -62,7 +70,7 @@ void Dataset::read_extents(Count offset, std::span<std::byte> into) const {
 std::vector<Box> Dataset::read_chunks(const Target& target) const {
     const std::size_t rank = shape_.size();
     Box grid(rank);
-    Count chunk_bytes = samples_.bytes(1);
+    Count chunk_bytes = type_.bytes();
     for (std::size_t axis = 0; axis < rank; ++axis) {
         const Range range = target.box[axis];
         grid[axis] = between(range.first / chunk_shape_[axis], ceil_div(range.end(), chunk_shape_[axis]));
@@ -97,7 +105,7 @@ bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target
     const auto damaged = [&](std::string_view cause) {
         fail("{}: the chunk at [{}] is damaged: {}", place_, describe_corner(chunk), cause);
     };
-    const Count size = samples_.bytes(box_size(chunk));
+    const Count size = box_size(chunk) * type_.bytes();
     // No filter makes a chunk much larger.
     if (entry->bytes < 0 || entry->bytes > 4 * size + 4096) {
         damaged(fmt::format("it claims {} bytes", entry->bytes));
@@ -108,7 +116,7 @@ bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target
     }
 
     const Transfer transfer =
-        plan_transfer(samples_.bits(), part, chunk, dense_strides(chunk_shape_), target.box, target.strides);
+        plan_transfer(8 * type_.bytes(), part, chunk, dense_strides(chunk_shape_), target.box, target.strides);
     if (filters_.empty() && entry->offset && entry->bytes == size) {
         transfer.read(*file_, *entry->offset, target.into);
         return true;
@@ -119,8 +127,8 @@ bool Dataset::read_chunk(const Box& chunk, const Box& part, const Target& target
     const Scratch decoded(in_place ? 0 : size);
     try {
         decode_chunk(filters_, skipped, stored.bytes(),
-                     in_place ? std::span(target.into + samples_.bytes(transfer.to), size) : decoded.bytes(),
-                     {samples_.bytes(transfer.from), samples_.bytes(transfer.source_span())});
+                     in_place ? std::span(target.into + transfer.to * type_.bytes(), size) : decoded.bytes(),
+                     {transfer.from * type_.bytes(), transfer.source_span() * type_.bytes()});
     } catch (const Error& error) {
         damaged(error.what());
     }
@@ -139,9 +147,9 @@ void Dataset::read_through_library(const Box& part, const Target& target) const 
     const Handle stored(H5Dget_space(dataset_), attempt_);
     check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), attempt_);
     const Handle memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), attempt_);
-    const Scratch values(samples_.bytes(box_size(part)));
-    check(H5Dread(dataset_, memory_type_, memory, stored, H5P_DEFAULT, values.data()), attempt_);
-    plan_transfer(samples_.bits(), part, part, dense_strides(box_shape(part)), target.box, target.strides)
+    const Scratch values(box_size(part) * type_.bytes());
+    check(H5Dread(dataset_, type_.handle(), memory, stored, H5P_DEFAULT, values.data()), attempt_);
+    plan_transfer(8 * type_.bytes(), part, part, dense_strides(box_shape(part)), target.box, target.strides)
         .copy(values.data(), target.into);
 }
 

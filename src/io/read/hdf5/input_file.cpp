@@ -1,8 +1,13 @@
 #include "io/read/hdf5/input_file.h"
 
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "io/read/limits.h"
 
@@ -17,6 +22,14 @@ constexpr std::size_t most_datasets_listed = 20;
 
 bool lies_under(const fs::path& path, const fs::path& folder) {
     return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+/// HDF5 locks a file that it writes. A lock that fails for any other reason says nothing about the file.
+bool is_locked_by_writer(const std::string& path) {
+    const char* locking = std::getenv("HDF5_USE_FILE_LOCKING");
+    if (locking != nullptr && (std::string_view(locking) == "FALSE" || std::string_view(locking) == "0")) return false;
+    const File file = File::open(path);
+    return flock(file.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 /// Decides on each external link as HDF5 is about to follow it.
@@ -42,6 +55,7 @@ struct LinkGuard {
         hdf5::quiet();
         const Handle access(H5Pcreate(H5P_DATASET_ACCESS), attempt);
         check(H5Pset_elink_cb(access, decide, this), attempt);
+        check(H5Pset_elink_fapl(access, hdf5::without_locks(attempt)), attempt);
         const auto status = action(access);
         if (refusal) std::rethrow_exception(refusal);
         return check(status, attempt);
@@ -72,9 +86,11 @@ Hdf5Input::Hdf5Input(const std::string& path, const Hdf5Input& parent)
 
 Hdf5Input::Hdf5Input(const std::string& path, std::string name, bool allow_external)
     : name_(std::move(name)), allow_external_(allow_external) {
-    hdf5::quiet();
-    file_ = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT),
-                   path + ": cannot open it as HDF5; it may be damaged, truncated or still being written");
+    if (is_locked_by_writer(path)) {
+        fail("{}: another program is still writing it; to read it even so, set HDF5_USE_FILE_LOCKING=FALSE", path);
+    }
+    file_ = hdf5::open_for_reading(
+        path, path + ": cannot open it as HDF5; it may be damaged, truncated or still being written");
 }
 
 bool Hdf5Input::has(const std::string& object) const {
