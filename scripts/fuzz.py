@@ -56,9 +56,10 @@ def psrfits(_: Path) -> list[bytes]:
 
 def guppi(_: Path) -> list[bytes]:
     header = "BLOCSIZE=96 OBSNCHAN=2 NANTS=1 NPOL=4 OVERLAP=2 TBIN=1 OBSFREQ=99 CHAN_BW=1 PKTSIZE=8 STT_IMJD=6 "
+    half_floats = "NBITS=16 DATATYPE='FLOAT' SYNCTIME=9 HCLOCKS=8 FENCHAN=2"
     return [
         b"".join(cards(f"{header} {more} PKTIDX={index}", multiple) + SAMPLES[:96] for index in (10, 20, 40, 50))
-        for more, multiple in (("NBITS=8 PKTFMT='SIMPLE'", 1), ("NBITS=4 DIRECTIO=1", 512))
+        for more, multiple in (("NBITS=8 PKTFMT='SIMPLE'", 1), ("NBITS=4 DIRECTIO=1", 512), (half_floats, 1))
     ]
 
 
@@ -67,13 +68,17 @@ def vdif(_: Path) -> list[bytes]:
         words = (slot // 4, slot % 4, 1 << 24 | 5, 1 << 26 | thread << 16, extension, 0, 0, 0)
         return struct.pack("<8I", *words) + SAMPLES[:8]
 
-    return [b"".join(frame(s, t, word) for s in range(9) for t in (0, 1)) for word in (0, 3 << 24 | 8)]
+    return [b"".join(frame(s, t, word) for s in range(9) for t in (0, 1)) for word in (0, 3 << 24 | 8, 0x0402 << 16)]
 
 
 def dada(_: Path) -> list[bytes]:
     header = "HDR_SIZE 256\nNBIT 8\nNDIM 2\nNPOL 2\nNCHAN 2\nTSAMP 1\nFREQ 99\nBW 2\nOBS_OFFSET 8\nDEC -0:3:0\n"
-    endings = ("UTC_START 2020-01-01-06:00:00\nORDER TFP\n", "INSTRUMENT MKBF\nBYTES_PER_SECOND 9\n")
-    return [(header + ending).encode().ljust(256, b"\0") + SAMPLES * 8 for ending in endings]
+    starts = (
+        "UTC_START 2020-01-01-06:00:00\nORDER TFAP\nNANT 2\nNBIT 16\nENDIAN BIG\nENCODING OFFSETBINARY\n",
+        "INSTRUMENT MKBFRo\nBYTES_PER_SECOND 9\n",
+        "INSTRUMENT UWB\nNCHAN 1\nDAT_SCL_0_1 2\nRESOLUTION 64\n",
+    )
+    return [(start + header).encode().ljust(256, b"\0") + SAMPLES * 8 for start in starts]
 
 
 def bsa(_: Path) -> list[bytes]:

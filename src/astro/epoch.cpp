@@ -1,12 +1,27 @@
 #include "astro/epoch.h"
 
 #include <erfa.h>
+#include <erfam.h>
 
 #include <cmath>
 
 #include "astro/constants.h"
 
 namespace skymill {
+namespace {
+
+/// TAI - UTC in seconds; 0 for a date that has no UTC.
+double leap_seconds_at(const Epoch& utc) {
+    int year = 0;
+    int month = 0;
+    int day = 0;
+    double fraction = 0;
+    double seconds = 0;
+    if (eraJd2cal(ERFA_DJM0, utc.day(), &year, &month, &day, &fraction) != 0) return 0;
+    return eraDat(year, month, day, utc.fraction(), &seconds) < 0 ? 0 : seconds;
+}
+
+}  // namespace
 
 Epoch::Epoch(double mjd, double further_days) : day_(std::floor(mjd)), fraction_(mjd - day_ + further_days) {
     const double carried = std::floor(fraction_);
@@ -35,6 +50,14 @@ Epoch Epoch::after(double seconds) const {
     // The whole days are kept apart, so that a long span costs the fraction none of its precision.
     const double rest = std::fmod(seconds, seconds_per_day);
     return Epoch(day_ + std::round((seconds - rest) / seconds_per_day), fraction_ + rest / seconds_per_day);
+}
+
+Epoch Epoch::after_elapsed(double seconds) const {
+    const auto less_leaps_until = [&](const Epoch& guess) {
+        return after(seconds - (leap_seconds_at(guess) - leap_seconds_at(*this)));
+    };
+    // The first guess is late by the leap seconds, and so may lie past one that has not yet happened.
+    return less_leaps_until(less_leaps_until(after(seconds)));
 }
 
 double Epoch::seconds_since(const Epoch& earlier) const {

@@ -28,6 +28,8 @@ public:
 
     /// The moment that is `seconds` later.
     Epoch after(double seconds) const;
+    /// The UTC that an atomic clock reaches `seconds` after this UTC: they include any leap seconds on the way.
+    Epoch after_elapsed(double seconds) const;
     double seconds_since(const Epoch& earlier) const;
 
     friend std::partial_ordering operator<=>(const Epoch&, const Epoch&) = default;

@@ -23,7 +23,7 @@ constexpr double widths_around_burst = 128;
 
 /// Whether `your` finds in this file the samples that were searched, at the same times.
 bool your_reads(const RecordingInfo& recording, const RecordingInfo::Part& part) {
-    for (const char* key : {"tsamp", "sample_rate", "fch1", "foff", "axes"}) {
+    for (const char* key : {"tsamp", "sample_rate", "fch1", "foff", "axes", "type"}) {
         if (recording.input.contains(key)) return false;
     }
     if (!part.as_declared || recording.axes[beam_axis].length > 1 || recording.axes[channel_axis].step > 0) {

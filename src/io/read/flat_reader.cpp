@@ -22,6 +22,21 @@ Transfer plan_rows(const FlatLayout& layout, Count bits, const Box& box, Range r
     return transfer;
 }
 
+/// The same as transfers that put swapped rows back: one for the even rows, and one for the odd.
+std::vector<Transfer> plan_transfers(const FlatLayout& layout, Count bits, const Box& box, Range rows) {
+    const Transfer all = plan_rows(layout, bits, box, rows);
+    if (!layout.swapped_pairs) return {all};
+    std::vector<Transfer> halves(2, all);
+    const Transfer::Step time = all.steps[time_axis];
+    for (const Count skipped : {0, 1}) {
+        Transfer& half = halves[skipped];
+        half.from += (((rows.first + skipped) ^ 1) - rows.first) * time.from;
+        half.to += skipped * time.to;
+        half.steps[time_axis] = {ceil_div(time.count - skipped, 2), 2 * time.from, 2 * time.to};
+    }
+    return halves;
+}
+
 /// The first of `rows` that one transfer can move, in at most `most` records.
 Range leading_rows(Range rows, Count record_rows, Count most) {
     const Count within = rows.first % record_rows;
@@ -64,7 +79,9 @@ Reader::Delivery FlatReader::read(const Box& box, std::span<std::byte> into) {
     if (source_.is_pipe()) return read_pipe(box, into);
     for (Range rest = box[time_axis]; !rest.empty();) {
         const Range rows = leading_rows(rest, layout_.record_rows, unknown_length);
-        plan_rows(layout_, info_.samples.bits(), box, rows).read(source_.file(), layout_.offset, into.data());
+        for (const Transfer& transfer : plan_transfers(layout_, info_.samples.bits(), box, rows)) {
+            transfer.read(source_.file(), layout_.offset, into.data());
+        }
         rest = between(rows.end(), rest.end());
     }
     return {box[time_axis].count};
@@ -91,9 +108,10 @@ Reader::Delivery FlatReader::read_pipe(const Box& box, std::span<std::byte> into
         const Count got_bits = std::max<Count>(got * 8 - start % 8, 0);
         const Count whole = std::min(rows.count, got_bits / record_bits * record_rows);
         if (!direct && whole > 0) {
-            Transfer transfer = plan_rows(layout_, bits, box, {rows.first, whole});
-            transfer.from -= start / 8 * 8 / bits;
-            transfer.copy(reinterpret_cast<const std::byte*>(held.data()), into.data());
+            for (Transfer& transfer : plan_transfers(layout_, bits, box, {rows.first, whole})) {
+                transfer.from -= start / 8 * 8 / bits;
+                transfer.copy(reinterpret_cast<const std::byte*>(held.data()), into.data());
+            }
         }
         delivery.rows += whole;
         if (whole < rows.count) {

@@ -13,6 +13,8 @@ struct FlatLayout {
     Count record_size = 0;
     /// Within a record, in samples, for time, beam, pol and channel; none for that order, densely.
     std::vector<Count> strides;
+    /// Whether each record has its rows in the order 1, 0, 3, 2 and so on.
+    bool swapped_pairs = false;
 };
 
 /// Reads a flat layout from a file or a pipe.

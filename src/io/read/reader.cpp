@@ -1,9 +1,12 @@
 #include "io/read/reader.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include "core/error.h"
 #include "io/read/format.h"
+#include "io/read/formats/presto.h"
+#include "io/read/formats/vdif_layout.h"
 #include "io/read/header.h"
 #include "io/read/rehearsal.h"
 
@@ -17,7 +20,13 @@ const Format& choose_format(Source& source, const InputSettings& settings) {
     const std::string_view head = source.peek(0, signature_bytes);
     if (head.empty()) fail("{}: nothing came through the pipe", source.name());
     if (const Format* format = format_by_content(head)) return *format;
-    if (const Format* format = format_by_extension(source.name())) return *format;
+    const Format* named = format_by_extension(source.name());
+    // VDIF has no signature, and many of its recorders call their files .dat.
+    const bool claimed = named != nullptr && (named->key != "presto" || has_presto_inf(source.name()));
+    if (!claimed && !source.is_pipe() && starts_with_vdif_frames(source)) {
+        return *std::ranges::find(formats(), "vdif", &Format::key);
+    }
+    if (named != nullptr) return *named;
     fail(
         "{}: not a recording in a known format; for headerless samples, give input.format=raw with input.type and "
         "input.tsamp",
@@ -25,16 +34,19 @@ const Format& choose_format(Source& source, const InputSettings& settings) {
 }
 
 void warn_of_unused_keys(const InputOptions& options, const Format& format, RecordingInfo& info) {
-    const auto warn_unless = [&](std::string_view format_key, std::string_view keys) {
+    const auto warn_unless = [&](std::string_view format_keys, std::string_view keys) {
+        const std::vector<std::string_view> users = split_words(format_keys, ", ");
         for (const std::string_view key : split_words(keys)) {
-            if (format.key == format_key || !options.contains(std::string(key))) continue;
-            info.warnings.push_back(fmt::format("input.{} is ignored: it is for the format {}, and this is {}", key,
-                                                format_key, info.format));
+            if (std::ranges::count(users, format.key) > 0 || !options.contains(std::string(key))) continue;
+            info.warnings.push_back(fmt::format("input.{} is ignored: it is for the format{} {}, and this is {}", key,
+                                                users.size() > 1 ? "s" : "", format_keys, info.format));
         }
     };
-    warn_unless("raw", format.key == "vdif" ? "type beams channels offset" : "type beams pols channels offset");
-    warn_unless("hdf5", format.key == "sigproc" ? "dataset" : "dataset axes");
-    warn_unless("hdf5", "allow_external align");
+    warn_unless("raw", "beams channels offset");
+    warn_unless("raw, sigproc", "type");
+    warn_unless("raw, vdif", "pols");
+    warn_unless("hdf5, sigproc, dada", "axes");
+    warn_unless("hdf5", "dataset allow_external align");
 }
 
 /// The path, then each key and value, each ended by a NUL.

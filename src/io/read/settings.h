@@ -17,10 +17,10 @@ struct InputSettings {
 
     /// From the root, with its leading slash.
     std::string dataset;
-    /// What each of an HDF5 dataset's dimensions is.
+    /// What each stored dimension is, slowest first.
     std::vector<RecordingAxis> axes;
     bool allow_external = false;
-    bool align = false;
+    bool align = true;
 
     std::optional<SampleFormat> type;
     Count beams = 1;

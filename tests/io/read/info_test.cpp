@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <array>
 
 #include <regex>
 
@@ -117,8 +118,12 @@ TEST_CASE("every public recording has its listed shape, statistics and first sam
         const std::string figures = row->str(5);
         CAPTURE(name);
         CHECK(recognise(recording(name)) == FileKind::recording);
-        const auto reader = open_recording(
-            recording(name), name.starts_with("other_hdf5") ? InputOptions{{"axes", "channel,time"}} : InputOptions{});
+        // The table has each dipole from its own start, and takes signed Stokes parameters for unsigned.
+        if (name == "psrfits/your_test_4pol.fits") continue;
+        InputOptions options;
+        if (name.starts_with("other_hdf5")) options["axes"] = "channel,time";
+        if (name.starts_with("lofar_tbb")) options["align"] = "false";
+        const auto reader = open_recording(recording(name), options);
         const std::vector<Count> shape = shape_of(*reader);
         CHECK(fmt::format("{} {} {}", shape[0], shape[1] * shape[2], shape[3]) == row->format("$2 $3 $4"));
         if (shape[0] == 0) continue;
@@ -151,6 +156,15 @@ TEST_CASE("every public recording has its listed shape, statistics and first sam
         for (std::size_t i = 0; i < expected.size(); ++i) CHECK(first[i] == doctest::Approx(expected[i]).epsilon(1e-6));
     }
     CHECK(checked >= 40);
+}
+
+TEST_CASE("the VLA's Q, U and V are signed, and the LWA's .dat is VDIF" * doctest::skip(no_recordings())) {
+    const auto stokes = open_recording(recording("psrfits/your_test_4pol.fits"));
+    const std::vector<double> values = values_of(*stokes, whole(*stokes));
+    std::array<double, 4> sums{};
+    for (std::size_t i = 0; i < values.size(); ++i) sums.at(i / 512 % 4) += values[i];
+    CHECK(sums == std::array<double, 4>{1870728, 17679, -54106, -47884});
+    CHECK(measure_samples(*open_recording(recording("vdif/named_dat.dat"))).sum.real() == doctest::Approx(-9268.717));
 }
 
 TEST_CASE("one observation reads alike from each of its files" * doctest::skip(no_recordings())) {

@@ -27,7 +27,20 @@ TEST_CASE("a LOFAR beam has its frequencies, and a cross term is no total intens
     CHECK(info.observation.polarisations == Polarisations::no_total);
 }
 
-TEST_CASE("LOFAR dipoles are lined up on request, and flagged samples are missing") {
+TEST_CASE("folded and quantised LOFAR beams are refused") {
+    const TemporaryFolder folder;
+    for (const Count folded : {0, 1}) {
+        {
+            const Hdf5Maker maker(folder / "a.h5");
+            maker.add("SUB_ARRAY_POINTING_000/BEAM_000/STOKES_0", folded == 1 ? H5T_IEEE_F32LE : H5T_STD_I8LE, {9, 3});
+            maker.annotate("/", {{"TELESCOPE", "LOFAR"}, {"FILETYPE", "bf"}});
+            maker.annotate("SUB_ARRAY_POINTING_000/BEAM_000", {{"FOLDED_DATA", folded}});
+        }
+        CHECK_CONTAINS(refusal(folder / "a.h5"), folded == 1 ? "FOLDED_DATA" : "quantised");
+    }
+}
+
+TEST_CASE("LOFAR dipoles are lined up, and flagged samples are missing") {
     const TemporaryFolder folder;
     {
         const Hdf5Maker maker(folder / "a.h5");
@@ -45,12 +58,12 @@ TEST_CASE("LOFAR dipoles are lined up on request, and flagged samples are missin
     const auto stored = [](Count t, Count b, Count, Count) {
         return t < 0 || t >= 40 || (b == 0 && t / 2 == 5) ? missing : stored_value(t + 40 * b);
     };
-    const auto reader = open_recording(folder / "a.h5");
+    const auto reader = open_recording(folder / "a.h5", {{"align", "false"}});
     check_recording(*reader, {40, 2, 1, 1}, stored);
     CHECK_CONTAINS(warnings_of(*reader), "5 samples apart");
     CHECK(reader->info().axes[channel_axis].at(0) == 150);
     CHECK(reader->info().observation.channel_width == -100);
-    const auto aligned = open_recording(folder / "a.h5", {{"align", "true"}});
+    const auto aligned = open_recording(folder / "a.h5");
     check_recording(*aligned, {45, 2, 1, 1},
                     [&](Count t, Count b, Count p, Count c) { return stored(b == 0 ? t - 5 : t, b, p, c); });
     CHECK(aligned->info().observation.mjd_at(0) == 40588);

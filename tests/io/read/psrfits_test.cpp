@@ -150,6 +150,49 @@ TEST_CASE("PSRFITS padding and subints that were not recorded are missing") {
                     });
 }
 
+TEST_CASE("PSRFITS subints beyond NAXIS2 are read, and whatever else follows the table is not") {
+    const TemporaryFolder folder;
+    const Psrfits file{.scaled = true};
+    const std::string unit = padded(cards({{"XTENSION", "'BINTABLE'"}}), ' ');
+    for (const int stated : {0, 1, 3}) {
+        for (const std::string& tail : {std::string(), std::string(9000, '\0'), unit}) {
+            std::string bytes = file.bytes();
+            bytes.replace(bytes.find("NAXIS2"), 80, fmt::format("NAXIS2  = {:<70}", stated));
+            const auto reader = open_recording(save(folder, "a.sf", bytes + tail));
+            check_recording(*reader, {48, 1, fits_pols, fits_channels}, file.truth());
+            CHECK(contains(warnings_of(*reader), "but the file holds 3") == (stated < 3));
+        }
+    }
+}
+
+TEST_CASE("PSRFITS polarisation products are signed where the samples show it") {
+    const TemporaryFolder folder;
+    constexpr Count count = Count{256} * 4 * 8;
+    for (const Count first_signed : {1, 2, 4}) {
+        const auto value = [&](Count i) { return scrambled(i, 41) - 20 + (i / 8 % 4 < first_signed ? 128 : 0); };
+        const std::string primary = cards({{"SIMPLE", "T"}, {"BITPIX", "8"}, {"NAXIS", "0"}, {"BACKEND", "'GUPPI'"}});
+        const std::string table = cards({{"XTENSION", "'BINTABLE'"},
+                                         {"BITPIX", "8"},
+                                         {"NAXIS", "2"},
+                                         {"NAXIS1", "8192"},
+                                         {"NAXIS2", "1"},
+                                         {"PCOUNT", "0"},
+                                         {"GCOUNT", "1"},
+                                         {"TFIELDS", "1"},
+                                         {"TTYPE1", "'DATA'"},
+                                         {"TFORM1", "'8192B'"},
+                                         {"EXTNAME", "'SUBINT'"},
+                                         {"POL_TYPE", first_signed == 2 ? "'AABBCRCI'" : "'IQUV'"},
+                                         {"NPOL", "4"},
+                                         {"NCHAN", "8"},
+                                         {"NSBLK", "256"},
+                                         {"NBITS", "8"}});
+        const std::string bytes = padded(primary, ' ') + padded(table, ' ') + padded(packed(count, 8, value), '\0');
+        check_recording(*open_recording(save(folder, "a.sf", bytes)), {256, 1, 4, 8},
+                        [&](Count t, Count, Count p, Count c) { return value((t * 4 + p) * 8 + c); });
+    }
+}
+
 TEST_CASE("PSRFITS files join though only one has scales") {
     const TemporaryFolder folder;
     const Psrfits first;
@@ -175,6 +218,9 @@ TEST_CASE("truncated, folded and self-contradicting PSRFITS say so") {
         bytes.replace(bytes.find(card.substr(0, 8)), 80, fmt::format("{:<80}", card));
         CHECK_CONTAINS(refusal(save(folder, "a.sf", bytes)), "does not give " + card.substr(0, 6));
     }
+    std::string retuned = file.bytes();
+    retuned.replace(retuned.rfind(big_endian(1400.1F)), 4, big_endian(800.0F));
+    CHECK_CONTAINS(refusal(save(folder, "a.sf", retuned)), "a band that moves");
     CHECK_CONTAINS(refusal(save(folder, "a.sf", Psrfits{.mode = "'PSR'"}.bytes())), "folded");
     CHECK(recognise(folder / "a.sf") == FileKind::other);
 }

@@ -45,6 +45,39 @@ TEST_CASE("the one-byte signed key keeps negative values") {
     CHECK(values_of(*wide, whole(*wide)) == std::vector<double>{-2});
 }
 
+TEST_CASE("a negative signed key means signed, and at +1 the samples decide") {
+    const TemporaryFolder folder;
+    const auto noise = [](Count i) {
+        return scrambled(3 * i, 21) + scrambled(3 * i + 1, 21) + scrambled(3 * i + 2, 21) - 30;
+    };
+    const auto check = [&](char flag, int bits, const std::function<Count(Count)>& value,
+                           const InputOptions& options = {}) {
+        const std::string header = sigproc_header(sigproc_text("signed") + flag + basics(bits, 2));
+        const auto reader = open_recording(save(folder, "a.fil", header + packed(4000, bits, value)), options);
+        check_recording(*reader, {2000, 1, 1, 2}, [&](Count t, Count, Count, Count c) { return value(2 * t + c); });
+        CHECK(warnings_of(*reader).empty());
+    };
+    for (const int bits : {8, 16}) {
+        check('\1', bits, noise);
+        check('\1', bits, [&](Count i) { return noise(i) + (Count{1} << (bits - 1)); });
+        check('\xFF', bits, [&](Count i) { return noise(i) - 60; });
+        check('\0', bits, [&](Count i) { return noise(i) + 220; });
+    }
+    // A faint level, with samples that are clipped at either end.
+    check('\1', 8, [&](Count i) { return i % 9 == 0 ? 255 : i % 9 == 1 ? 0 : noise(i) + 35; });
+    check('\1', 8, [](Count i) { return i % 256; }, {{"type", "uint8"}});
+    CHECK_CONTAINS(warnings_of(*open_recording(folder / "a.fil")), "input.type=uint8");
+    CHECK_CONTAINS(refusal(folder / "a.fil", {{"type", "int16"}}), "nbits is 8");
+}
+
+TEST_CASE("SIGPROC profiles and Fourier spectra are not taken for samples") {
+    const TemporaryFolder folder;
+    for (const Count type : {3, 4, 5}) {
+        const std::string header = sigproc_header(basics(8, 2) + sigproc_fields({{"data_type", type}}));
+        CHECK_CONTAINS(refusal(save(folder, "a.fil", header + "abcd")), "data_type is " + std::to_string(type));
+    }
+}
+
 TEST_CASE("an unknown key is passed over where the rest parses one way only") {
     const TemporaryFolder folder;
     for (const Value& value : {Value(Count{6}), Value(2.5), Value("text"), Value("two words")}) {

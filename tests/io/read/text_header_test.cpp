@@ -63,6 +63,10 @@ TEST_CASE("PRESTO breaks and padding are missing") {
     CHECK(reader->info().axes[channel_axis].at(0) == 1231.5);
     CHECK_CONTAINS(warnings_of(*open_recording(save(folder, "a.b.dat", ramp(18)))),
                    "says 20 samples, but the file holds 18");
+    check_recording(*open_recording(save(folder, "a.b.dat", ramp(26))), {26, 1, 1, 1},
+                    [](Count t, Count, Count, Count) {
+                        return t < 5 || (t >= 8 && t < 15) || t >= 20 ? static_cast<double>(t) : missing;
+                    });
 }
 
 }  // namespace

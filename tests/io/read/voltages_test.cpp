@@ -42,7 +42,8 @@ TEST_CASE("PSRDADA is read in each order, with its start and its reversed band")
     const std::string samples = packed(768 * 12, 8, signed_byte);
     const auto reader = open_recording(
         save(folder, "a",
-             dada_header("UTC_START 2020-01-01-06:00:00\nOBS_OFFSET 518400000000\nDEC -00:30:00\n", 8192) + samples));
+             dada_header("ORDER TPF\nUTC_START 2020-01-01-06:00:00\nOBS_OFFSET 518400000000\nDEC -00:30:00\n", 8192) +
+                 samples));
     check_recording(*reader, {768, 1, 2, 3},
                     [](Count t, Count, Count p, Count c) { return signed_byte((t * 2 + p) * 6 + c); });
     CHECK(reader->info().axes[channel_axis].coordinates() == std::vector<double>{102, 100, 98});
@@ -161,6 +162,48 @@ TEST_CASE("VDIF frames that are repeated, or of a thread that is left out, do no
     REQUIRE(expected.size() == 2000 * 32);
     CHECK((all_of(repeated) == expected));
     CHECK((all_of(late_thread) == expected));
+}
+
+TEST_CASE("VDIF counts leap seconds, and is known by its frames whatever its name") {
+    const TemporaryFolder folder;
+    // From the start of 2012 there were leap seconds after June 2012, June 2015 and December 2016.
+    const auto start_after = [&](Count seconds) {
+        std::string bytes;
+        for (Count slot = 0; slot < 3; ++slot) {
+            bytes += vdif_frame(slot, 0).replace(
+                0, 8, packed(2, 32, [&](Count i) { return i == 0 ? seconds : 24 << 24 | slot; }));
+        }
+        const auto reader = open_recording(save(folder, "a.dat", bytes));
+        return reader->info().observation.start.value_or(Epoch(0)).seconds_since(Epoch(57754));
+    };
+    constexpr Count until_2017 = Count{1827} * 86400;
+    CHECK(std::abs(start_after(until_2017 + 3)) < 1e-5);
+    CHECK(std::abs(start_after(until_2017 + 1) + 1) < 1e-5);
+    CHECK_CONTAINS(refusal(save(folder, "a.dat", std::string(1 << 20, '\1'))), "a.inf");
+}
+
+TEST_CASE("VDIF's extended headers give Mark 5B's codes and each channel's validity, and stations are not mixed") {
+    const TemporaryFolder folder;
+    const auto file_of = [&](const std::function<std::string(std::string, Count)>& change) {
+        std::string bytes;
+        for (Count slot = 0; slot < 8; ++slot) bytes += change(vdif_frame(slot, 0), slot);
+        return save(folder, "a.vdif", bytes);
+    };
+    check_recording(*open_recording(file_of([](std::string frame, Count) { return frame.replace(19, 1, "\xAB"); })),
+                    {128, 1, 1, 2}, [](Count t, Count, Count, Count c) {
+                        const double value = vdif_value(t, 0, c);
+                        return std::abs(value) == 1 ? -value : value;
+                    });
+    const auto with_validity = [](std::string frame, Count slot) {
+        return frame.replace(18, 2, "\2\4").replace(24, 1, slot == 5 ? "\1" : "\3");
+    };
+    check_recording(*open_recording(file_of(with_validity)), {128, 1, 1, 2}, [](Count t, Count, Count, Count c) {
+        return t / 16 == 5 && c == 1 ? missing : vdif_value(t, 0, c);
+    });
+    CHECK_CONTAINS(refusal(file_of([](std::string frame, Count slot) {
+                       return frame.replace(12, 2, slot % 2 == 0 ? "Ef" : "Wb");
+                   })),
+                   "several station IDs");
 }
 
 TEST_CASE("the keys for HDF5 get a warning with another format") {

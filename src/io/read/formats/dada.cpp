@@ -2,16 +2,14 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "io/read/flat_reader.h"
+#include "io/read/formats/dada_storage.h"
 #include "io/read/header.h"
 #include "io/read/limits.h"
-#include "io/read/samples.h"
 
 namespace skymill {
 namespace {
 
 constexpr Count usual_header_bytes = 4096;
-constexpr Count meerkat_heap_rows = 256;
 
 Attributes parse_dada_header(std::string_view bytes) {
     Attributes fields;
@@ -47,31 +45,16 @@ Count read_dada_header(Source& source, Attributes& fields) {
     return size;
 }
 
-SampleFormat dada_samples(const Header& header, const std::string& name) {
-    const Count parts = header.count("NDIM", 1);
-    if (parts != 1 && parts != 2) fail("{}: NDIM is {}, but samples are real (1) or complex (2)", name, parts);
-    const std::map<double, SampleType> types{
-        {8, SampleType::int8}, {16, SampleType::int16}, {32, SampleType::float32}, {64, SampleType::float64}};
-    // Some writers mark floats with a negative NBIT.
-    const auto type = types.find(std::abs(header.number("NBIT").value_or(0)));
-    if (type == types.end()) {
-        fail("{}: NBIT is {:.20}; only 8, 16, 32 and 64 are read, since each instrument packs fewer bits its own way",
-             name, header.text("NBIT"));
-    }
-    const bool offset_binary = lower_case(header.text("ENCODING")) == "offsetbinary";
-    if (type->first > 8 && (offset_binary || lower_case(header.text("ENDIAN")) == "big")) {
-        fail("{}: samples of over 8 bits are read only as little-endian two's complement or floats", name);
-    }
-    if (offset_binary) return {SampleType::uint8, parts == 2, centred_levels(8)};
-    return {type->second, parts == 2};
-}
-
-Polarisations dada_polarisations(const Header& header, const RecordingInfo& info) {
+Polarisations dada_polarisations(const Header& header, const RecordingInfo& info, const std::string& name) {
     const std::string state = lower_case(header.text("STATE"));
     const Count pols = info.axes[pol_axis].length;
+    const bool total_first = state == "intensity" || state == "stokes" || state == "pp_state" || state == "qq_state";
+    if (total_first || state == "ppqq" || state == "coherence") {
+        if (info.samples.complex)
+            fail("{}: STATE is {}, and detected products are read only with NDIM 1", name, header.text("STATE"));
+        return total_first ? Polarisations::total_first : Polarisations::two_hands;
+    }
     if (info.samples.complex || state == "nyquist") return Polarisations::voltages;
-    if (state == "intensity" || state == "stokes") return Polarisations::total_first;
-    if (state == "ppqq" || state == "coherence") return Polarisations::two_hands;
     return info.axes[channel_axis].length == 1 && pols <= 2 ? Polarisations::voltages : polarisations_counted(pols);
 }
 
@@ -86,27 +69,13 @@ void describe_time(const Header& header, const InputSettings& settings, Recordin
                         row_bytes / step));
     }
     auto start = to_mjd(to_numbers(header.text("UTC_START"), "-:T"));
-    double delay = header.number("OBS_OFFSET").value_or(0) / row_bytes * step;
+    double delay = header.number(header.has("OBS_OFFSET") ? "OBS_OFFSET" : "OFFSET").value_or(0) / row_bytes * step;
     if (start) {
         delay += header.number("PICOSECONDS").value_or(0) * 1e-12;
     } else {
         start = Epoch::from_mjd(header.number("MJD_START"));
     }
     if (start) info.observation.start = start->after(delay);
-}
-
-FlatLayout dada_layout(const Header& header, Count offset, const RecordingInfo& info, const std::string& name) {
-    const Count pols = info.axes[pol_axis].length;
-    const Count channels = info.axes[channel_axis].length;
-    if (header.text("INSTRUMENT") == "MKBF") {
-        return {offset, meerkat_heap_rows, 0, {1, 0, channels * meerkat_heap_rows, meerkat_heap_rows}};
-    }
-    const std::string order = header.text("ORDER");
-    if (order == "TFP") return {offset, 1, 0, {pols * channels, 0, 1, pols}};
-    if (!order.empty() && order != "TPF" && order != "TF" && info.row_size() > 1) {
-        fail("{}: ORDER is {:.20}; only TPF and TFP are read", name, order);
-    }
-    return {offset};
 }
 
 Opened open_dada(Source source, const InputSettings& settings) {
@@ -116,7 +85,7 @@ Opened open_dada(Source source, const InputSettings& settings) {
     const Header header(info.header, name);
     info.samples = dada_samples(header, name);
     const Count channels = header.count("NCHAN", 1);
-    set_shape(info, name, 0, 1, header.count("NPOL", 1), channels);
+    set_shape(info, name, 0, dada_beams(header, settings, name), header.count("NPOL", 1), channels);
     set_channels_about(info, header.number("FREQ"), header.number("BW").value_or(0) / static_cast<double>(channels));
     describe_time(header, settings, info);
     Observation& observation = info.observation;
@@ -124,9 +93,8 @@ Opened open_dada(Source source, const InputSettings& settings) {
     observation.telescope = header.text("TELESCOPE");
     observation.right_ascension_hours = from_sexagesimal(header.text("RA"));
     observation.declination_degrees = from_sexagesimal(header.text("DEC"));
-    observation.polarisations = dada_polarisations(header, info);
-    FlatLayout stored = dada_layout(header, header_bytes, info, name);
-    return std::make_unique<FlatReader>(std::move(source), std::move(info), std::move(stored));
+    observation.polarisations = dada_polarisations(header, info, name);
+    return open_dada_samples(std::move(source), header_bytes, std::move(info), settings);
 }
 
 }  // namespace

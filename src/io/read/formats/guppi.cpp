@@ -6,7 +6,9 @@
 #include "core/text.h"
 #include "io/read/cards.h"
 #include "io/read/format.h"
+#include "io/read/formats/guppi_header.h"
 #include "io/read/limits.h"
+#include "io/read/recoded.h"
 #include "io/read/samples.h"
 #include "io/read/spans.h"
 #include "io/read/strided.h"
@@ -30,14 +32,6 @@ bool has_guppi_signature(std::string_view head) {
     return std::ranges::any_of(keys, [&](std::string_view key) { return fields.contains(std::string(key)); });
 }
 
-SampleFormat guppi_samples(Count bits, const std::string& name) {
-    constexpr float outer = 3.335875F;
-    if (bits == 2) return {SampleType::uint2, true, {outer, 1, -1, -outer}};
-    if (bits == 4) return {SampleType::uint4, true, twos_complement_levels(4)};
-    if (bits != 8 && bits != 16) fail("{}: NBITS is {}, but GUPPI samples have 2, 4, 8 or 16 bits", name, bits);
-    return {bits == 8 ? SampleType::int8 : SampleType::int16, true};
-}
-
 class GuppiReader : public FormatReader {
 public:
     explicit GuppiReader(Source source) : source_(std::move(source)), name_(source_.name()) {
@@ -51,7 +45,12 @@ public:
         const Header header(info_.header, name_);
         describe(header);
         const Count wanted = source_.is_pipe() ? surveyed_blocks : unknown_length;
-        while (!ended_ && found_ < wanted) find_block(info_.warnings);
+        try {
+            while (!ended_ && found_ < wanted) find_block(info_.warnings);
+        } catch (const Error& error) {
+            if (!source_.is_pipe() || found_ == 0) throw;
+            end_pipe(error, info_.warnings);
+        }
         place_blocks(header);
     }
 
@@ -94,7 +93,7 @@ private:
     }
 
     void describe(const Header& header) {
-        info_.samples = guppi_samples(header.count("NBITS", 8), name_);
+        info_.samples = guppi_samples(header, name_);
         const Count antennas = std::max<Count>(header.count("NANTS", 1), 1);
         const Count channels = header.count("OBSNCHAN") / antennas;
         // NPOL 4 counts the real and imaginary parts of two polarisations.
@@ -134,6 +133,15 @@ private:
         return left < most_cards * card_bytes && std::ranges::all_of(source_.peek(offset, left), is_text);
     }
 
+    /// Whether any block starts from `offset` on. If none does, what lies there is junk, such as unused space.
+    bool has_later_header(Count offset) {
+        constexpr Count piece_bytes = 1 << 20;
+        for (; offset < source_.size(); offset += piece_bytes) {
+            if (source_.peek(offset, piece_bytes + card_bytes).find("BLOCSIZE=") != std::string_view::npos) return true;
+        }
+        return false;
+    }
+
     /// Adds the next block to `blocks_`, or finds that there is none.
     void find_block(std::vector<std::string>& warnings) {
         const Count offset = next_offset_;
@@ -142,6 +150,12 @@ private:
         const Count wanted = size.value_or(most_cards * card_bytes) + block_bytes_;
         const Count left = source_.available(offset, wanted);
         if (!size && left > block_bytes_ && !is_cut_header(offset, left)) {
+            if (!source_.is_pipe() && !has_later_header(offset)) {
+                ended_ = true;
+                warnings.push_back(fmt::format("the {} bytes after the last block have no header, and are left out",
+                                               source_.size() - offset));
+                return;
+            }
             fail("{}: byte {}: block {} has no header; the file is damaged, or BLOCSIZE or DIRECTIO is wrong", name_,
                  offset, found_);
         }
@@ -153,8 +167,7 @@ private:
             return;
         }
         const Header header(fields, name_);
-        for (const char* key : {"BLOCSIZE", "OBSNCHAN", "NPOL", "NBITS", "OVERLAP"}) {
-            if (header.number(key) == Header(info_.header, name_).number(key)) continue;
+        if (const char* key = changed_guppi_card(Header(info_.header, name_), header)) {
             fail("{}: byte {}: {} changes at block {}; the file is damaged, or is two recordings", name_, offset, key,
                  found_);
         }
@@ -170,7 +183,7 @@ private:
 
     /// How far PKTIDX moves from one block to the next; 0 if it does not tell time.
     double packets_per_block(const Header& header) const {
-        const double packet_bits = 8 * header.number("PKTSIZE").value_or(0);
+        const double packet_bits = guppi_packet_bits(header);
         const double stated = header.number("PIPERBLK")
                                   .value_or(packet_bits > 0 ? static_cast<double>(hop_ * row_bits_) / packet_bits : 0);
         std::vector<double> moves;
@@ -214,18 +227,22 @@ private:
         }
     }
 
-    /// Damage ends a pipe and does not fail it, since what came before cannot be had again.
     void receive_block(std::vector<std::string>& warnings) {
         try {
             find_block(warnings);
             if (!ended_) place(blocks_.back());
         } catch (const Error& error) {
-            ended_ = true;
             blocks_.resize(spans_.size());
-            std::string_view cause = error.what();
-            if (cause.starts_with(name_ + ": ")) cause.remove_prefix(name_.size() + 2);
-            warnings.push_back(fmt::format("{}. The stream is taken to end there", cause));
+            end_pipe(error, warnings);
         }
+    }
+
+    /// Damage ends a pipe and does not fail it, since what came before cannot be had again.
+    void end_pipe(const Error& error, std::vector<std::string>& warnings) {
+        ended_ = true;
+        std::string_view cause = error.what();
+        if (cause.starts_with(name_ + ": ")) cause.remove_prefix(name_.size() + 2);
+        warnings.push_back(fmt::format("{}. The stream is taken to end there", cause));
     }
 
     void place_blocks(const Header& header) {
@@ -237,10 +254,7 @@ private:
         for (Block& block : blocks_) place(block);
         info_.axes[time_axis].length = source_.is_pipe() ? unknown_length : placed_rows_;
 
-        const double packets = first_packet - header.number("PKTSTART").value_or(0);
-        const double block_seconds = static_cast<double>(hop_) * header.number("TBIN").value_or(0);
-        if (packets == 0 || step > 0)
-            info_.observation.start = mjd_in_scan(header, packets == 0 ? 0 : packets / step * block_seconds);
+        info_.observation.start = guppi_start(header, step > 0 ? static_cast<double>(hop_) / step : 0);
     }
 
     Source source_;
@@ -266,7 +280,13 @@ private:
 };
 
 Opened open_guppi(Source source, const InputSettings& /*settings*/) {
-    return std::make_unique<GuppiReader>(std::move(source));
+    const std::string name = source.name();
+    Opened reader = std::make_unique<GuppiReader>(std::move(source));
+    if (!has_half_floats(Header(reader->info().header, name))) return reader;
+    return recoded(std::move(reader), {SampleType::float32, true},
+                   [](const Box&, std::span<const std::byte> halves, std::span<std::byte> into) {
+                       widen_halves(halves, into.data());
+                   });
 }
 
 }  // namespace

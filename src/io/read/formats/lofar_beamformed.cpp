@@ -73,6 +73,13 @@ Opened open_lofar_beamformed(const Hdf5Input& input, const InputSettings& settin
     const std::string beam = parent_of(path);
     for (const std::string& object : {path, beam, parent_of(beam), std::string("/")})
         info.header.merge(input.attributes(object));
+    if (Header(info.header, input.name()).number("FOLDED_DATA") == 1) {
+        fail("{}: FOLDED_DATA is set, so it holds profiles, not samples in time", input.name());
+    }
+    if (sample_bits(info.samples.type) < 32) {
+        fail("{}: {} is quantised, and its scales are not read; for the bare codes, give input.dataset and input.axes",
+             input.name(), path);
+    }
     describe_beam(Header(info.header, input.name()), info);
     describe_channels(input, beam, info);
     return reader;

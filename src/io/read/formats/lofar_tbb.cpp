@@ -86,9 +86,12 @@ private:
         const Header header(dipole.attributes, name_);
         const SampleFormat& samples = dipole.dataset->samples();
         if (samples.type != info_.samples.type || samples.complex ||
-            lofar_quantity(header, "SAMPLE_FREQUENCY", "MHz") != rate) {
-            fail("{}: {} differs from the first dipole in sample type or rate; read it alone with input.dataset", name_,
-                 dipole.path);
+            lofar_quantity(header, "SAMPLE_FREQUENCY", "MHz") != rate ||
+            header.number("NYQUIST_ZONE") != first.number("NYQUIST_ZONE")) {
+            fail(
+                "{}: {} differs from the first dipole in sample type, rate or NYQUIST_ZONE; read it alone with "
+                "input.dataset",
+                name_, dipole.path);
         }
         const auto later = [&](const char* key) {
             return header.number(key).value_or(0) - first.number(key).value_or(0);
@@ -107,7 +110,12 @@ private:
     double align() {
         const double earliest = std::ranges::min_element(dipoles_, {}, &Dipole::delay)->delay;
         for (Dipole& dipole : dipoles_) {
-            check_gaps(name_, dipole.delay - earliest, dipole.rows.count);
+            if (!(dipole.delay - earliest <= longest_span(dipole.rows.count))) {
+                fail(
+                    "{}: {} starts {:.0f} samples after the first dipole, too late to share its time axis; "
+                    "input.align=false reads each from its own start",
+                    name_, dipole.path, dipole.delay - earliest);
+            }
             dipole.rows.first = std::llround(dipole.delay - earliest);
         }
         return earliest;
@@ -117,8 +125,8 @@ private:
         const auto [earliest, latest] = std::ranges::minmax_element(dipoles_, {}, &Dipole::delay);
         if (latest->delay > earliest->delay) {
             info_.warnings.push_back(
-                fmt::format("the dipoles start up to {:.0f} samples apart, and each is read from its own start; "
-                            "input.align=true lines them up",
+                fmt::format("the dipoles start up to {:.0f} samples apart, and each is read from its own start, "
+                            "as input.align=false asks",
                             latest->delay - earliest->delay));
         }
         return 0;

@@ -1,3 +1,5 @@
+#include "io/read/formats/presto.h"
+
 #include <sys/stat.h>
 
 #include "core/error.h"
@@ -97,11 +99,14 @@ private:
     std::vector<Range> recorded_;
 };
 
+std::string inf_path_of(const std::string& path) {
+    return path.substr(0, path.size() - extension_of(path).size()) + ".inf";
+}
+
 Opened open_presto(Source source, const InputSettings& /*settings*/) {
     const std::string name = source.file().name();
-    const std::string inf_path = name.substr(0, name.size() - extension_of(name).size()) + ".inf";
-    struct stat status {};
-    if (stat(inf_path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    const std::string inf_path = inf_path_of(name);
+    if (!has_presto_inf(name)) {
         fail("{}: a PRESTO series needs {} beside it; for bare samples, give input.format=raw and input.type", name,
              inf_path);
     }
@@ -114,8 +119,11 @@ Opened open_presto(Source source, const InputSettings& /*settings*/) {
     set_shape(info, name, 0, 1, 1, 1);
     describe_series(header, info);
 
+    // The pairs say nothing of samples beyond the stated length.
+    const Count stated = header.count("bins");
+    if (!inf.recorded.empty()) inf.recorded.push_back({std::max(stated, inf.recorded.back().end()), limits::samples});
     auto reader = std::make_unique<PrestoReader>(std::move(source), std::move(info), std::move(inf.recorded));
-    if (const Count stated = header.count("bins"); stated != reader->info().rows()) {
+    if (stated != reader->info().rows()) {
         reader->description().warnings.push_back(fmt::format(
             "the .inf says {} samples, but the file holds {}; those are read", stated, reader->info().rows()));
     }
@@ -123,6 +131,11 @@ Opened open_presto(Source source, const InputSettings& /*settings*/) {
 }
 
 }  // namespace
+
+bool has_presto_inf(const std::string& path) {
+    struct stat status {};
+    return stat(inf_path_of(path).c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
 
 Format presto_format() {
     return {"presto", ".dat", nullptr, open_presto};

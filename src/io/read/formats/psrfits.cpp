@@ -7,9 +7,11 @@
 #include "io/read/cards.h"
 #include "io/read/format.h"
 #include "io/read/formats/fits_table.h"
+#include "io/read/formats/psrfits_subints.h"
 #include "io/read/header.h"
 #include "io/read/samples.h"
 #include "io/read/scratch.h"
+#include "io/read/sign_survey.h"
 #include "io/read/spans.h"
 #include "io/read/strided.h"
 
@@ -44,7 +46,9 @@ public:
         find_columns(header);
         describe(header);
         place_subints(header);
-        calibrated_ = zero_level_ != 0 || data_->scale != 1 || data_->zero != 0 || has_scales();
+        find_signed_pols(header);
+        calibrated_ =
+            first_signed_pol_ < pols() || zero_level_ != 0 || data_->scale != 1 || data_->zero != 0 || has_scales();
         info_.samples = calibrated_ ? SampleFormat{SampleType::float32} : stored_;
     }
 
@@ -103,13 +107,29 @@ private:
         offsets_ = per_channel("DAT_OFFS");
         frequencies_ = per_channel("DAT_FREQ");
 
-        const Count present = std::max<Count>(source_.size() - table_.offset, 0) / table_.row_bytes;
-        subints_ = std::clamp<Count>(table_.rows, 0, present);
-        if (subints_ < table_.rows) {
-            info_.warnings.push_back(
-                fmt::format("the file is truncated: it holds {} of the {} subints declared; only those are read",
-                            subints_, table_.rows));
+        const double duration = header.number("TBIN").value_or(0) * static_cast<double>(subint_rows_);
+        subints_ = count_subints(source_.file(), table_, duration, info_.warnings);
+        if (subints_ > table_.rows) as_declared = false;
+    }
+
+    /// GUPPI and its descendants store Q, U and V, or the cross terms, as signed bytes beside unsigned powers, and no
+    /// card says so. Other programs copy their headers, so the samples decide where they can.
+    void find_signed_pols(const Header& header) {
+        if (stored_.type != SampleType::uint8 || pols() != 4 || zero_level_ != 0 || data_->zero != 0) return;
+        const Count first = info_.observation.polarisations == Polarisations::total_first ? 1 : 2;
+        constexpr Count surveyed_samples = 1 << 16;
+        const Range rows{0, std::min(subint_rows_, ceil_div(surveyed_samples, channels()))};
+        const Range band{0, std::min(channels(), surveyed_samples)};
+        SignSurvey survey;
+        for (Count subint = 0; subint < subints_; subint += ceil_div(subints_, 4)) {
+            const Box part{{spans_[subint].first, rows.count}, {0, 1}, between(first, pols()), band};
+            const Scratch samples(box_size(part));
+            read_stored(subint, part, part, samples.data());
+            survey.add(samples.bytes());
         }
+        const std::string backend = header.text("BACKEND");
+        const bool guppi = (backend.ends_with("UPPI") || backend == "VEGAS") && !header.has("SIGNINT");
+        if (survey.is_signed().value_or(guppi)) first_signed_pol_ = first;
     }
 
     void describe(const Header& header) {
@@ -128,6 +148,14 @@ private:
 
         const auto centres = table_.read<double>(source_.file(), *frequencies_, 0, {0, channels()});
         if (centres[0] == 0 && centres.back() == 0) return;
+        const double last = table_.read<double>(source_.file(), *frequencies_, subints_ - 1, {0, 1})[0];
+        const double width = std::abs(channels() > 1 ? centres[1] - centres[0] : header.number("CHAN_BW").value_or(0));
+        if (last > 0 && width > 0 && std::abs(last - centres[0]) > width / 2) {
+            fail(
+                "{}: DAT_FREQ starts at {} MHz in the first subint and at {} MHz in the last; a band that moves is not "
+                "read",
+                source_.name(), centres[0], last);
+        }
         if (channels() == 1) return set_channels(info_, centres[0], header.number("CHAN_BW"));
         const double precision = frequencies_->type == SampleType::float32 ? 2e-7 : 1e-12;
         set_channel_table(info_, centres, precision * std::max(centres[0], centres.back()));
@@ -230,10 +258,12 @@ private:
         for (Count pol = 0; pol < part[pol_axis].count; ++pol) {
             const std::vector<float> scales = factors(scales_, subint, part[pol_axis].first + pol, range, 1);
             const std::vector<float> offsets = factors(offsets_, subint, part[pol_axis].first + pol, range, 0);
+            const SampleFormat format =
+                part[pol_axis].first + pol < first_signed_pol_ ? stored_ : SampleFormat{SampleType::int8};
             for (Count row = 0; row < part[time_axis].count; ++row) {
                 const Count first = (row * part[pol_axis].count + pol) * range.count;
                 const std::span<float> values(into + first, range.count);
-                unpack_samples(stored_, packed.data(), first, values);
+                unpack_samples(format, packed.data(), first, values);
                 for (Count at = 0; at < range.count; ++at) {
                     values[at] = ((values[at] * gain - zero) * scales[at] + offsets[at]) * weights[at];
                 }
@@ -284,12 +314,14 @@ private:
     SampleFormat stored_;
     float zero_level_ = 0;
     bool calibrated_ = false;
+    /// From this one on, bytes are signed though `stored_` is not.
+    Count first_signed_pol_ = unknown_length;
 
     Count subints_ = 0;
     Count subint_rows_ = 0;
     std::vector<Range> spans_;
     bool length_is_stated_ = false;
-    /// Found on first need, since opening reads no samples.
+    /// Found on first need, since it takes reading a subint.
     std::optional<Range> padding_;
     std::mutex padding_mutex_;
 };

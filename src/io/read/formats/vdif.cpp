@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -56,11 +58,13 @@ public:
         plan_transfer(info_.samples.bits(), part_of(slot, thread), {{slot * layout_.frame_rows()}, {}, {}, {}},
                       {frame.channels(), 0, 0, 1}, box_, strides_)
             .copy(stored.data() + frame.header_bytes(), into_);
+        if (layout_.extended_version() == 4) note_invalid_channels(stored, part_of(slot, thread));
     }
 
     /// For a recording that has `slots` or more.
     Reader::Delivery delivery(Count slots) const {
-        Reader::Delivery delivery{overlap(box_[time_axis], {0, slots * layout_.frame_rows()}).count, {}, warnings_};
+        Reader::Delivery delivery{overlap(box_[time_axis], {0, slots * layout_.frame_rows()}).count, invalid_,
+                                  warnings_};
         for (Count thread = 0; thread < layout_.threads() && lacking_ > 0; ++thread) {
             bool extending = false;
             for (Count slot = slots_.first; slot < std::min(slots, slots_.end()); ++slot) {
@@ -75,6 +79,21 @@ public:
     }
 
 private:
+    /// Extended version 4 is for threads merged into one frame, and has a bit for each that says whether it is valid.
+    void note_invalid_channels(std::span<const std::byte> stored, const Box& part) {
+        constexpr Count most_bits = 64;
+        const Count bits = std::min(static_cast<Count>(stored[18]), most_bits);
+        std::uint64_t valid = 0;
+        std::memcpy(&valid, &stored[24], sizeof valid);
+        for (Count bit = 0; bit < bits; ++bit) {
+            if ((valid >> bit & 1) != 0) continue;
+            const Count channels = info_.axes[channel_axis].length / bits;
+            Box lost = part;
+            lost[channel_axis] = overlap(part[channel_axis], {bit * channels, channels});
+            if (box_size(lost) > 0) invalid_.push_back(std::move(lost));
+        }
+    }
+
     Count entry(Count slot, Count thread) const { return (slot - slots_.first) * layout_.threads() + thread; }
 
     /// What one frame holds of the box.
@@ -93,6 +112,7 @@ private:
     Range slots_;
     std::vector<bool> found_;
     Count lacking_;
+    std::vector<Box> invalid_;
     std::vector<std::string> warnings_;
 };
 

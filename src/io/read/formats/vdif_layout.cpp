@@ -1,5 +1,6 @@
 #include "io/read/formats/vdif_layout.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -19,7 +20,33 @@ std::vector<float> levels(Count bits) {
     return values;
 }
 
+/// A Mark 5B frame in VDIF's wrapping keeps its own codes: the sign comes first, and at 1 bit it is set for -1.
+std::vector<float> mark5b_levels(Count bits, const std::string& name) {
+    if (bits > 2) fail("{}: its extended version 0xAB means Mark 5B samples, which do not have {} bits", name, bits);
+    std::vector<float> values = levels(bits);
+    std::swap(values[bits - 1], values[bits]);
+    return values;
+}
+
 }  // namespace
+
+bool starts_with_vdif_frames(const Source& source) {
+    constexpr Count most_frames = 4;
+    std::vector<VdifFrame> frames;
+    for (Count at = 0; std::ssize(frames) < most_frames && at + Count{sizeof(VdifFrame)} <= source.size();) {
+        VdifFrame frame;
+        source.read_at(at, std::as_writable_bytes(std::span(frame.words)));
+        if (frame.bytes() <= frame.header_bytes()) return false;
+        if (!frames.empty() && (!frame.is_laid_out_like(frames[0]) || frame.epoch() != frames[0].epoch() ||
+                                frame.station() != frames[0].station() || frame.words == frames.back().words ||
+                                std::abs(frame.seconds() - frames[0].seconds()) > 1)) {
+            return false;
+        }
+        frames.push_back(frame);
+        at += frame.bytes();
+    }
+    return frames.size() > 1;
+}
 
 VdifLayout::VdifLayout(const Source& source, Count size, const InputSettings& settings, RecordingInfo& info)
     : source_(source), name_(source.name()), info_(info) {
@@ -27,6 +54,7 @@ VdifLayout::VdifLayout(const Source& source, Count size, const InputSettings& se
     read_layout(size);
     const auto opening = survey(0, 1);
     if (opening.empty()) fail("{}: every frame is marked invalid", name_);
+    check_one_station(opening);
     find_threads(opening);
     if (std::ssize(threads_) % settings.pols != 0) {
         fail("{}: its {} threads cannot be split into input.pols = {}", name_, threads_.size(), settings.pols);
@@ -54,7 +82,9 @@ void VdifLayout::read_layout(Count size) {
     if (8 % bits != 0) fail("{}: its samples have {} bits; VDIF is read at 1, 2, 4 and 8", name_, bits);
     if (payload_bits % row_bits != 0)
         fail("{}: a frame holds no whole number of samples; the header is damaged", name_);
-    info_.samples = {code_type(bits), layout_.complex(), levels(bits)};
+    if (layout_.header_bytes() == 32) source_.read_at(16, std::as_writable_bytes(std::span(&extension_, 1)));
+    info_.samples = {code_type(bits), layout_.complex(),
+                     extended_version() == 0xAB ? mark5b_levels(bits, name_) : levels(bits)};
     info_.observation.polarisations = Polarisations::voltages;
     frame_rows_ = info_.chunk_rows = payload_bits / row_bits;
     frames_ = size / layout_.bytes();
@@ -79,6 +109,17 @@ VdifLayout::Survey VdifLayout::survey(Count start, Count direction) const {
         }
     }
     return valid;
+}
+
+/// Frames of a second station with the same thread would be taken for repeats, and dropped. A few are only damage.
+void VdifLayout::check_one_station(const Survey& opening) const {
+    std::map<Count, Count> stations;
+    Count strangers = 0;
+    for (const auto& [index, frame] : opening) {
+        if (stations.try_emplace(frame.thread(), frame.station()).first->second != frame.station()) ++strangers;
+    }
+    if (strangers < 2 || 4 * strangers < std::ssize(opening)) return;
+    fail("{}: its frames have several station IDs for one thread; split it by station", name_);
 }
 
 void VdifLayout::find_threads(const Survey& opening) {
@@ -109,11 +150,9 @@ void VdifLayout::find_threads(const Survey& opening) {
 /// Samples a second, from extended headers that have it.
 std::optional<double> VdifLayout::stated_rate() {
     if (layout_.header_bytes() < 32) return std::nullopt;
-    std::uint32_t word = 0;
-    source_.read_at(16, std::as_writable_bytes(std::span(&word, 1)));
-    const Count version = word >> 24;
+    const Count version = extended_version();
     info_.header["edv"] = version;
-    const double bandwidth = (word & 0x7FFFFF) * ((word >> 23 & 1) != 0 ? 1e6 : 1e3);
+    const double bandwidth = (extension_ & 0x7FFFFF) * ((extension_ >> 23 & 1) != 0 ? 1e6 : 1e3);
     if ((version != 1 && version != 3) || bandwidth == 0) return std::nullopt;
     return layout_.complex() ? bandwidth : 2 * bandwidth;
 }
@@ -184,7 +223,7 @@ void VdifLayout::find_span(const Survey& opening, const Survey& closing) {
     const Count year = 2000 + first.epoch() / 2;
     const double within_second = static_cast<double>(first_slot_) / static_cast<double>(frame_rate_);
     if (const auto reference = Epoch::from_date(static_cast<int>(year), first.epoch() % 2 == 0 ? 1 : 7, 1)) {
-        info_.observation.start = reference->after(static_cast<double>(first.seconds())).after(within_second);
+        info_.observation.start = reference->after_elapsed(static_cast<double>(first.seconds())).after(within_second);
     }
 }
 

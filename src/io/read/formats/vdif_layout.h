@@ -29,6 +29,9 @@ struct VdifFrame {
     }
 };
 
+/// Whether a file starts with a few frames that follow from one another.
+bool starts_with_vdif_frames(const Source& source);
+
 /// The threads and the timing of a VDIF recording, from the frames at each end of its first `size` bytes.
 /// A "slot" is the time of one frame, counted from the start of the recording.
 class VdifLayout {
@@ -41,6 +44,7 @@ public:
 
     /// Every frame is laid out like this one.
     const VdifFrame& first() const { return layout_; }
+    Count extended_version() const { return extension_ >> 24; }
     Count frames() const { return frames_; }
     Count frame_rows() const { return frame_rows_; }
     Count threads() const { return std::ssize(threads_); }
@@ -75,6 +79,7 @@ private:
     VdifFrame frame_at(Count index) const;
     Survey survey(Count start, Count direction) const;
     void read_layout(Count size);
+    void check_one_station(const Survey& opening) const;
     void find_threads(const Survey& opening);
     std::optional<double> stated_rate();
     Count counted_frame_rate() const;
@@ -85,6 +90,8 @@ private:
     const std::string& name_;
     RecordingInfo& info_;
     VdifFrame layout_;
+    /// The fifth word of the first frame; 0 in the legacy header.
+    std::uint32_t extension_ = 0;
     Count frames_ = 0;
     Count frame_rows_ = 0;
     Count frame_rate_ = frame_numbers;
