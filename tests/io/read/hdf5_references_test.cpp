@@ -62,11 +62,13 @@ TEST_CASE("an HDF5 file cannot reach outside its folder unless that is allowed")
     using Refer = std::function<void(const std::string&)>;
     for (const Refer& refer : {Refer(by_storage), Refer(by_link), Refer(by_mapping)}) {
         refer("b");
+        const auto also_open = open_recording(folder / "in/b.h5");
         check_box(*open_recording(path), {{0, 50}, {0, 3}, {0, 1}, {0, 21}}, filterbank_value);
         const ProgramRun unlocked =
             run_shell(on_cluster("CLUSTER_LOCKS=none") + " \"$SKYMILL\" info --stats " + shell_word(path));
         INFO(unlocked.err);
         CHECK(unlocked.status == 0);
+        CHECK(unlocked.out == run_skymill({"info", "--stats", path}).out);
         for (const std::string& stem : {std::string("../b"), folder / "b", std::string("link")}) {
             refer(stem);
             CHECK_CONTAINS(refusal(path), "outside its own folder");

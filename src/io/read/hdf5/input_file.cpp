@@ -91,6 +91,11 @@ Hdf5Input::Hdf5Input(const std::string& path, std::string name, bool allow_exter
     }
     file_ = hdf5::open_for_reading(
         path, path + ": cannot open it as HDF5; it may be damaged, truncated or still being written");
+#if !H5_VERSION_GE(2, 0, 0)
+    // The library opens the sources of a virtual dataset with its default list. Where their lock then fails, or they
+    // are already open with none, it reads the fill value in their place, without complaint.
+    check(H5Pset_file_locking(H5P_FILE_ACCESS_DEFAULT, false, true), path);
+#endif
 }
 
 bool Hdf5Input::has(const std::string& object) const {
