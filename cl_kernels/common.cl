@@ -1,4 +1,5 @@
-// Comes before every program. ON_CPU is 1 on a CPU device; DOUBLE, where the host sets it to 1, makes `real` a double.
+// This file is put before every program. ON_CPU is 1 on a CPU device; DOUBLE, where the host sets it to 1, makes `real`
+// a double.
 
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -8,6 +9,10 @@ typedef double2 real2;
 typedef float real;
 typedef float2 real2;
 #endif
+
+// Stops the compilation unless `condition` holds. It checks, for example, that a structure has the size that the host
+// gives it. `name` says what is checked, and appears in the compiler's message.
+#define STATIC_ASSERT(condition, name) typedef char name[(condition) ? 1 : -1]
 
 // A quotient and its remainder, of numbers that are not negative.
 typedef struct {

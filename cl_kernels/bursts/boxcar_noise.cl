@@ -79,7 +79,7 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
     const long line = place.quotient;
     const long segment = gains_first + place.remainder;
     const long first = segment * SEGMENT - SEGMENT / 2;
-    const Stretch stretch = stretch_from(PASS(in), total_rows, spoilt, spoilt_lines, absent, line, first);
+    const Stretch stretch = stretch_from(PASS(in), total_rows, padded, trials, absent, line, first);
     const int self = get_local_id(0);
 
     for (int chunk = self; chunk < CHUNKS; chunk += NOISE_GROUP)

@@ -15,7 +15,7 @@ int width_at(int index) {
 
 #define SERIES VIEW(const float, in), VIEW(const float, running)
 // The arguments of `valid_end`, and a value that stands for a missing one.
-#define VALIDITY long total_rows, global const int *spoilt, long spoilt_lines, float absent
+#define VALIDITY long total_rows, global const int *padded, long trials, float absent
 
 // Some rows of one line, counted from a row of the caller's choice.
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } Stretch;
 
 Stretch stretch_from(VIEW(const float, in), VALIDITY, long line, long row) {
-    const long end = min(in_end, valid_end(total_rows, spoilt, spoilt_lines, line));
+    const long end = min(in_end, valid_end(total_rows, padded, trials, line));
     const Stretch stretch = {&IN_SERIES(in, line, row), (int)max(in_first - row, 0L),
                              (int)clamp(end - row, 0L, 2L * SEGMENT), absent};
     return stretch;

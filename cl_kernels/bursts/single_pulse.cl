@@ -84,7 +84,7 @@ kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse)
     const Division place = divide_index(get_group_id(0), tiles);
     const long line = place.quotient;
     const long first = coarse_first * COARSENING + place.remainder * TILE;
-    const Stretch stretch = stretch_from(PASS(in), total_rows, spoilt, spoilt_lines, absent, line, first - HALO);
+    const Stretch stretch = stretch_from(PASS(in), total_rows, padded, trials, absent, line, first - HALO);
     global const float* gain = &IN_FRAMES(gains, first / SEGMENT, line * WIDTHS);
     const int self = get_local_id(0);
 

@@ -1,6 +1,9 @@
-#include "views.cl"
+// Total intensity as the sum of the powers of two polarisations, which are called hands.
 
-// `hands` is [outer][2][inner] in series. One hand alone would be a step in power, so the sum is then missing too.
+#include "sample_grid.cl"
+
+// `hands` is [outer][2][inner] in series. Where either hand is missing the sum is missing too, since the other
+// alone would look like a drop in power.
 kernel void add_hands(VIEW(const float, hands), VIEW(float, out), long lines, long inner) {
     const Share share = own_samples(out_first, out_end);
     const long line = share.line + divide_index(share.line, inner).quotient * inner;

@@ -1,9 +1,10 @@
-#include "views.cl"
+// Marks padding, and divides out the running level; see src/stages/cleaning/normalize.cpp. Padding is a run of at least
+// RUN equal samples.
 
-// As flat_run in normalize.cpp.
-#define RUN 128
+#include "sample_grid.cl"
 
-// Whether a run of RUN equal samples may touch these rows. It would hold a whole aligned stretch of half its length.
+// A quick test that rules out padding in most strips. Any run of RUN samples holds a whole stretch of RUN / 2 that
+// starts at a multiple of RUN / 2, so it is enough to look at some samples of those stretches.
 bool may_be_flat(global const float* x, int first, int end, int rows) {
     bool found = false;
     for (int start = ((int)get_local_id(0) - 2) * (RUN / 2); start < rows + RUN; start += SHARE_STEP * (RUN / 2)) {
@@ -16,7 +17,7 @@ bool may_be_flat(global const float* x, int first, int end, int rows) {
     return found;
 }
 
-// Samples in a run of at least RUN equal ones become infinite, and missing ones NaN.
+// Copies the series, with padding made infinite and missing samples NaN, so that the mask can tell the two apart.
 kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) {
     local int suspect;
     const Share share = own_samples(out_first, out_end);
@@ -35,7 +36,7 @@ kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) 
     barrier(CLK_LOCAL_MEM_FENCE);
     if (!suspect) return;
 
-    // The stretch of equal samples that the last row was in, as far as it was followed.
+    // The run of equal samples around the previous row is remembered, so that it is not followed again for this one.
     int run_first = first, run_end = first;
     for (int row = self; row < rows; row += SHARE_STEP) {
         if (row >= run_end) {
@@ -46,7 +47,8 @@ kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) 
     }
 }
 
-// `running` holds level and scale at the centre of each chunk of 2^log_chunk rows.
+// `running` holds the level and the scale at the centre of each chunk of 2^log_chunk rows. A sample takes values that
+// are interpolated between the centres on either side of it.
 kernel void normalize_samples(VIEW(const float, in), VIEW(const float, running), VIEW(float, out), long lines,
                               int log_chunk) {
     const Share share = own_samples(out_first, out_end);

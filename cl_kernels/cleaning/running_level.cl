@@ -1,17 +1,19 @@
-// The statistics of each chunk of each line; see src/stages/cleaning/running_level.h.
+// Measures each chunk of each series; see src/stages/cleaning/running_level.h.
 
 #include "views.cl"
 
-// This many work-items share a chunk.
-#define TEAM (ON_CPU ? 1 : 16)
-#define GROUP 128
+#define ITEMS_PER_CHUNK (ON_CPU ? 1 : GPU_ITEMS_PER_CHUNK)
+// Samples beyond this many standard deviations are outliers. Gaussian noise has one such in 16000, so clipping there
+// leaves its standard deviation all but unbiased.
 #define CLIP 4.0f
+// Clipping stops after this many turns, each of which reads the chunk again.
+#define MOST_TURNS 3
 
 typedef struct {
     float mean;
-    float variance;  // Of the population.
+    float variance;  // With the count as its divisor.
     float count;
-    float farthest;
+    float farthest;  // The largest distance of a sample from the centre that was given.
 } Moments;
 
 #if ON_CPU
@@ -20,11 +22,11 @@ float total_of(float8 values) {
 }
 #endif
 
-// The sum, sum of squares, count and largest size of `(x - centre) * gain`, over the samples where that size is within
-// `limit` and x is not `absent`.
+// Returns this work-item's part of the sum, the sum of squares, the count and the largest magnitude of
+// `(x - centre) * gain`. Samples whose magnitude is above `limit`, or which equal `absent`, are left out.
 float4 own_sums(global const float* x, int length, float absent, float centre, float gain, float limit) {
     float4 sums = 0;
-    int i = get_local_id(0) % TEAM;
+    int i = get_local_id(0) % ITEMS_PER_CHUNK;
 #if ON_CPU
     float8 sum = 0, squares = 0, count = 0, farthest = 0;
     for (; i + 8 <= length; i += 8) {
@@ -41,7 +43,7 @@ float4 own_sums(global const float* x, int length, float absent, float centre, f
     sums = (float4)(total_of(sum), total_of(squares), total_of(count), max(max(far.x, far.y), max(far.z, far.w)));
 #endif
 #pragma unroll 8
-    for (; i < length; i += TEAM) {
+    for (; i < length; i += ITEMS_PER_CHUNK) {
         const float offset = (x[i] - centre) * gain;
         if (fabs(offset) <= limit && x[i] != absent)
             sums = (float4)(sums.xyz + (float3)(offset, offset * offset, 1), max(sums.w, fabs(offset)));
@@ -53,52 +55,54 @@ float4 joined(float4 one, float4 other) {
     return (float4)(one.xyz + other.xyz, max(one.w, other.w));
 }
 
-// Every work-item of the group must call this. The moments are in the units of `own_sums`.
-Moments team_moments(local float4* shared, float4 sums) {
+// Joins the sums of the work-items that share a chunk. The whole work-group must call it.
+Moments chunk_moments(local float4* shared, float4 sums) {
 #if !ON_CPU
     const int self = get_local_id(0);
     shared[self] = sums;
     barrier(CLK_LOCAL_MEM_FENCE);
     sums = 0;
-    for (int i = self % 4; i < TEAM; i += 4) sums = joined(sums, shared[self - self % TEAM + i]);
+    for (int i = self % 4; i < ITEMS_PER_CHUNK; i += 4) sums = joined(sums, shared[self - self % ITEMS_PER_CHUNK + i]);
     shared[GROUP + self] = sums;
     barrier(CLK_LOCAL_MEM_FENCE);
     sums = 0;
-    for (int i = 0; i < 4; ++i) sums = joined(sums, shared[GROUP + self - self % TEAM + i]);
+    for (int i = 0; i < 4; ++i) sums = joined(sums, shared[GROUP + self - self % ITEMS_PER_CHUNK + i]);
 #endif
     const float mean = sums.x / sums.z;
     const float squares = sums.y / sums.z;
     const float variance = squares - mean * mean;
+    // A variance this far below the mean square is only rounding error, and the chunk counts as constant.
     const Moments moments = {mean, variance > 1e-5f * squares ? variance : 0, sums.z, sums.w};
     return moments;
 }
 
-// Output row r describes chunk `r - reach`. Rows from `valid_end` on are left out.
+// Output row r describes chunk `r - reach`. `robust` gets the level and the scale whose medians are to be taken, and
+// `plain` the figures of `RunningLevel::chunks`. Rows from `valid_end` on are left out.
 kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(float, plain), long total_rows, long lines,
-                            global const int* spoilt, long spoilt_lines, long chunk, long reach, float absent,
+                            global const int* padded, long trials, long chunk, long reach, float absent,
                             int clip_level) {
     local float4 shared[ON_CPU ? 1 : 2 * GROUP];
-    // The turns of clipping that some chunk of the group needs.
+    // The chunks of a work-group share barriers, so all take as many turns of clipping as the one that needs most.
     local int turns;
     if (get_local_id(0) == 0) turns = 0;
-    const Division place = divide_index(get_global_id(0) / TEAM, robust_end - robust_first);
+    const Division place = divide_index(get_global_id(0) / ITEMS_PER_CHUNK, robust_end - robust_first);
     const long line = min(place.quotient, lines - 1);
     const long row = robust_first + place.remainder;
     const long first = (row - reach) * chunk;
-    const long end = min(first + chunk, valid_end(total_rows, spoilt, spoilt_lines, line));
+    const long end = min(first + chunk, valid_end(total_rows, padded, trials, line));
     const int length = first < 0 ? 0 : (int)max(end - first, 0L);
     global const float* x = length > 0 ? &IN_SERIES(in, line, first) : in;
 
-    const Moments rough = team_moments(shared, own_sums(x, length, absent, 0, 1, FLT_MAX));
+    const Moments rough = chunk_moments(shared, own_sums(x, length, absent, 0, 1, FLT_MAX));
     // In units of the largest value, squares can neither overflow nor vanish.
     const float unit = clamp(rough.farthest, 1e-30f, 1e37f);
-    const Moments all = team_moments(shared, own_sums(x, length, absent, rough.mean, 1 / unit, FLT_MAX));
+    const Moments all = chunk_moments(shared, own_sums(x, length, absent, rough.mean, 1 / unit, FLT_MAX));
     const float mean = rough.mean + all.mean * unit;
 
     Moments kept = all;
     float centre = mean;
     bool settled = !(all.farthest > CLIP * sqrt(all.variance));
-    for (int turn = 0; turn < 3; ++turn) {
+    for (int turn = 0; turn < MOST_TURNS; ++turn) {
 #if ON_CPU
         if (settled) break;
 #else
@@ -107,8 +111,9 @@ kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(flo
         if (turns <= turn) break;
 #endif
         const float limit = CLIP * sqrt(kept.variance);
-        const Moments next = team_moments(shared, own_sums(x, settled ? 0 : length, absent, centre, 1 / unit, limit));
-        // Coarse samples may have one common value and a rare other, which is then no outlier.
+        const Moments next = chunk_moments(shared, own_sums(x, settled ? 0 : length, absent, centre, 1 / unit, limit));
+        // Samples of few bits may have one common value and one rare value. Clipping the rare one would leave no
+        // variance at all, so it is kept.
         settled = settled || next.variance == 0;
         if (settled) continue;
         kept = next;
@@ -116,13 +121,15 @@ kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(flo
         settled = !(next.farthest > CLIP * sqrt(next.variance));
     }
 
-    if (place.quotient >= lines || get_local_id(0) % TEAM != 0) return;
+    if (place.quotient >= lines || get_local_id(0) % ITEMS_PER_CHUNK != 0) return;
+    // A chunk that is more than seven eighths missing would only add noise to the medians.
     const bool usable = all.variance > 0 && all.count >= max(3, length / 8);
-    // With this divisor it is the median over chunks that is unbiased.
+    // The median of chi-squared with n - 1 degrees of freedom is close to n - 5/3. So this divisor, in place of n - 1,
+    // makes the median over the chunks unbiased.
     const float scale = unit * sqrt(kept.variance * kept.count / (kept.count - 5.0f / 3));
     IN_SERIES(robust, 2 * line, row) = usable ? (clip_level ? centre : mean) : NAN;
     IN_SERIES(robust, 2 * line + 1, row) = usable ? scale : NAN;
-    const bool flat = all.count > 0 || (length > 0 && (isinf(x[0]) || isinf(x[length - 1])));
+    const bool present = all.count > 0 || (length > 0 && (isinf(x[0]) || isinf(x[length - 1])));
     const float deviation = usable ? unit * sqrt(all.variance) : NAN;
-    vstore4((float4)(usable ? mean : NAN, deviation, all.count, flat), 0, &IN_FRAMES(plain, row, 4 * line));
+    vstore4((float4)(usable ? mean : NAN, deviation, all.count, present), 0, &IN_FRAMES(plain, row, 4 * line));
 }

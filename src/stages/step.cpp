@@ -3,6 +3,10 @@
 namespace skymill {
 namespace {
 
+/// Under `sample_grid`, a work-group owns this many rows of one series, and on a GPU has this many work-items.
+constexpr Count strip_rows = 1024;
+constexpr Count strip_items = 128;
+
 class StepOperator : public Operator {
 public:
     explicit StepOperator(Step step) : step_(std::move(step)) {}
@@ -17,7 +21,7 @@ public:
         std::vector<Argument> arguments = view_arguments(work, {work.outputs[0].info->row_size()});
         if (!step_.table.empty()) arguments.emplace_back(table_);
         arguments.insert(arguments.end(), step_.arguments.begin(), step_.arguments.end());
-        work.launch({step_.file}, step_.entry, step_.grid(work), arguments);
+        work.launch(step_.program, step_.entry, step_.grid(work), arguments);
     }
 
     void finish(Work& /*work*/) override { table_ = {}; }
@@ -46,9 +50,12 @@ Grid element_grid(const Work& work) {
 }
 
 Grid sample_grid(const Work& work) {
-    constexpr Count group_rows = 1024;
-    return Grid::of_groups(ceil_div(work.rows.count, group_rows) * work.outputs[0].info->row_size(),
-                           work.device.is_cpu() ? 1 : 128);
+    return Grid::of_groups(ceil_div(work.rows.count, strip_rows) * work.outputs[0].info->row_size(),
+                           work.device.is_cpu() ? 1 : strip_items);
+}
+
+ProgramSource sample_program(const std::string& file) {
+    return ProgramSource{file}.define("SAMPLE_STRIP_ROWS", strip_rows).define("SAMPLE_STRIP_ITEMS", strip_items);
 }
 
 std::vector<StreamId> add_step(Graph& graph, Contract contract, Step step) {

@@ -12,13 +12,15 @@ std::vector<Argument> view_arguments(const Work& work, const std::vector<Argumen
 
 /// One work-item for each element of the first output.
 Grid element_grid(const Work& work);
-/// For `own_samples` in views.cl, over the first output.
+/// The launch for a kernel that calls `own_samples` of sample_grid.cl. It covers the first output, which is in series.
 Grid sample_grid(const Work& work);
+/// The built-in `file`, with the sizes that sample_grid.cl needs.
+ProgramSource sample_program(const std::string& file);
 
-/// An operator that is one launch. The kernel takes the views, the row size of the first output, then `table` unless
-/// it is empty, then `arguments`.
+/// An operator that is a single kernel launch. The kernel takes the views, the row size of the first output, then
+/// `table` unless it is empty, then `arguments`.
 struct Step {
-    std::string file;
+    ProgramSource program;
     std::string entry;
     std::function<Grid(const Work&)> grid;
     std::vector<Argument> arguments;

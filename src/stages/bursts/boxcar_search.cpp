@@ -40,14 +40,14 @@ public:
     TierOperator(Tier tier, BoxcarRequest request) : tier_(tier), request_(std::move(request)) {}
 
     void start(Work& work) override {
-        if (!request_.spoilt_rows.empty()) spoilt_ = work.device.constant(request_.spoilt_rows);
+        if (!request_.padded_rows.empty()) padded_ = work.device.constant(request_.padded_rows);
     }
-    void finish(Work& /*work*/) override { spoilt_ = {}; }
+    void finish(Work& /*work*/) override { padded_ = {}; }
 
 protected:
     std::vector<Argument> arguments(const Work& work, const std::vector<Argument>& rest) const {
         std::vector<Argument> all =
-            view_arguments(work, {work.inputs[0].total_rows, spoilt_, std::ssize(request_.spoilt_rows),
+            view_arguments(work, {work.inputs[0].total_rows, padded_, std::ssize(request_.padded_rows),
                                   request_.zero_is_missing ? 0.0F : NAN});
         all.insert(all.end(), rest.begin(), rest.end());
         return all;
@@ -57,7 +57,7 @@ protected:
     BoxcarRequest request_;
 
 private:
-    Buffer spoilt_;
+    Buffer padded_;
 };
 
 class WeighWidths : public TierOperator {
@@ -170,7 +170,7 @@ const Graph::Node& add_tier(Graph& graph, StreamId series, const Tier& tier, con
     const StreamId running =
         add_running_level(
             graph, series,
-            {.window = noise_window, .zero_is_missing = request.zero_is_missing, .spoilt_rows = request.spoilt_rows})
+            {.window = noise_window, .zero_is_missing = request.zero_is_missing, .padded_rows = request.padded_rows})
             .running;
 
     const std::vector<Axis>& axes = graph.info(series).axes;
@@ -226,7 +226,7 @@ std::vector<TableId> add_boxcar_search(Graph& graph, StreamId series, BoxcarRequ
         // From here on, what is not valid is NaN.
         series = node.outputs[0];
         request.zero_is_missing = false;
-        request.spoilt_rows.clear();
+        request.padded_rows.clear();
     }
     return tables;
 }

@@ -32,7 +32,7 @@ struct BoxcarRequest {
     Count capacity = 1;
     /// As in LevelRequest.
     bool zero_is_missing = false;
-    std::vector<int> spoilt_rows;
+    std::vector<int> padded_rows;
 };
 
 /// Searches each line of `series`, which has at most `beam` and one other axis longer than 1. There is a table for each

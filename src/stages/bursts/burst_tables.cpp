@@ -32,7 +32,7 @@ struct Coverage {
         const auto seconds = [&](Count count) { return static_cast<double>(count) * part.time.step; };
         width_asked = std::max(width_asked, seconds(tiers.back().widths_in(unknown_length).back()));
         for (std::size_t trial = 0; trial < part.dms.size(); ++trial) {
-            const Count valid = rows - (part.request.spoilt_rows.empty() ? 0 : part.request.spoilt_rows[trial]);
+            const Count valid = rows - (part.request.padded_rows.empty() ? 0 : part.request.padded_rows[trial]);
             if (valid < Tier::least_rows) {
                 first_dm_left = first_dm_left.value_or(part.dms[trial]);
                 continue;

@@ -36,7 +36,7 @@ SearchedPart describe_part(const StreamInfo& info) {
     part.request.zero_is_missing = info.processing.dedispersion.has_value();
     if (dedispersion.padded) {
         for (const double sweep : part.sweeps) {
-            part.request.spoilt_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
+            part.request.padded_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
         }
     }
     return part;

@@ -50,8 +50,8 @@ public:
         table.attributes = {{"share_flagged", flagged / samples_},
                             {"share_impulse", in_impulses_ / samples_},
                             {"impulse_spectra_unlisted", unlisted_}};
-        for (std::size_t bit = 0; bit < flag_reasons.size(); ++bit) {
-            table.attributes[std::string("share_") + flag_reasons[bit]] = by_reason_[bit] / samples_;
+        for (std::size_t bit = 0; bit < flag_reasons().size(); ++bit) {
+            table.attributes["share_" + flag_reasons()[bit]] = by_reason_[bit] / samples_;
         }
         if (flagged > samples_ / 2) {
             table.warnings.push_back(
@@ -122,7 +122,7 @@ private:
 
     double samples_ = 0;
     double in_impulses_ = 0;
-    std::array<double, flag_reasons.size()> by_reason_{};
+    std::vector<double> by_reason_ = std::vector<double>(flag_reasons().size());
     std::vector<double> flagged_;
     std::vector<Run> runs_;
     /// Spectra in impulses that came after `runs_` was full.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/cleaning/flag_channels.h"
+#include "stages/cleaning/channel_mask.h"
 
 namespace skymill {
 

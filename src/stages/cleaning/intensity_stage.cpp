@@ -16,7 +16,7 @@ StreamId add_hands(Graph& graph, StreamId input) {
     return add_step(
         graph,
         {.inputs = {{hands, {}, Layout::series}}, .outputs = {{total, Layout::series}}, .independent_axes = outer},
-        {"intensity.cl", "add_hands", sample_grid, {total.split("pol").inner}})[0];
+        {sample_program("intensity.cl"), "add_hands", sample_grid, {total.split("pol").inner}})[0];
 }
 
 bool sums_two_hands(StageContext& context, Count pols) {

@@ -16,6 +16,10 @@ namespace {
 /// of its samples have the same value.
 constexpr int flat_run = 128;
 
+ProgramSource normalize_program() {
+    return sample_program("normalize.cl").define("RUN", flat_run);
+}
+
 /// A series with its padding marked, and the statistics of the rest.
 struct Measured {
     StreamId marked{};
@@ -29,7 +33,7 @@ Measured add_measuring(Graph& graph, StreamId input, const ChunkWindow& window) 
                                       .outputs = {{info, Layout::series}},
                                       .rows = rows_of_first_input,
                                       .independent_axes = info.inner_axes()},
-                                     {"normalize.cl", "mark_flat_runs", sample_grid})[0];
+                                     {normalize_program(), "mark_flat_runs", sample_grid})[0];
     return {marked, add_running_level(graph, marked, {.window = window, .clip_level = false})};
 }
 
@@ -87,7 +91,7 @@ Normalized add_normalizing(Graph& graph, StreamId input, const ChunkWindow& wind
                                     .rows = rows_of_first_input,
                                     .granule = window.chunk,
                                     .independent_axes = info.inner_axes()},
-                                   {"normalize.cl", "normalize_samples", sample_grid, {window.log_chunk()}})[0];
+                                   {normalize_program(), "normalize_samples", sample_grid, {window.log_chunk()}})[0];
     return {data, levels_of(normalization)};
 }
 

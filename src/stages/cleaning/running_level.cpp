@@ -1,3 +1,8 @@
+// A robust running level and scale, as a median of means. Each series is cut into chunks, each chunk gives a mean and a
+// sigma-clipped standard deviation, and the running medians of those figures are the level and the scale. A pulse or a
+// burst of interference moves neither unless it fills half of the window's chunks. Unlike the median and the MAD of the
+// samples themselves, this also works for data of one or two bits, whose MAD is often zero.
+
 #include "stages/cleaning/running_level.h"
 
 #include <bit>
@@ -9,38 +14,47 @@
 namespace skymill {
 namespace {
 
+/// On a GPU, this many work-items share a chunk, in work-groups of `chunk_group`.
+constexpr Count items_per_chunk = 16;
+constexpr Count chunk_group = 128;
+
 class DescribeChunks : public Operator {
 public:
     explicit DescribeChunks(LevelRequest request) : request_(std::move(request)) {}
 
     void start(Work& work) override {
-        if (!request_.spoilt_rows.empty()) spoilt_ = work.device.constant(request_.spoilt_rows);
+        if (!request_.padded_rows.empty()) padded_ = work.device.constant(request_.padded_rows);
     }
 
     void process(Work& work) override {
         const View& in = work.inputs[0];
         const Count lines = in.info->row_size();
         const Count chunks = work.rows.count * lines;
-        work.launch({"running_level.cl"}, "describe_chunks",
-                    work.device.is_cpu() ? Grid::over(chunks, 8) : Grid::over(chunks * 16, 128),
-                    view_arguments(work, {in.total_rows, lines, spoilt_, std::ssize(request_.spoilt_rows),
+        const ProgramSource program = ProgramSource{"running_level.cl"}
+                                          .define("GPU_ITEMS_PER_CHUNK", items_per_chunk)
+                                          .define("GROUP", chunk_group);
+        work.launch(program, "describe_chunks",
+                    work.device.is_cpu() ? Grid::over(chunks, 8) : Grid::over(chunks * items_per_chunk, chunk_group),
+                    view_arguments(work, {in.total_rows, lines, padded_, std::ssize(request_.padded_rows),
                                           request_.window.chunk, request_.window.reach,
                                           request_.zero_is_missing ? 0.0F : NAN, int{request_.clip_level}}));
     }
 
-    void finish(Work& /*work*/) override { spoilt_ = {}; }
+    void finish(Work& /*work*/) override { padded_ = {}; }
 
 private:
     LevelRequest request_;
-    Buffer spoilt_;
+    Buffer padded_;
 };
 
 }  // namespace
 
 ChunkWindow ChunkWindow::of(Count rows) {
+    // Fewer samples would give too rough a standard deviation.
     constexpr Count least_chunk = 16;
-    // Longer chunks would pass the loop length that some drivers allow.
+    // Longer chunks would need longer loops in the kernel than some drivers allow.
     constexpr Count longest_chunk = Count{1} << 19;
+    // The window then has from 9 to 18 chunks: enough for a median to ignore a few, and few enough to sort cheaply.
     const auto fitting = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(rows / 9)));
     const Count chunk = std::clamp(fitting, least_chunk, longest_chunk);
     return {chunk, std::clamp<Count>(rows / chunk / 2, 2, 1024)};
@@ -55,7 +69,8 @@ RunningLevel add_running_level(Graph& graph, StreamId input, const LevelRequest&
         return Contract::Output{info, layout};
     };
     std::vector<std::string> independent = graph.info(input).inner_axes();
-    if (request.spoilt_rows.size() > 1) independent.pop_back();
+    // The table of padding is indexed by the whole of the last axis, so that axis cannot be tiled.
+    if (request.padded_rows.size() > 1) independent.pop_back();
     // The empty chunks at each end let whole windows reach the first and last samples.
     const Contract contract{.inputs = {{input, {chunk, chunk, -reach * chunk}, Layout::series}},
                             .outputs = {with_statistics(2, Layout::series), with_statistics(4, Layout::frames)},

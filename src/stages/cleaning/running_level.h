@@ -6,7 +6,7 @@
 
 namespace skymill {
 
-/// A running window made of whole chunks: one, and `reach` on each side.
+/// A running window made of whole chunks: the one at its centre, and `reach` more on each side.
 struct ChunkWindow {
     Count chunk = 16;  ///< A power of two, in rows.
     Count reach = 2;
@@ -20,12 +20,14 @@ struct ChunkWindow {
 
 struct LevelRequest {
     ChunkWindow window;
-    /// Whether outliers are left out of the level, as they always are of the scale. That biases it on skewed noise.
+    /// Whether outliers are left out of the level too; they are always left out of the scale. Leaving them out biases
+    /// the level where the noise is skewed, as that of raw powers is.
     bool clip_level = true;
     /// Whether an exact zero stands for a missing sample.
     bool zero_is_missing = false;
-    /// For each entry of the last axis, if not empty: how many rows at the stream's end to leave out.
-    std::vector<int> spoilt_rows;
+    /// For each entry of the last axis, how many rows at the stream's end are padding and are left out. It may be
+    /// empty.
+    std::vector<int> padded_rows;
 };
 
 /// Streams in frames with a row for each chunk, the input's other axes, and a last axis of statistics.
@@ -34,12 +36,13 @@ struct RunningLevel {
     /// Level and scale: the running medians of each chunk's mean and clipped standard deviation. Both are NaN where
     /// the window has nothing but constant or missing samples.
     StreamId running{};
-    /// Each chunk's mean and standard deviation (NaN if it is constant or nearly empty), its count of finite samples,
-    /// and 1 unless it is wholly missing. It has `reach` empty rows at each end.
+    /// Four figures for each chunk: its mean and its standard deviation, both unclipped and NaN if the chunk is
+    /// constant or nearly empty; its count of finite samples; and 0 if it is wholly missing, else 1. Chunk c is in row
+    /// `c + reach`, since there are `reach` empty rows at each end.
     StreamId chunks{};
 };
 
-/// Two passes over the samples and a sort of a few chunks' figures, in place of a sort of the samples.
+/// It reads the samples of each chunk a few times, and sorts only the figures of the chunks.
 RunningLevel add_running_level(Graph& graph, StreamId input, const LevelRequest& request);
 
 }  // namespace skymill

@@ -1,3 +1,7 @@
+// Incoherent dedispersion: for each trial DM, the channels are shifted by their delays and summed. delay_sums.cpp has
+// the direct and the sub-band method, and dm_grid.cpp chooses the trials. At high DMs a pulse is smeared within each
+// channel, so the samples are first summed in pairs, which saves work and loses little.
+
 #include <cmath>
 
 #include "core/quantity.h"
@@ -10,11 +14,26 @@
 namespace skymill {
 namespace {
 
-constexpr Count tile_rows = 512;
+/// One work-group makes this many rows of its sums.
+constexpr Count strip_rows = 512;
+/// The most memory that the sub-band sums may take between the two steps.
 constexpr Count most_scratch_bytes = Count{512} << 20;
+/// A grid larger than this comes from a mistaken setting, and is refused before it fills the memory.
 constexpr std::size_t most_trials = 200'000;
-/// The two roundings of a sub-band sum can pass the direct delay by this many rows.
+/// The sub-band method rounds a delay in each of its two steps, so it may read this many rows past the direct delay.
 constexpr Count rounding_rows = 3;
+/// The work-items of a group on a GPU. Each fetches one row beyond the strip, which is what bounds a term's offsets.
+constexpr Count strip_group = DelaySums::most_offset;
+
+const ProgramSource& dedisperse_program() {
+    static const ProgramSource program = sample_program("dedisperse.cl")
+                                             .define("STRIP_ROWS", strip_rows)
+                                             .define("GROUP", strip_group)
+                                             .define("BATCH", DelaySums::batch)
+                                             .define("JOB_BYTES", sizeof(DelaySums::Job))
+                                             .define("TERM_BYTES", sizeof(DelaySums::Term));
+    return program;
+}
 
 class Dedisperse : public Operator {
 public:
@@ -26,7 +45,7 @@ public:
     }
 
     void start(Work& work) override {
-        // A batch has the same tables for most of its recordings.
+        // Most recordings of a batch need the same tables, so the device keeps them.
         steps_ = work.device.kept<std::vector<Tables>>("dedisperse " + plan_.identity(), [&] {
             auto steps = std::make_unique<std::vector<Tables>>();
             for (const DelaySums& sums : plan_.steps()) {
@@ -69,10 +88,11 @@ private:
         return lines * plan_.partial_sums() * partial_pitch(rows) * 4;
     }
 
-    /// The rows done at once, which bound the size of the partial sums.
+    /// How many rows go through both steps at once. A block is cut into such slabs so that the sub-band sums stay
+    /// small.
     Count slab_rows(Count lines, Count rows) const {
         const Count fitting = most_scratch_bytes / std::max<Count>(lines * plan_.partial_sums() * 4, 1);
-        return std::min(rows, std::max(fitting - fitting % tile_rows, tile_rows));
+        return std::min(rows, std::max(fitting - fitting % strip_rows, strip_rows));
     }
 
     static void launch(Work& work, const Tables& step, const View& in, Count in_series, const View& out, float gain) {
@@ -80,11 +100,12 @@ private:
         std::vector<Argument> arguments;
         append_view(arguments, in);
         append_view(arguments, out);
-        const Count tiles = ceil_div(out.rows.count + step.longest_shift, tile_rows);
+        const Count strips = ceil_div(out.rows.count + step.longest_shift, strip_rows);
         arguments.insert(arguments.end(),
-                         {step.jobs, step.job_count, step.terms, tiles, in_series, step.outputs, gain, work.overflow});
-        work.launch({"dedisperse.cl"}, "sum_delayed",
-                    Grid::of_groups(lines * tiles * step.job_count, work.device.is_cpu() ? 1 : 128), arguments);
+                         {step.jobs, step.job_count, step.terms, strips, in_series, step.outputs, gain, work.overflow});
+        work.launch(dedisperse_program(), "sum_delayed",
+                    Grid::of_groups(lines * strips * step.job_count, work.device.is_cpu() ? 1 : strip_group),
+                    arguments);
     }
 
     DelayPlan plan_;
@@ -96,11 +117,12 @@ private:
 class AddPairs : public Operator {
 public:
     void process(Work& work) override {
-        work.launch({"dedisperse.cl"}, "add_pairs", sample_grid(work), view_arguments(work, {work.overflow}));
+        work.launch(dedisperse_program(), "add_pairs", sample_grid(work), view_arguments(work, {work.overflow}));
     }
 };
 
-/// Each part's samples are mostly pairs of the last part's, which have a faster kernel than any other factor.
+/// Sums every `factor` samples. From one time resolution to the next the factor is nearly always 2, which has a faster
+/// kernel of its own.
 StreamId add_downsampling(Graph& graph, StreamId input, Count factor) {
     if (factor != 2) return add_aggregate(graph, input, Reduction::sum, {{"time", factor}});
     StreamInfo info = graph.info(input);
@@ -133,7 +155,8 @@ std::vector<double> choose_trials(StageContext& context, const DispersedBand& ba
     const Parameters& parameters = context.parameters;
     const GridRule rule = rule_of(parameters);
     const bool listed = parameters.has("dms");
-    // A trimmed part is as short as its last trial, which must not cost the others most of their samples.
+    // With `edge: trim`, all the trials of one time resolution lose as many samples as the longest sweep among them. So
+    // the grid stops where a sweep takes half of the recording; a higher trial would shorten the lower ones too much.
     const auto rows = static_cast<double>(context.info().rows());
     const double room = std::min(listed || parameters.text("edge") == "pad" ? rows : rows / 2, 0x1p40);
     const auto fits = [&](double dm) {
@@ -166,8 +189,9 @@ std::vector<double> choose_trials(StageContext& context, const DispersedBand& ba
     return dms;
 }
 
-/// Sub-bands cost a few per cent of a pulse that is one sample wide. A slow recording has many such pulses, and even a
-/// CPU sums it directly in less than real time.
+/// The sub-band method loses a few per cent of the S/N of a pulse that is one sample wide, so it is used only where its
+/// speed is needed. Under 128 channels it saves little. Under a million values a second, even a CPU sums directly in
+/// less than real time, and such coarse sampling is also where pulses are most often one sample wide.
 bool sums_directly(const std::string& method, const DispersedBand& band) {
     constexpr double most_values_per_second = 1e6;
     const auto channels = static_cast<double>(band.frequencies.size());
@@ -203,7 +227,7 @@ StreamId add_part(StageContext& context, StreamId input, const DispersedBand& ba
     return context.graph.add(contract, std::make_unique<Dedisperse>(std::move(delays), gain)).outputs[0];
 }
 
-/// One channel has no sweep, whatever its frequency.
+/// A single channel has no sweep, whatever its frequency, so it is handed on as one trial.
 void plan_series(StageContext& context) {
     StreamInfo info = context.info();
     Axis& channel = info.axis("channel");

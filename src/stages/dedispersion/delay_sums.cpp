@@ -1,3 +1,8 @@
+// Direct and sub-band dedispersion (both are described by Barsdell et al. 2012, MNRAS 422, 379). The direct method sums
+// every channel for every trial. The sub-band method first sums the channels within each sub-band, once for a whole
+// group of neighbouring trials, and then sums the sub-bands for each trial. Its work for each trial grows as the square
+// root of the number of channels, at the price of a small error in the delays.
+
 #include "stages/dedispersion/delay_sums.h"
 
 #include <fmt/format.h>
@@ -10,13 +15,14 @@
 namespace skymill {
 namespace {
 
-/// In samples: the most that a trial's sweep across one sub-band differs from the sweep that the sub-band was summed
-/// at.
+/// The most, in samples, by which a trial's sweep across one sub-band may differ from the sweep that the sub-band was
+/// summed at. The error is split between the sub-band's two ends, so no channel is more than 0.75 samples off because
+/// of it. bench/recovery.py measures what that costs.
 constexpr double sub_band_error = 1.5;
-/// With fewer, sub-bands save too little.
+/// With fewer channels, or with fewer trials that share each sub-band sum, two steps save too little over one.
 constexpr Count least_channels_to_split = 16;
 constexpr double least_trials_in_group = 4;
-/// The kernel takes as long for fewer outputs of a job.
+/// The kernel works on half a batch at a time and takes as long for fewer sums, so groups are made multiples of that.
 constexpr Count half_batch = DelaySums::batch / 2;
 
 }  // namespace
@@ -33,7 +39,8 @@ bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
     Job job{static_cast<int>(terms.size()), static_cast<int>(wanted.sources.size()),
             static_cast<int>(wanted.first_output + chosen.first * wanted.output_step),
             static_cast<int>(wanted.output_step), static_cast<int>(chosen.count)};
-    // What all of an output's terms share is taken out as its shift, which leaves the outputs reading the same rows.
+    // The delay that all terms of an output have in common becomes that output's shift, which is applied when it is
+    // stored. The delays that remain are close for all the outputs, so they can share the rows that are fetched.
     std::vector<std::vector<int>> delays(chosen.count, std::vector<int>(job.terms));
     for (int i = 0; i < job.outputs; ++i) {
         for (int term = 0; term < job.terms; ++term)
@@ -64,12 +71,12 @@ bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
 DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact)
     : band_(std::move(band)), dms_(std::move(dms)), falling_channels_(band_.frequencies.size()) {
     band_.tsamp *= static_cast<double>(downsampling);
-    // One order of summation gives rising and falling bands the same bits.
+    // Channels are always summed from the highest frequency down, so a band gives the same bits in either order.
     std::iota(falling_channels_.begin(), falling_channels_.end(), 0);
     std::ranges::stable_sort(falling_channels_, std::greater(), [&](int i) { return band_.frequencies[i]; });
     const auto channels = static_cast<double>(falling_channels_.size());
     if (exact || channels < least_channels_to_split || dms_.size() < 2 || band_.sweep(1) == 0) return;
-    // This many make the two steps about equal in work.
+    // The total work is least where the two steps take about as much, which is with this many sub-bands.
     const double sub_bands = std::round(std::sqrt(1.25 * channels));
     const double dm_span = 2 * sub_band_error * sub_bands / band_.sweep(1);
     if ((dms_[1] - dms_[0]) * (least_trials_in_group - 1) > dm_span) return;
@@ -82,7 +89,7 @@ Count DelayPlan::delay(double dm, double frequency) const {
 }
 
 void DelayPlan::split_band(Count sub_bands) {
-    // Sub-bands of equal sweep, not equal width, have equal errors.
+    // The sub-bands are given equal sweeps, not equal widths, so that all have the same error in their delays.
     const double sweep_each = band_.sweep(1) / static_cast<double>(sub_bands);
     Count latest = -1;
     for (const int channel : falling_channels_) {
@@ -113,7 +120,7 @@ Count DelayPlan::spread() const {
 }
 
 Count DelayPlan::table_bytes() const {
-    // Outputs far apart in DM have a job each.
+    // This is an upper bound. Outputs that are far apart in DM cannot share a job, and then have one each.
     const Count outputs = groups_.empty() ? std::ssize(dms_) : std::ssize(groups_);
     const Count sweep_each = groups_.empty() ? sweep() : sweep() / std::ssize(sub_bands_);
     const Count jobs = std::min(outputs, ceil_div(outputs, DelaySums::batch) + 2 * sweep_each / DelaySums::most_offset);
@@ -139,7 +146,7 @@ std::vector<DelaySums> DelayPlan::steps() const {
         return {direct};
     }
 
-    // How much later than at its group's middle DM a trial reads a sub-band.
+    // This gives how many rows later a trial reads a sub-band than a trial at its group's own DM would.
     const auto shift = [&](const Group& group, Count trial, Count sub_band) {
         const auto& channels = sub_bands_[sub_band];
         const double offset = dms_[group.trials.first + trial] - group.dm;

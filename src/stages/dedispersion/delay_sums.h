@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include <cstdint>
 #include "stages/dedispersion/dm_grid.h"
 
 namespace skymill {
@@ -11,6 +12,7 @@ namespace skymill {
 struct DelaySums {
     /// The most sums that one work-group makes from the same sources.
     static constexpr int batch = 16;
+    /// The most by which the delays of one source may differ among those sums, once their shifts are taken out.
     static constexpr int most_offset = 128;
 
     /// Row r of its output i is the sum over its terms of the source's row `r + shifts[i] + delay + offsets[i]`.
@@ -20,19 +22,23 @@ struct DelaySums {
         int first_output = 0;
         int output_step = 1;
         int outputs = 0;
-        int longest_delay = 0;  ///< With its offset.
+        int longest_delay = 0;  ///< The largest delay and offset of any term.
         int longest_shift = 0;
         std::array<int, batch> shifts{};
     };
+    /// One source of a job. Its delay for output i is `delay + offsets[i]`.
     struct Term {
         int source = 0;
         int delay = 0;
         int spread = 0;  ///< The largest offset.
-        int unused = 0;
+        int unused = 0;  ///< Aligns the offsets, which the kernel reads as one vector.
         std::array<std::uint8_t, batch> offsets{};
     };
 
-    /// The outputs `first_output + i * output_step`, in which `sources[term]` has `delay(i, term)`.
+    static_assert(sizeof(Job) == 92 && sizeof(Term) == 32, "dedisperse.cl reads these two as they lie in memory");
+
+    /// A request for `count` sums. Sum i goes to the series `first_output + i * output_step`, and takes each
+    /// `sources[term]` with the delay `delay(i, term)`.
     struct Outputs {
         std::vector<int> sources;
         Count first_output = 0;
@@ -49,28 +55,29 @@ struct DelaySums {
     void add(const Outputs& wanted);
 
 private:
-    /// For the outputs `chosen`. Adds nothing, and returns false, if their offsets would not fit.
+    /// Adds one job for the outputs `chosen`. It adds nothing, and returns false, if their offsets would not fit.
     bool add_job(const Outputs& wanted, Range chosen);
 };
 
 /// How the trials of one time resolution are summed: directly, or in sub-bands at a few DMs and then across those.
 class DelayPlan {
 public:
-    /// `dms` rise. With `exact`, few channels or trials far apart, every channel gets its own rounded delay. How a
-    /// trial of a grid is summed does not depend on where the grid ends.
+    /// `dms` must rise. The sums are direct if `exact` is set, if the channels are few, or if the trials are far apart.
+    /// How a trial of a grid is summed does not depend on where the grid ends.
     DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact);
 
     /// The rounded delay of the lowest channel at the last trial.
     Count sweep() const { return delay(dms_.back(), band_.lowest); }
-    /// The series between the two steps; 0 for direct summation.
+    /// How many sub-band series lie between the two steps; 0 for direct summation.
     Count partial_sums() const { return std::ssize(groups_) * std::ssize(sub_bands_); }
-    /// No delay of the second step is longer.
+    /// A bound on the delays of the second step, in rows.
     Count spread() const;
     Count table_bytes() const;
 
-    /// Plans with the same bytes here have the same steps.
+    /// A key for caching: plans with the same identity have the same steps.
     std::string identity() const;
-    /// One step or two. They are large, so planning does without them.
+    /// The tables of the one direct step, or of the two sub-band steps. They are large, so they are made only for a
+    /// run.
     std::vector<DelaySums> steps() const;
 
 private:
@@ -87,7 +94,7 @@ private:
     DispersedBand band_;
     std::vector<double> dms_;
     std::vector<int> falling_channels_;
-    /// Channels, from the highest down.
+    /// The channels of each sub-band, from the highest frequency down.
     std::vector<std::vector<int>> sub_bands_;
     std::vector<Group> groups_;
 };

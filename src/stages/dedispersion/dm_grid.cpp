@@ -1,3 +1,8 @@
+// The grid of trial DMs, by the rule of Levin (2012, PhD thesis, Swinburne University of Technology), which dedisp and
+// Heimdall use too. A pulse's effective width is the quadrature sum of its own width, the sample, the smearing within a
+// channel, and the smearing across the band from an error in DM. The next trial is placed where an error of one step
+// would widen the pulse by the factor `tolerance`.
+
 #include "stages/dedispersion/dm_grid.h"
 
 #include <cmath>
@@ -39,7 +44,8 @@ Count GridRule::downsampling(const DispersedBand& band, double dm) const {
 
 double GridRule::next_trial(const DispersedBand& band, double dm) const {
     const double in_channel = band.smearing(1);
-    // The rule takes the sweep to be linear in frequency, which falls far short in a band of an octave or more.
+    // The rule takes the sweep to be linear in frequency, which falls far short of it in a band of an octave or more.
+    // So the true sweep is used once it is a tenth longer; narrower bands keep exactly the grid that Heimdall has.
     const double linear_sweep = in_channel * (1 + (band.highest - band.lowest) / band.channel_width);
     const double across_band = std::max(linear_sweep, band.sweep(1) / 1.1) / 4;
     const double a2 = in_channel * in_channel;

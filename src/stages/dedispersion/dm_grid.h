@@ -17,12 +17,12 @@ struct DispersedBand {
     /// Throws Error, with the remedy, if the stream lacks its frequencies or its sampling time.
     DispersedBand(const StreamInfo& info, double dispersion_constant);
 
-    /// In samples, after the highest channel.
+    /// How many samples after the highest channel a pulse reaches `frequency`.
     double delay(double dm, double frequency) const {
         return dispersion_delay(dm, frequency, highest, constant) / tsamp;
     }
     double sweep(double dm) const { return delay(dm, lowest); }
-    /// In samples, within a channel at the band's centre.
+    /// Over how many samples a pulse is smeared within a channel at the band's centre.
     double smearing(double dm) const;
 };
 
@@ -31,12 +31,12 @@ struct GridRule {
     /// The factor by which a pulse's effective width grows at one step from its DM.
     double tolerance = 1.1;
     double pulse_width = 40e-6;  ///< Seconds.
-    /// The longest sample, as a share of the smearing.
+    /// Samples are summed only while the result is no longer than this share of the smearing in a channel.
     double resolution = 0.5;
     Count least_downsampling = 1;
 
     Count downsampling(const DispersedBand& band, double dm) const;
-    /// By the rule of the dedisp library, with the sampling time after downsampling.
+    /// The trial after `dm`, for the sampling time that is left after downsampling.
     double next_trial(const DispersedBand& band, double dm) const;
 };
 

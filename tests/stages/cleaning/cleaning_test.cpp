@@ -172,6 +172,22 @@ TEST_CASE("flag masks each kind of interference, and records why") {
     CHECK(split.tables.at("summary").attributes == summary.attributes);
 }
 
+TEST_CASE("a detector that is turned off loses its own bit of the mask, and no other") {
+    Samples samples = sky(4000);
+    for (Count time = 0; time < 4000; ++time) {
+        samples.at(time, 0, 0, 20) *= 3;
+        samples.at(time, 0, 0, 30) += time >= 3100 && time < 3140 ? 10 : 0;
+    }
+    const Output all = run_pipeline(flagging, samples)["mask"];
+    for (const auto& [name, bit] : {std::pair{"iqrm", 8}, {"narrowband", 32}}) {
+        std::vector<double> expected = all.values;
+        for (double& reasons : expected) reasons = static_cast<int>(reasons) & ~bit;
+        REQUIRE(expected != all.values);
+        CHECK(run_pipeline(flagging, samples, {.sets = {std::string("out.") + name + "=0"}})["mask"].values ==
+              expected);
+    }
+}
+
 TEST_CASE("spectral kurtosis finds a steady carrier, but only where the data keep their true zero") {
     // 4 MHz for 1 ms is 4000 accumulations. The carrier doubles the power and adds no noise.
     Samples samples = sky(4000);

@@ -1,16 +1,10 @@
-// Finds interference in whole spectra, and applies all flags; see docs/bursts.md. A line is one beam and polarisation,
-// and `mask` has a row for each chunk of 2^log_chunk spectra.
+// Finds broadband impulses and drop-outs; see src/stages/cleaning/impulse_detector.cpp. A line is one beam and
+// polarisation, and `mask` has a row for each chunk of 2^log_chunk spectra.
 
+#include "band_sums.cl"
 #include "views.cl"
 
-// The series that `sum_band` makes of each line. The sums are scaled to unit noise.
-#define UPPER_HALF 0
-#define LOWER_HALF 1
-#define WHOLE_BAND 2
-#define BAND_MEAN 3
-#define BAND_SERIES 4
-
-// A block has few spectra for a GPU, so each work-item keeps this many reads in flight.
+// A block has too few spectra to keep a GPU's memory busy, so each work-item starts this many reads at once.
 #define AT_ONCE 8
 
 float2 unmasked(float value, int reasons) {
@@ -51,8 +45,8 @@ kernel void sum_band(VIEW(const float, in), VIEW(const int, mask), VIEW(float, b
     IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row) = all.x / all.y;
 }
 
-// Over `width` rows of one of the band's series, in units of its noise: the sum, and the first moment about their
-// middle.
+// Returns the sum of `width` rows of one of the band's series, in units of its noise, and their first moment about the
+// middle row. The second over the first is the signal's centroid.
 float2 box_moments(VIEW(const float, band), global const float* levels, long line, int series, long first, int width) {
     const float2 level = vload2(series, levels);
     float2 moments = 0;
@@ -66,7 +60,9 @@ float2 box_moments(VIEW(const float, band), global const float* levels, long lin
 
 #define BOX(series, first, width) box_moments(PASS(band), levels, line, series, first, width)
 
-// Whether the signal in these rows comes measurably later in the lower half of the band.
+// Whether the centroid of the signal in these rows is later in the lower half of the band than in the upper. Noise
+// gives an impulse a lag of 2.5 standard errors less than once in a hundred times. A very bright one has a tiny error,
+// so the lag must also be a tenth of a sample.
 bool is_dispersed(VIEW(const float, band), global const float* levels, long line, long first, int span) {
     const float2 upper = BOX(UPPER_HALF, first, span);
     const float2 lower = BOX(LOWER_HALF, first, span);
@@ -75,23 +71,27 @@ bool is_dispersed(VIEW(const float, band), global const float* levels, long line
     return lag > fmax(2.5f * error, 0.1f);
 }
 
-// An impulse is strong, brief, in both halves of the band, and not dispersed.
+// Whether the boxcar of `width` rows from `first` holds an impulse.
 bool is_impulse(VIEW(const float, band), global const float* levels, long line, long first, int width,
                 float threshold) {
     const float sum = BOX(WHOLE_BAND, first, width).x;
     if (!(sum > threshold * sqrt((float)width))) return false;
+    // It must be brief: two widths away, the signal has fallen below half. The peak of a wide pulse has not.
     if (max(BOX(WHOLE_BAND, first - 2 * width, width).x, BOX(WHOLE_BAND, first + 2 * width, width).x) > sum / 2)
         return false;
+    // It must be broadband. A flat spectrum would put 0.71 of the sum in each half, so a quarter allows for a slope.
     if (min(BOX(UPPER_HALF, first, width).x, BOX(LOWER_HALF, first, width).x) < sum / 4) return false;
-    // A box wider than the signal would blur the lag.
+    // If a boxcar half as wide has the higher S/N, that one decides. This one would measure the lag less precisely, and
+    // might take a dispersed pulse for an impulse.
     for (int start = 0; width > 1 && start <= width / 2; ++start) {
         if (M_SQRT2_F * BOX(WHOLE_BAND, first + start, width / 2).x > sum) return false;
     }
+    // A short sweep shows best in a narrow span, and a longer one needs a wide span to hold it.
     return !is_dispersed(PASS(band), levels, line, first - 1, width + 2) &&
            !is_dispersed(PASS(band), levels, line, first - width, 3 * width);
 }
 
-// `out` is 1 for a spectrum in an impulse or a drop-out, else 0.
+// `out` is 1 for a spectrum in an impulse, or in a drop-out: one that is as far below the level as the threshold.
 kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), VIEW(int, out), long lines,
                           int log_chunk, float threshold) {
     const Division place = divide_index(get_global_id(0), lines);
@@ -101,24 +101,11 @@ kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), V
     global const float* levels = &IN_FRAMES(running, row >> log_chunk, line * BAND_SERIES * 2);
     const float own = BOX(WHOLE_BAND, row, 1).x;
     bool found = own < -threshold;
-    // A raised spectrum beside an impulse is its edge.
+    // A spectrum that is itself 3 standard deviations high is also masked if it only adjoins an impulse, as its edge.
     const int edge = own > 3;
-    for (int width = 1; width <= 4; width *= 2) {
+    for (int width = 1; width <= WIDEST; width *= 2) {
         for (long first = row - width + 1 - edge; first <= row + edge && !found; ++first)
             found = is_impulse(PASS(band), levels, line, first, width, threshold);
     }
     IN_FRAMES(out, row, line) = found;
-}
-
-kernel void apply_flags(VIEW(const float, in), VIEW(const int, mask), VIEW(const int, impulses),
-                        VIEW(const float, band), VIEW(float, out), long row_size, long channels, int log_chunk,
-                        int zero_dm) {
-    const Share share = own_samples(out_first, out_end);
-    const long line = divide_index(share.line, channels).quotient;
-    for (long row = share.row; row < share.end; row += SHARE_STEP) {
-        float value = IN_SERIES(in, share.line, row);
-        if (zero_dm) value -= IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row);
-        const int flagged = IN_FRAMES(mask, row >> log_chunk, share.line) | IN_FRAMES(impulses, row, line);
-        IN_SERIES(out, share.line, row) = flagged ? NAN : value;
-    }
 }

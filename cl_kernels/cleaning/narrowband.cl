@@ -1,0 +1,11 @@
+// Finds brief narrowband interference; see src/stages/cleaning/narrowband_detector.cpp.
+
+#include "pulse_guard.cl"
+
+kernel void detect_narrowband(STATISTICS, VIEW(int, mask), CELL_PARAMETERS, float threshold, int longest_lag) {
+    const Place own = OWN_PLACE(mask);
+    if (own.spectrum.row >= mask_end) return;
+    const float surplus = excess(PASS_STATISTICS, own.spectrum, own.channel) - threshold;
+    IN_FRAMES(mask, own.spectrum.row, own.index) =
+        surplus > 0 && !is_broadband(PASS_STATISTICS, own.spectrum, own.channel, surplus, longest_lag);
+}

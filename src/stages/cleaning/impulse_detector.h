@@ -1,0 +1,22 @@
+#pragma once
+
+#include "stages/cleaning/normalize.h"
+
+namespace skymill {
+
+/// What the sum over the band shows of each spectrum.
+struct Impulses {
+    /// In frames: 1 for each spectrum that is part of an impulse or a drop-out, else 0.
+    StreamId mask{};
+    /// In series, with a last axis of the sums that band_sums.cl describes. The zero-DM filter uses their mean.
+    StreamId band_sums{};
+};
+
+/// Looks for undispersed broadband impulses in the cells that `channel_mask` keeps. The threshold is in standard
+/// deviations, and an infinite one finds nothing.
+Impulses add_impulse_detector(Graph& graph, const Normalized& input, StreamId channel_mask, float threshold);
+
+/// The built-in `file`, with the sizes that band_sums.cl and sample_grid.cl need.
+ProgramSource band_sums_program(const std::string& file);
+
+}  // namespace skymill
