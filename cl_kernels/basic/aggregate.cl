@@ -1,5 +1,6 @@
-// Reduces groups of `factor` entries along the middle axis of [outer][available][inner], skipping NaN. OPERATION is
-// 0 for sum, 1 for mean, 2 for min and 3 for max; with COMPLEX an element is a pair. A cell is one result.
+// Reduces groups of `factor` entries along the middle axis of [outer][available][inner], skipping NaN. The host sets
+// one of MEAN, MINIMUM and MAXIMUM to 1, or none of them for a sum. With COMPLEX an element is a pair. A cell is one
+// result. Sums use Kahan's compensated summation, so their error does not grow with their length.
 
 #if COMPLEX
 typedef real2 element;
@@ -11,25 +12,23 @@ typedef real element;
 #define IS_FINITE(value) isfinite(value)
 #endif
 
-// `error` is what Kahan's summation has lost so far. The host allows 16 bytes and two elements for each.
+// A reduction in progress. `error` is what the sum has lost to rounding so far.
 typedef struct {
     element value;
     element error;
     long count;
 } Running;
+STATIC_ASSERT(sizeof(Running) <= RUNNING_BYTES, host_makes_room_for_a_running_result);
 
 Running nothing_yet(void) {
-    const Running start = {(element)(OPERATION == 2   ? INFINITY
-                                     : OPERATION == 3 ? -INFINITY
-                                                      : 0.0f),
-                           (element)(0.0f), 0};
+    const Running start = {(element)(MINIMUM ? INFINITY : MAXIMUM ? -INFINITY : 0.0f), (element)(0.0f), 0};
     return start;
 }
 
 void take(Running* running, element value, long count) {
-#if OPERATION == 2
+#if MINIMUM
     running->value = fmin(running->value, value);
-#elif OPERATION == 3
+#elif MAXIMUM
     running->value = fmax(running->value, value);
 #else
     const element added = value - running->error;
@@ -48,7 +47,7 @@ void take(Running* running, element value, long count) {
 
 void write_result(Running running, long outer, long within, RESULT_PARAMETERS) {
     const long at = outer * out_outer + within;
-    element value = OPERATION == 1 && counts == 0 ? running.value / (real)running.count : running.value;
+    element value = MEAN && counts == 0 ? running.value / (real)running.count : running.value;
     if (running.count == 0) {
         value = (element)(NAN);
     } else if (!IS_FINITE(value)) {
@@ -80,8 +79,7 @@ kernel void reduce(global const element* in, long in_offset, long in_outer, glob
 #endif
     for (long at = start + first * inner; at < start + end * inner; at += pieces * inner) {
         const element value = in[in_offset + at];
-        if (!IS_MISSING(value))
-            take(&running, value, OPERATION == 1 && weights != 0 ? (long)weights[weights_offset + at] : 1);
+        if (!IS_MISSING(value)) take(&running, value, MEAN && weights != 0 ? (long)weights[weights_offset + at] : 1);
     }
     if (partials == 0) {
         write_result(running, group.quotient, group.remainder * inner + within.remainder, RESULT_ARGUMENTS);
@@ -113,15 +111,16 @@ kernel void join(global const Running* partials, long outer, long groups, long i
     }
 }
 
-// A Running in the room of three elements.
+// A Running with a shorter count, which takes less memory between calls.
 typedef struct {
     element value;
     element error;
     uint count;
 } Carried;
+STATIC_ASSERT(sizeof(Carried) <= CARRIED_BYTES, host_makes_room_for_a_carried_result);
 
-// For rows so long that they fill a device alone. A work-item takes one column through all `rows`, of which the first
-// is number `skip` of its group. An unfinished group waits in `carry`, unless this is the `last` call.
+// This is for rows so long that one of them keeps a device busy. A work-item takes one column through all `rows`, of
+// which the first is number `skip` of its group. An unfinished group waits in `carry`, unless this is the `last` call.
 kernel void accumulate(global const element* in, long in_offset, long columns, long rows, long factor, long skip,
                        int resume, int last, global Carried* carry, RESULT_PARAMETERS) {
     const long column = get_global_id(0);

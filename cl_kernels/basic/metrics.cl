@@ -1,6 +1,7 @@
-// Statistics of windows. LANES work-items share a window, and a group has WINDOWS of them. SORTING says where order
-// statistics come from: 0 none are wanted, 1 the lanes sort the window, 2 one work-item sorts it in vectors, 3 it was
-// sorted beforehand. MOMENTS, PLACES and CLIPPING turn on the passes that those metrics need.
+// Statistics of windows. LANES work-items share a window, and a work-group has WINDOWS of them. SORTING is set where
+// order statistics are wanted. With SORT_IN_LANES those work-items sort the window together, with SORT_IN_VECTORS one
+// work-item of a CPU sorts it, and otherwise it is too long for either and was sorted beforehand. MOMENTS, PLACES and
+// CLIPPING turn on the passes that those metrics need.
 #include "windows.cl"
 
 #if DOUBLE
@@ -10,11 +11,11 @@ typedef float4 real4;
 #endif
 #include "moments.cl"
 
-#if SORTING == 1
+#if SORT_IN_LANES
 #include "bitonic.cl"
 typedef local const real* Sorted;
 #define NTH(sorted, n) (sorted)[bitonic_slot(n)]
-#elif SORTING == 2
+#elif SORT_IN_VECTORS
 #include "bitonic_vectors.cl"
 typedef const float* Sorted;
 #define NTH(sorted, n) (sorted)[vector_slot(n)]
@@ -23,24 +24,9 @@ typedef global const real* Sorted;
 #define NTH(sorted, n) (sorted)[n]
 #endif
 
-// As in metrics.cpp. A code from PERCENTILE up is a percentile, in millionths of a percent above it.
-enum {
-    MIN,
-    MAX,
-    ARGMIN,
-    ARGMAX,
-    MEAN,
-    STD,
-    VARIANCE,
-    SKEWNESS,
-    KURTOSIS,
-    MAD,
-    CLIPPED_MEAN,
-    CLIPPED_STD,
-    COUNT,
-    PERCENTILE
-};
-#define WHOLE_SHARE 100000000
+// A code from PERCENTILE up is a percentile: the amount above PERCENTILE is its share of the samples, out of
+// WHOLE_SHARE.
+enum { METRICS, PERCENTILE };
 
 // Interpolates as NumPy does. The position is worked out in integers, so that it is exact in long windows.
 INLINE real percentile_of(Sorted sorted, int count, int share) {
@@ -54,8 +40,9 @@ INLINE real percentile_of(Sorted sorted, int count, int share) {
     return part < 0.5f ? low + (high - low) * part : high - (high - low) * (1 - part);
 }
 
-// The samples nearest the median are a run of the sorted window, which a binary search finds; no second sort is needed.
-// Distances are taken from the lower middle sample, since the median itself may not be a float.
+// The median absolute deviation. The half of the samples nearest the median are a run of the sorted window, which a
+// binary search finds; no second sort is needed. Distances are taken from the lower middle sample, since the median
+// itself may not be a float.
 INLINE real mad_of(Sorted sorted, int count) {
     const int last = (count - 1) / 2;
     const real middle = NTH(sorted, last);
@@ -89,7 +76,7 @@ kernel void metrics(global const real* in, WINDOW_PARAMETERS, global const real*
     const Samples samples = {in + own.first, inner, own.length, lane,
                              shared + (VECTORISED ? 0 : get_local_id(0) - lane)};
 
-#if SORTING == 1
+#if SORT_IN_LANES
     local real all_slots[WINDOWS * BITONIC_SLOTS];
     local real* sorted = all_slots + get_local_id(0) / LANES * BITONIC_SLOTS;
     real keys[BITONIC_EACH];
@@ -99,7 +86,7 @@ kernel void metrics(global const real* in, WINDOW_PARAMETERS, global const real*
 #pragma unroll
     for (int i = 0; i < BITONIC_EACH; ++i) keys[i] = as_key(keys[i]);
     bitonic_sort(keys, sorted, lane);
-#elif SORTING == 2
+#elif SORT_IN_VECTORS
     float8 keys[VECTORS];
     for (int i = 0; i < VECTORS; ++i)
         keys[i] = i * 8 < own.length ? as_key(sample_at(samples, i * 8)) : (float8)(INFINITY);
@@ -126,9 +113,9 @@ kernel void metrics(global const real* in, WINDOW_PARAMETERS, global const real*
         value = code == CLIPPED_MEAN ? clipped.x : code == CLIPPED_STD ? clipped.y : value;
         if (extremes.count == 0) {
             value = code == COUNT ? 0.0f : NAN;
-        } else if (SORTING != 0 && code >= PERCENTILE) {
+        } else if (SORTING && code >= PERCENTILE) {
             value = percentile_of(sorted, extremes.count, code - PERCENTILE);
-        } else if (SORTING != 0 && code == MAD) {
+        } else if (SORTING && code == MAD) {
             value = mad_of(sorted, extremes.count);
         }
         if (isinf(value)) report_overflow(flags, flag);

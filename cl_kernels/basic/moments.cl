@@ -40,7 +40,8 @@ INLINE Indices indices_at(int index) {
 #define ACROSS(op, v) op(op(op((v).s0, (v).s1), op((v).s2, (v).s3)), op(op((v).s4, (v).s5), op((v).s6, (v).s7)))
 #define PLUS(a, b) ((a) + (b))
 
-// Of all lanes: the sums of a and b, and the sums or with `lowest` the minima of c and d.
+// Reduces four values over all the lanes. a and b are summed. c and d are summed too, or with `lowest` their minima are
+// taken.
 INLINE real4 across_lanes(Samples samples, Values a, Values b, Values c, Values d, bool lowest) {
     return (real4)(ACROSS(PLUS, a), ACROSS(PLUS, b), lowest ? ACROSS(fmin, c) : ACROSS(PLUS, c),
                    lowest ? ACROSS(fmin, d) : ACROSS(PLUS, d));
@@ -89,7 +90,7 @@ INLINE void add_to(Sum* total, Values value) {
     total->sum = sum;
 }
 
-// A whole number of up to 2^31 as two parts that floats add exactly.
+// A count of up to 2^31 is split into two parts, each small enough for floats to add exactly.
 #define HIGH_PART(count) AS_VALUES((count) >> 12)
 #define LOW_PART(count) AS_VALUES((count)&4095)
 #define WHOLE(high, low) (((int)(high) << 12) + (int)(low))
@@ -102,7 +103,7 @@ typedef struct {
 } Extremes;
 
 INLINE Extremes find_extremes(Samples samples) {
-    // Small enough that no sum of finite samples overflows.
+    // The samples are scaled down by this much, so that no sum of finite ones can overflow.
     const real shrink = LONG_SUMS ? 0x1p-31f : 0x1p-12f;
     Sum sum = {(Values)(0.0f), (Values)(0.0f)};
     Values lowest = INFINITY;
@@ -149,7 +150,8 @@ INLINE real scale_for(real size) {
     return ldexp((real)1, -clamp(size > 0 ? ilogb(size) : 0, DOUBLE ? -1000 : -120, DOUBLE ? 1000 : 120));
 }
 
-// Sums of powers about the rough mean, then corrected for its error.
+// This is the corrected two-pass method: powers are summed about the rough mean, and then corrected for that mean's
+// error.
 INLINE Moments find_moments(Samples samples, Extremes extremes) {
     const real scale = scale_for(fmax(-extremes.lowest, extremes.highest));
     const real centre = extremes.rough_mean * scale;

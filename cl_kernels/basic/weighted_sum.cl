@@ -1,4 +1,4 @@
-// Before and after the GEMM of a weighted sum; see src/stages/basic/weighted_sum.h.
+// The steps before and after the matrix product (GEMM) of a weighted sum; see src/stages/basic/weighted_sum.h.
 //
 // The input is [outer][length][inner], and `inner` is [sets][rest]: each set has its own weights. The sum is cut into
 // `segments` of `terms` entries. A value has `parts` reals. The GEMM has one product for each set and segment, and one
@@ -36,7 +36,7 @@ kernel void gather_terms(global const real* input, long input_offset, SHAPE_PARA
     if (mean) store_value(values, (line + lines) * terms + segment.remainder, parts, (real2)(is_present(value), 0));
 }
 
-// With its rounding errors carried along, so that a sum over millions of channels keeps its accuracy.
+// This is Kahan's summation, so that a sum over millions of channels keeps its accuracy.
 real sum_of_segments(global const real* sums, long stride, int segments) {
     real total = 0;
     real lost = 0;
@@ -65,7 +65,8 @@ kernel void finish_sums(global const real* input, long input_offset, SHAPE_PARAM
     real2 total = (real2)(sum_of_segments(sums, stride, segments),
                           parts == 2 ? sum_of_segments(sums + pitch, stride, segments) : 0);
 
-    // Only a sum of exactly 0 can have been made of missing values alone. One with no weights at all stays 0.
+    // The result is missing if every value with a weight is. That is possible only where the sum is exactly 0, so only
+    // then are the values looked at again. A result that has no weights at all stays 0.
     const long2 span = spans[place.remainder];
     bool present = total.x != 0 || total.y != 0;
     bool weighted = false;

@@ -1,11 +1,13 @@
-// The noise in boxcars of each width, which is more than that of white noise where the series drifts.
+// Measures the noise in boxcars of each width. Where a series drifts, wide sums are noisier than white noise would make
+// them, and a search that assumed white noise would report the drifts as pulses. The scale of the sums of 4, 16 and 64
+// rows is found by Huber's proposal 2 (Huber 1964, Annals of Mathematical Statistics 35, 73), in which each square is
+// cut off at 2 standard deviations. The other widths are interpolated between those three.
 
 #include "boxcar_tier.cl"
 
-// As Tier::least_rows.
-#define LEAST_ROWS 32
+constant int widths[WIDTHS] = {WIDTH_LIST};
 
-// Missing only if all four are.
+// The sum is missing only if all four values are.
 float sum_of_four(float4 values) {
     const float sum = (or_zero(values.x) + or_zero(values.y)) + (or_zero(values.z) + or_zero(values.w));
     return values.x == values.x || values.y == values.y || values.z == values.z || values.w == values.w ? sum : NAN;
@@ -24,7 +26,7 @@ float four_rows(Stretch stretch, int row, float2 standard) {
                                 standardised(stretch, row + 2, standard), standardised(stretch, row + 3, standard)));
 }
 
-#define NOISE_GROUP (ON_CPU ? 1 : 128)
+#define NOISE_GROUP (ON_CPU ? 1 : GPU_GROUP)
 #define CHUNKS (2 * SEGMENT >> LOG_CHUNK)
 #define FOURS (2 * SEGMENT / 4)
 
@@ -47,8 +49,8 @@ float4 group_total(local float4* shared, float4 own) {
 #endif
 }
 
-// This work-item's share of the squares, each cut off at 2 standard deviations, and of two counts: 4096 for each value,
-// and 1 for each beyond 4 standard deviations.
+// Returns this work-item's part of two sums. The first is of the squares, each cut off at 2 standard deviations. The
+// second packs two counts into one float: 4096 for each value, and 1 more for each beyond 4 standard deviations.
 float2 limited_squares(local const float* values, int count, float variance) {
     float2 total = 0;
     for (int i = get_local_id(0); i < count; i += NOISE_GROUP) {
@@ -58,8 +60,12 @@ float2 limited_squares(local const float* values, int count, float variance) {
     return total;
 }
 
-// How much noisier than white noise `count` sums with this relative variance are. An excess within its own error is
-// ignored; a real one is raised by what Student's distribution asks for near 7 standard deviations.
+// Returns the factor by which `count` sums are noisier than white noise, given their variance relative to it. Fewer
+// than 16 sums say too little, and take the factor of the `narrower` width.
+//
+// The scale has a relative error of about 0.76 / sqrt(count). An excess of under 1.5 such errors is ignored, so that
+// white noise loses no sensitivity, and one of over 3 counts in full. A measured scale gives Student's distribution in
+// place of a Gaussian, and the term 14 / count raises it by what that asks for at the usual threshold of 7.
 float excess_noise(float variance, float count, float narrower) {
     if (count < 16) return narrower;
     const float deviation = sqrt(variance);
@@ -67,8 +73,8 @@ float excess_noise(float variance, float count, float narrower) {
     return 1 + (deviation * (1 + 14 / count) - 1) * smoothstep(1.5f, 3.0f, significance);
 }
 
-// For each segment of a line and each width, the factor from a sum of standardised samples to its S/N; 0 for a width
-// that is not searched. The noise of sums of 4, 16 and 64 is Huber's scale over the segment and half of each neighbour.
+// A work-group owns one segment of one series, and measures the noise over it and half of each neighbour. For each
+// width it writes the factor that turns a sum of standardised samples into an S/N, or 0 if the width is not searched.
 kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, int most_width) {
     local float sums[FOURS + FOURS / 4 + FOURS / 16];
     local float4 shared[NOISE_GROUP];
@@ -94,7 +100,8 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
     for (int i = self; i < FOURS / 16; i += NOISE_GROUP) sixty_fours[i] = sum_of_four(vload4(i, sixteens)) / 2;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // From white noise upwards, while any of the three still grows. 0.9205 is the mean of min(z^2, 4).
+    // The three variances start at that of white noise, and are iterated until none grows by more than a tenth. For a
+    // Gaussian z the mean of min(z^2, 4) is 0.9205, so dividing by that makes up for the cut.
     float3 variance = 1, counts = 0;
     for (int turn = 0; turn < 10; ++turn) {
         const float2 fine = limited_squares(sums, FOURS, variance.x);
@@ -103,7 +110,8 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
         const float3 squares = group_total(shared, (float4)(fine.x, middle.x, coarse.x, 0)).xyz;
         const float3 packed = group_total(shared, (float4)(fine.y, middle.y, coarse.y, 0)).xyz;
         counts = floor(packed * (1.0f / 4096));
-        // A few far outliers are pulses, which must not count as their own noise.
+        // Sums beyond 4 standard deviations are taken for pulses and left out, or a pulse would raise its own noise. If
+        // they are more than an eighth of all the sums, the rest of them do count as noise.
         const float3 pulses = fmin(packed - 4096 * counts, counts / 8);
         const float3 next = fmax((squares - 4 * variance * pulses) / (0.9205f * (counts - pulses)), 1.0f);
         const bool growing = any(next > 1.1f * variance);
@@ -115,16 +123,19 @@ kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, 
     noise.y = excess_noise(variance.x, counts.x, 1);
     noise.z = excess_noise(variance.y, counts.y, noise.y);
     noise.w = excess_noise(variance.z, counts.z, noise.z);
-    // Slow drifts, which the scale within a chunk does not see, also move single samples.
+    // The running scale is measured within chunks and misses slow drifts. Those move single samples too, by the excess
+    // variance of the widest sums spread over their 64 rows.
     noise.x = fmin(sqrt(1 + (noise.w * noise.w - 1) / 64), noise.y);
     const float rows = 4 * counts.x;
     for (int index = self; index < WIDTHS; index += NOISE_GROUP) {
-        const float width = width_at(index);
+        const float width = widths[index];
         const float step = log2(width) / 2;
         const float2 ends = step < 1 ? noise.xy : step < 2 ? noise.yz : noise.zw;
         const float own = ends.x * powr(ends.y / ends.x, step - fmin(floor(step), 2.0f));
-        const bool searched = width >= least_width && width <= most_width && rows >= fmax(4 * width, LEAST_ROWS);
-        // The scale is itself uncertain, and would otherwise let more noise through than a Gaussian does.
+        const bool searched =
+            width >= least_width && width <= most_width && rows >= fmax(LEAST_BOXCARS * width, LEAST_ROWS);
+        // The running scale is itself uncertain where the rows are few. The term 16 / rows allows for that, as 14 /
+        // count does in `excess_noise`.
         IN_FRAMES(gains, segment, line * WIDTHS + index) = searched ? rsqrt(width) / (own * (1 + 16 / rows)) : 0;
     }
 }

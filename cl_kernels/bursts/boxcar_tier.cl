@@ -1,23 +1,13 @@
-// The series of one tier of the boxcar search; see src/stages/bursts/boxcar_search.h. `running` is that of
-// RunningLevel.
+// Reads the series of one tier of the boxcar search; see src/stages/bursts/boxcar_search.h. `running` holds its level
+// and scale for each chunk of 2^LOG_CHUNK rows, as RunningLevel gives them.
 
 #include "views.cl"
-
-// These are repeated on the host.
-#define LOG_CHUNK 9
-#define SEGMENT 4096
-#define WIDTHS 12
-
-// 1, 2, 3, 4, 6, 8 ... 64
-int width_at(int index) {
-    return index == 0 ? 1 : (3 - index % 2) << ((index - 1) / 2);
-}
 
 #define SERIES VIEW(const float, in), VIEW(const float, running)
 // The arguments of `valid_end`, and a value that stands for a missing one.
 #define VALIDITY long total_rows, global const int *padded, long trials, float absent
 
-// Some rows of one line, counted from a row of the caller's choice.
+// The valid rows of one series, from `first` up to `end`. They are counted from a row of the caller's choice.
 typedef struct {
     global const float* samples;
     int first;
@@ -32,14 +22,14 @@ Stretch stretch_from(VIEW(const float, in), VALIDITY, long line, long row) {
     return stretch;
 }
 
-// The level, and the inverse of the scale, at `row`.
+// Returns the level, and the inverse of the scale, at `row`.
 float2 standard_at(VIEW(const float, running), long line, long row) {
     if (row < 0 || !HOLDS(running, row >> LOG_CHUNK)) return NAN;
     const float2 own = vload2(0, &IN_FRAMES(running, row >> LOG_CHUNK, 2 * line));
     return (float2)(own.x, 1 / own.y);
 }
 
-// In units of the noise, and small enough to be squared; NaN if missing.
+// Returns a sample in units of the noise, or NaN if it is missing. It is clamped so that its square fits a float.
 float standardised(Stretch stretch, int row, float2 standard) {
     const float value = row >= stretch.first && row < stretch.end ? stretch.samples[row] : NAN;
     const float score = (value - standard.x) * standard.y;

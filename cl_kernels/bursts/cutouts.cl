@@ -1,3 +1,5 @@
+// Cuts the surroundings of a burst out of the recording, as a dedispersed waterfall.
+
 #include "views.cl"
 
 // Adds the rows of `in` to one candidate's dedispersed waterfall: `sums` is [sub-band][offset] of sum and count. In

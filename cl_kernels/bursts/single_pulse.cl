@@ -1,14 +1,9 @@
-// Finds the boxcars above the threshold in one tier, and keeps the strongest on the device.
+// Finds the boxcars above the threshold in one tier, and keeps the strongest of them on the device; see
+// src/stages/bursts/boxcar_search.cpp.
 
 #include "boxcar_tier.cl"
 
-// These are repeated on the host.
-#define TILE 1024
-#define COARSENING 16
-#define SLOTS 176
-#define BINS 4096
-
-// The detections kept so far, and what it takes to keep only the strongest.
+// Counts the detections so far by their S/N. When they are too many to keep, the histogram tells where to cut.
 typedef struct {
     ulong dropped;
     uint kept;
@@ -17,30 +12,40 @@ typedef struct {
     uint cutoff;  // The weakest bin that is kept.
     uint histogram[BINS];
 } Tally;
+STATIC_ASSERT(sizeof(Tally) == TALLY_BYTES, tally_matches_the_host);
 
-// A key orders detections by S/N: it is the float's upper bits, then 6 of the place in a slot and 4 of the width.
+// A key holds the upper bits of the S/N, then the boxcar's position within its slot, then the index of its width. So
+// the larger of two keys is the stronger detection.
 typedef struct {
     long centre;
     int line;
     uint key;
 } Detection;
+STATIC_ASSERT(sizeof(Detection) == DETECTION_BYTES, detection_matches_the_host);
 
-// 256 to an octave of S/N, from 1.
+// The bin of the histogram that a key falls in.
 uint bin_of(uint key) {
-    return min((key >> 16) - (127u << 8), BINS - 1u);
+    return min((key >> KEY_BIN_SHIFT) - FIRST_KEY_BIN, BINS - 1u);
 }
 
-// A tile keeps the strongest boxcar of up to 6 rows in every 8, of up to 24 in every 32, and of the rest in every 64.
+// A pulse passes the threshold in many boxcars that overlap, so a strip keeps only the strongest in each slot. Widths
+// of up to 6 rows have a slot for every 8 rows, widths of up to 24 one for every 32, and the rest one for every 64.
+#define FIRST_MEDIUM_SLOT (STRIP / 8)
+#define FIRST_WIDE_SLOT (FIRST_MEDIUM_SLOT + STRIP / 32)
+STATIC_ASSERT(FIRST_WIDE_SLOT + STRIP / 64 == SLOTS, host_makes_room_for_every_slot);
+
 int slot_of(int index, int centre) {
-    return index < 5 ? centre / 8 : index < 9 ? 128 + centre / 32 : 160 + centre / 64;
+    return index < 5 ? centre / 8 : index < 9 ? FIRST_MEDIUM_SLOT + centre / 32 : FIRST_WIDE_SLOT + centre / 64;
 }
 
 int first_centre_of(int slot) {
-    return slot < 128 ? slot * 8 : slot < 160 ? (slot - 128) * 32 : (slot - 160) * 64;
+    return slot < FIRST_MEDIUM_SLOT ? slot * 8
+           : slot < FIRST_WIDE_SLOT ? (slot - FIRST_MEDIUM_SLOT) * 32
+                                    : (slot - FIRST_WIDE_SLOT) * 64;
 }
 
-#define HALO 32
-#define STARTS (TILE + 2 * HALO)
+#define KEY_LOW_MASK ((1u << KEY_LOW_BITS) - 1)
+#define STARTS (STRIP + 2 * HALO)
 #if ON_CPU
 #define SEARCH_GROUP 1
 #define LANES 16
@@ -49,7 +54,7 @@ typedef float16 Lanes;
 #define STORE_LANES(values, p) vstore16(values, 0, p)
 #define ANY(test) any(test)
 #else
-#define SEARCH_GROUP 64
+#define SEARCH_GROUP GPU_GROUP
 #define LANES 1
 typedef float Lanes;
 #define LOAD_LANES(p) (*(p))
@@ -57,44 +62,47 @@ typedef float Lanes;
 #define ANY(test) (test)
 #endif
 
-// Offers the boxcar made of `parts` sums of `length`, from `sums[start]` on. Both its ends must hold some of the
-// signal; otherwise a bright pulse would be found again in every wide boxcar that touches it, and hide its neighbours.
+// Enters a boxcar in its slot, if it passes the threshold. It is made of `parts` sums of `length` rows, from
+// `sums[start]` on. Both of its end parts must hold some of the signal: 0.2 of it for halves and 0.12 for thirds, which
+// is a little over a third of an even share. Otherwise a bright narrow pulse would be found again in every wide boxcar
+// that touches it, and would take the slots of its neighbours.
 void offer(local uint* slots, local const float* sums, int start, int length, int parts, int index, float gain,
            float threshold) {
     float sum = sums[start];
     for (int part = 1; part < parts; ++part) sum += sums[start + part * length];
     const float weaker_end = fmin(sums[start], sums[start + (parts - 1) * length]);
     const int centre = start + parts * length / 2 - HALO;
-    if (!(sum * gain >= threshold) || weaker_end < (parts == 3 ? 0.12f : 0.2f) * sum || centre < 0 || centre >= TILE)
+    if (!(sum * gain >= threshold) || weaker_end < (parts == 3 ? 0.12f : 0.2f) * sum || centre < 0 || centre >= STRIP)
         return;
     const int slot = slot_of(index, centre);
-    const uint key = ((as_uint(sum * gain) << 1) + 1023 & ~1023u) | (centre - first_centre_of(slot)) << 4 | index;
+    const uint key = ((as_uint(sum * gain) << 1) + KEY_LOW_MASK & ~KEY_LOW_MASK) |
+                     (centre - first_centre_of(slot)) << KEY_WIDTH_BITS | index;
     atomic_max(slots + slot, key);
     slots[SLOTS] = 1;
 }
 
-// A work-group owns the boxcars centred in one tile of one line. It doubles their width six times in local memory.
-// A tile with detections sets its entry of `occupied` and fills its SLOTS of `found`. `coarse` is the next tier's
-// series.
+// A work-group owns the boxcars that are centred in one strip of one series. At each of six levels it has the sums of
+// 2^level rows in local memory, tests two and three of them in a row, and keeps the pairs for the next level. A strip
+// with detections sets its entry of `occupied` and fills its SLOTS of `found`. `coarse` gets the next tier's series.
 kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse), VALIDITY, float threshold,
                            global uint* occupied, global uint* found, global Tally* tally) {
     local float buffers[2][STARTS + 2 * HALO];
     local uint slots[SLOTS + 1];
-    const long tiles = ((coarse_end - coarse_first) * COARSENING + TILE - 1) / TILE;
-    const Division place = divide_index(get_group_id(0), tiles);
+    const long strips = ((coarse_end - coarse_first) * COARSENING + STRIP - 1) / STRIP;
+    const Division place = divide_index(get_group_id(0), strips);
     const long line = place.quotient;
-    const long first = coarse_first * COARSENING + place.remainder * TILE;
+    const long first = coarse_first * COARSENING + place.remainder * STRIP;
     const Stretch stretch = stretch_from(PASS(in), total_rows, padded, trials, absent, line, first - HALO);
     global const float* gain = &IN_FRAMES(gains, first / SEGMENT, line * WIDTHS);
     const int self = get_local_id(0);
 
     const float2 before = standard_at(PASS(running), line, first - 1);
     const float2 early = standard_at(PASS(running), line, first);
-    const float2 late = standard_at(PASS(running), line, first + TILE / 2);
-    const float2 after = standard_at(PASS(running), line, first + TILE);
+    const float2 late = standard_at(PASS(running), line, first + STRIP / 2);
+    const float2 after = standard_at(PASS(running), line, first + STRIP);
 #pragma unroll 17
     for (int i = self; i < STARTS; i += SEARCH_GROUP) {
-        const float2 standard = i < HALO ? before : i < HALO + TILE / 2 ? early : i < HALO + TILE ? late : after;
+        const float2 standard = i < HALO ? before : i < HALO + STRIP / 2 ? early : i < HALO + STRIP ? late : after;
         buffers[0][i] = or_zero(standardised(stretch, i, standard));
     }
     for (int i = self; i < 2 * HALO; i += SEARCH_GROUP) buffers[0][STARTS + i] = buffers[1][STARTS + i] = 0;
@@ -128,9 +136,9 @@ kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse)
             }
         }
         if (length != COARSENING) continue;
-        for (int i = self; i < TILE / COARSENING; i += SEARCH_GROUP) {
+        for (int i = self; i < STRIP / COARSENING; i += SEARCH_GROUP) {
             const float sum = sums[HALO + i * COARSENING];
-            const float2 standard = i < TILE / 2 / COARSENING ? early : late;
+            const float2 standard = i < STRIP / 2 / COARSENING ? early : late;
             const long row = first / COARSENING + i;
             bool present = sum != 0;
             for (int j = 0; j < COARSENING && !present; ++j)
@@ -151,8 +159,8 @@ kernel void search_boxcars(SERIES, VIEW(const float, gains), VIEW(float, coarse)
     }
 }
 
-// One work-item raises the cutoff until the bins from it upwards fit in `capacity`. Whole bins go, so that what is kept
-// does not depend on the order of finding.
+// One work-item raises the cutoff until the bins from it upwards fit in `capacity`. Only whole bins are dropped, so
+// that what is kept does not depend on the order in which it was found.
 kernel void raise_cutoff(global Tally* tally, uint capacity) {
     tally->kept_before = tally->kept;
     tally->kept = 0;
@@ -165,19 +173,22 @@ kernel void raise_cutoff(global Tally* tally, uint capacity) {
     tally->cutoff = bin;
 }
 
-// Fills `kept` with what passes the cutoff, of `kept_before` and of the tiles. Each line has `tiles` from row `first`.
+// Fills `kept` with the detections that pass the cutoff: those of earlier blocks in `kept_before`, and those that this
+// block's strips have found. Each series has `strips` of them, from row `first` on.
 kernel void keep_detections(global Tally* tally, global const Detection* kept_before, global Detection* kept,
-                            global const uint* occupied, global const uint* found, long lines, long tiles, long first) {
+                            global const uint* occupied, global const uint* found, long lines, long strips,
+                            long first) {
     for (long i = get_global_id(0); i < tally->kept_before; i += get_global_size(0)) {
         if (bin_of(kept_before[i].key) >= tally->cutoff) kept[atomic_inc(&tally->kept)] = kept_before[i];
     }
-    const long tile = get_global_id(0);
-    if (tile >= lines * tiles || !occupied[tile]) return;
-    const Division place = divide_index(tile, tiles);
+    const long strip = get_global_id(0);
+    if (strip >= lines * strips || !occupied[strip]) return;
+    const Division place = divide_index(strip, strips);
     for (int slot = 0; slot < SLOTS; ++slot) {
-        const uint key = found[tile * SLOTS + slot];
+        const uint key = found[strip * SLOTS + slot];
         if (key == 0 || bin_of(key) < tally->cutoff) continue;
-        const long centre = first + place.remainder * TILE + first_centre_of(slot) + (key >> 4 & 63);
+        const long centre =
+            first + place.remainder * STRIP + first_centre_of(slot) + ((key & KEY_LOW_MASK) >> KEY_WIDTH_BITS);
         const Detection detection = {centre, (int)place.quotient, key};
         kept[atomic_inc(&tally->kept)] = detection;
     }

@@ -15,7 +15,9 @@
 #define ORDERED(a, relation, b) verdict(wide_order(a, b) relation 0, wide_order(a, b), 0)
 #define CHOOSE(condition, a, b) (isnan(condition) ? (a) * (real)NAN : (condition) != 0 ? (a) : (b))
 
-// An infinite result is no overflow where an input was infinite, or where it is the answer, as for log(0).
+// Passes `value` on, and clears `ordinary` unless it is an ordinary value. An infinite result is reported as an
+// overflow only while `ordinary` is set: not where an input was infinite, nor where infinity is the answer, as for
+// log(0).
 real noted(real value, bool ordinary_value, bool* ordinary) {
     *ordinary = *ordinary && ordinary_value;
     return value;
@@ -33,7 +35,7 @@ real verdict(int holds, real a, real b) {
     return if_present(holds ? 1 : 0, a, b);
 }
 
-// One side may settle it though the other is missing, as in `isnan(x) || x > 3`.
+// One operand may settle a logical operator although the other is missing, as in `isnan(x) || x > 3`.
 real both(real a, real b) {
     return a == 0 || b == 0 ? 0 : if_present(1, a, b);
 }
@@ -42,7 +44,7 @@ real either(real a, real b) {
     return fabs(a) > 0 || fabs(b) > 0 ? 1 : if_present(0, a, b);
 }
 
-// With the divisor's sign, as in NumPy.
+// The remainder takes the divisor's sign, as in NumPy.
 real floored_remainder(real a, real b) {
     const real rest = fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
@@ -52,7 +54,7 @@ real2 as_complex(real a) {
     return (real2)(a, 0);
 }
 
-// Scaled, because the divisor's square may overflow where the quotient does not.
+// Both are scaled first, because the divisor's square may overflow where the quotient does not.
 real2 complex_quotient(real2 a, real2 b) {
     const real scale = fmax(fabs(b.x), fabs(b.y));
     const real2 unit = b / scale;

@@ -1,4 +1,6 @@
-// Divides spectra by their running noise level. A spectrum has PLANES planes: the power in each bin and, if 2, the
+// Divides spectra by their running noise level; see src/stages/pulsars/whiten.cpp.
+//
+// A spectrum has PLANES planes: the power in each bin and, if 2, the
 // power half-way to the next. Each has its own level, because padding and gaps make neighbouring bins alike.
 // Levels are [series][block][plane], in the unit of `series_scale`.
 
@@ -8,7 +10,7 @@ typedef real2 Bin;
 typedef real Bin;
 #endif
 
-// A power of two that brings the series near 1, so that its squares fit a float.
+// Returns a power of two that brings the spectrum near 1, so that its squares fit a float.
 real series_scale(global const Bin* spectrum, long bins) {
     const Bin size = fmax(fabs(spectrum[bins / 3]), fmax(fabs(spectrum[bins / 2]), fabs(spectrum[bins - 2])));
 #if COMPLEX
@@ -19,7 +21,8 @@ real series_scale(global const Bin* spectrum, long bins) {
     return isnormal(largest) ? ldexp((real)1, -ilogb(largest)) : 1;
 }
 
-// The last bin has no next, and takes the step from the one before.
+// Plane 1 is the interbin power, half the squared difference of two neighbouring bins. The last bin has no next one,
+// and uses the one before it instead.
 float power_at(global const Bin* spectrum, long bins, long bin, int plane, real scale) {
 #if COMPLEX
     real2 value = spectrum[bin] * scale;
@@ -32,14 +35,15 @@ float power_at(global const Bin* spectrum, long bins, long bin, int plane, real 
 
 // A GPU holds its share of a block in registers; a CPU's one work-item holds all of it.
 #if LANES == 1
-#define HELD local
-#define FOR_EACH_HELD(i) for (int i = 0; i < count; ++i)
+#define BLOCK_MEMORY local
+#define FOR_EACH_OWN_BIN(i) for (int i = 0; i < count; ++i)
 #else
-#define HELD private
-#define FOR_EACH_HELD(i) _Pragma("unroll") for (int i = 0; i < EACH; ++i)
+#define BLOCK_MEMORY private
+#define FOR_EACH_OWN_BIN(i) _Pragma("unroll") for (int i = 0; i < EACH; ++i)
 #endif
 
-// Sums over the work-group, in a fixed order. Successive counts alternate `turn`, which saves a barrier.
+// Sums a count over the work-group. Successive calls must alternate between an odd and an even `turn`: they then use
+// different halves of `shared`, which saves a barrier.
 uint lanes_count(uint own, local uint4* shared, int turn) {
 #if LANES == 1
     return own;
@@ -53,7 +57,7 @@ uint lanes_count(uint own, local uint4* shared, int turn) {
 #endif
 }
 
-// Only the first lane gets this one.
+// Sums over the work-group, in a fixed order. Only the first work-item gets the result.
 float4 lanes_sum(float4 own, local float4* shared) {
 #if LANES > 1
     shared[get_local_id(0)] = own;
@@ -63,23 +67,24 @@ float4 lanes_sum(float4 own, local float4* shared) {
     return own;
 }
 
-// Floats that are not negative sort as their bits do, with NaN last. A key has the top 15 bits of a bin's power in each
-// plane, and the counts and medians of both planes share a word in the same way.
+// The median is found by bisection on the bits of the powers, since floats that are not negative sort as their bits do,
+// with NaN last. A key packs the top 15 bits of a bin's power in each plane into the two halves of one word. Counts and
+// medians are packed in the same way, so that each instruction serves both planes.
 #define BOTH_PLANES 0x10001u
 #define KEY_OF_INFINITY 0x7F80u
 
-uint count_below(HELD const uint* keys, int count, uint limits) {
+uint count_below(BLOCK_MEMORY const uint* keys, int count, uint limits) {
     const uint highest = limits + 0x7FFF * BOTH_PLANES;
     uint below = 0;
-    FOR_EACH_HELD(i) below += (highest - keys[i]) >> 15 & BOTH_PLANES;
+    FOR_EACH_OWN_BIN(i) below += (highest - keys[i]) >> 15 & BOTH_PLANES;
     return below;
 }
 
 // One work-group for each block of each series. The level is the mean of the powers below `clip` times their median.
 kernel void whiten_measure(global const Bin* spectra, long offset, long bins, global const long* edges, long blocks,
                            float clip, float gain, global float* levels) {
-    HELD float2 powers[EACH];
-    HELD uint keys[EACH];
+    BLOCK_MEMORY float2 powers[EACH];
+    BLOCK_MEMORY uint keys[EACH];
     local uint4 counts[LANES / 2 + 1];
     local float4 sums[LANES];
     const Division place = divide_index(get_group_id(0), blocks);
@@ -88,7 +93,7 @@ kernel void whiten_measure(global const Bin* spectra, long offset, long bins, gl
     const int count = edges[place.remainder + 1] - first;
     const real scale = series_scale(spectrum, bins);
 
-    FOR_EACH_HELD(i) {
+    FOR_EACH_OWN_BIN(i) {
         const int index = i * LANES + get_local_id(0);
         const long bin = first + min(index, count - 1);
         const float2 power =
@@ -97,7 +102,7 @@ kernel void whiten_measure(global const Bin* spectra, long offset, long bins, gl
         keys[i] = (as_uint(powers[i].x) >> 16 & 0x7FFF) | (as_uint(powers[i].y) & 0x7FFF0000);
     }
     const uint valid = lanes_count(count_below(keys, count, KEY_OF_INFINITY * BOTH_PLANES), counts, 1);
-    // The median to 7 bits, which is plenty for a clipping level.
+    // This finds the exponent of the median and 7 bits of its mantissa, which is plenty for a clipping level.
     uint median = 0;
     for (int bit = 14; bit >= 0; --bit) {
         const uint below = lanes_count(count_below(keys, count, median | BOTH_PLANES << bit), counts, bit);
@@ -106,7 +111,7 @@ kernel void whiten_measure(global const Bin* spectra, long offset, long bins, gl
     median += BOTH_PLANES;
     const float2 limit = clip * (float2)(as_float(median << 16), as_float(median & 0xFFFF0000));
     float4 kept = 0;
-    FOR_EACH_HELD(i) {
+    FOR_EACH_OWN_BIN(i) {
         kept.xz += powers[i].x < limit.x ? (float2)(powers[i].x, 1) : (float2)0;
         kept.yw += powers[i].y < limit.y ? (float2)(powers[i].y, 1) : (float2)0;
     }
@@ -117,9 +122,10 @@ kernel void whiten_measure(global const Bin* spectra, long offset, long bins, gl
     if (PLANES == 2) levels[1] = kept.y > 0 ? gain * kept.y / kept.w : NAN;
 }
 
-// A level from few bins is itself noisy, which gives the ratio a long tail: (1 + ratio / k)^-k, for a level as good as
-// the mean of k powers. This returns the exponential power that is as rare, as far as 60; from there on, where nothing
-// is in doubt, it stays in proportion to the ratio.
+// A level from few bins is itself noisy. If it is as good as the mean of k powers, then noise passes a given ratio with
+// the chance (1 + ratio / k)^-k, which is far more often than e^-ratio. This returns the power that would be as rare
+// with an exact level, so that significances hold. Noise never reaches a power of 60, so from there on the result stays
+// in proportion to the ratio, and bright signals keep their relative strengths. A small ratio takes a faster series.
 float calibrated(float ratio, float k) {
     const float u = ratio / k;
     if (u < 0.06f) return ratio * (1 - u * (0.5f - u * (1.0f / 3 - u * (0.25f - u * 0.2f))));
@@ -168,7 +174,8 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
 
     const float span = fmax(stretch.high_centre - stretch.low_centre, 1.0f);
     const float low_bin = stretch.first + stretch.low_centre;
-    // Where the centres are far apart in proportion, a power law joins them; that is the shape of red noise.
+    // Between two centres whose frequencies differ by more than 5 %, the level follows a power law, as red noise does.
+    // Between closer ones a straight line is as good, and cheaper.
     const bool steep = span > 0.05f * low_bin;
     const float log_span = steep ? log2(1 + span / low_bin) : 1;
     float low[PLANES];
@@ -187,6 +194,8 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
         const long bin = stretch.first + i;
         const float distance = i - stretch.low_centre;
         const float along = steep ? log2(1 + distance / low_bin) / log_span : distance / span;
+        // Clipping costs the level some precision, so it is taken to be as good as the mean of three quarters of a
+        // block.
         const float k = 0.75f * mix(stretch.low_width, stretch.high_width, clamp(along, 0.0f, 1.0f));
         for (int plane = 0; plane < PLANES; ++plane) {
             const long entry = bin * PLANES + plane;
@@ -202,7 +211,8 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
     }
 }
 
-// One work-item for each series: the geometric mean of up to 64 levels from the later half of its blocks.
+// A work-item finds the white noise of one series. It takes the geometric mean of up to 64 levels from the later half
+// of the blocks, where red noise is weakest.
 kernel void whiten_noise(global const Bin* spectra, long offset, long bins, long blocks, global const float* levels,
                          long series_count, float samples, global float* noise, long noise_offset) {
     const long series = get_global_id(0);

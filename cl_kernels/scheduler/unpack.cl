@@ -1,13 +1,13 @@
-// Stored samples to `real`. BITS, SIGNED and FLOATING describe one stored number; with COMPLEX two make a sample, and
-// with LEVELS a code is looked up. `counters` holds the count of missing samples (low word, high word), then a flag
-// for overflow.
+// Converts stored samples to `real`. BITS, SIGNED and FLOATING describe one stored number; with COMPLEX two make a
+// sample, and with LEVELS a code is looked up. `counters` holds the count of missing samples (low word, high word),
+// then a flag for overflow.
 
 #if COMPLEX
 #define ELEMENT real2
 #else
 #define ELEMENT real
 #endif
-#include "tile.cl"
+#include "transpose.cl"
 
 // A stored float64 as a float, rounded to nearest, for devices that have no doubles.
 float narrowed(ulong bits, global uint* counters) {
@@ -43,7 +43,7 @@ real stored_number(global const uchar* raw, long index, global const float* leve
 #endif
 }
 
-// Adds 1 to `missing` where the sample is.
+// Returns one sample, and adds 1 to `missing` if it is missing.
 ELEMENT stored_sample(global const uchar* raw, long index, global const float* levels, global uint* counters,
                       uint* missing) {
 #if COMPLEX
@@ -90,18 +90,19 @@ kernel void unpack_frames(UNPACK_ARGUMENTS) {
 }
 
 kernel void unpack_series(UNPACK_ARGUMENTS) {
-    local ELEMENT slots[TILE_SLOTS];
-    const Tile tile = this_tile(columns, log_width);
+    local ELEMENT slots[SUBMATRIX_SLOTS];
+    const Submatrix submatrix = own_submatrix(columns, log_width);
     uint missing = 0;
 #if ON_CPU
-    const int height = (int)min(rows - tile.first_row, 1L << tile.log_height);
-    const int width = (int)min(columns - tile.first_column, 1L << log_width);
+    const int height = (int)min(rows - submatrix.first_row, 1L << submatrix.log_height);
+    const int width = (int)min(columns - submatrix.first_column, 1L << log_width);
     const bool dense = raw_pol == channels && raw_beam == pols * channels;
     // A run is the columns that are neighbours in the raw block too.
     for (int done = 0, run = 0; done < width; done += run) {
-        const long column = tile.first_column + done;
+        const long column = submatrix.first_column + done;
         run = dense ? width : (int)min(channels - column % channels, (long)(width - done));
-        const long start = first + tile.first_row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
+        const long start =
+            first + submatrix.first_row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
         for (long row = 0; row < height; ++row) {
             local ELEMENT* line = slots + (row << log_width) + done;
             for (int i = 0; i < run; ++i)
@@ -109,38 +110,38 @@ kernel void unpack_series(UNPACK_ARGUMENTS) {
         }
     }
 #else
-    if (log_width <= 8) {
+    if (1 << log_width <= TRANSPOSE_GROUP) {
         // A work-item stays in one column, so its loads are independent and evenly spaced.
-        const long column = tile.first_column + (get_local_id(0) & ((1 << log_width) - 1));
-        const long row = tile.first_row + (get_local_id(0) >> log_width);
-        const int rows_apart = 256 >> log_width;
-        const int rows_left = column < columns ? (int)min(rows - row, (long)TILE_SIZE) : 0;
+        const long column = submatrix.first_column + (get_local_id(0) & ((1 << log_width) - 1));
+        const long row = submatrix.first_row + (get_local_id(0) >> log_width);
+        const int rows_apart = TRANSPOSE_GROUP >> log_width;
+        const int rows_left = column < columns ? (int)min(rows - row, (long)SUBMATRIX_SIZE) : 0;
         const long start = first + row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
 #define SAMPLE(part) stored_sample(raw, start + (part) * (rows_apart * raw_row), levels, counters, &missing)
-#define SLOT(part) slots[tile_slot(tile, (part)*256 + get_local_id(0))]
-        if (rows_left > (TILE_SIZE / 256 - 1) * rows_apart) {
-            // With no test between them, all the loads are in flight at once.
-            ELEMENT held[TILE_SIZE / 256];
+#define SLOT(part) slots[submatrix_slot(submatrix, (part)*TRANSPOSE_GROUP + get_local_id(0))]
+        if (rows_left > (SUBMATRIX_SIZE / TRANSPOSE_GROUP - 1) * rows_apart) {
+            // No test lies between these loads, so they can all be in flight at once.
+            ELEMENT held[SUBMATRIX_SIZE / TRANSPOSE_GROUP];
 #pragma unroll
-            for (int part = 0; part < TILE_SIZE / 256; ++part) held[part] = SAMPLE(part);
+            for (int part = 0; part < SUBMATRIX_SIZE / TRANSPOSE_GROUP; ++part) held[part] = SAMPLE(part);
 #pragma unroll
-            for (int part = 0; part < TILE_SIZE / 256; ++part) SLOT(part) = held[part];
+            for (int part = 0; part < SUBMATRIX_SIZE / TRANSPOSE_GROUP; ++part) SLOT(part) = held[part];
         } else {
             for (int part = 0; part * rows_apart < rows_left; ++part) SLOT(part) = SAMPLE(part);
         }
     } else {
-        for (int i = get_local_id(0); i < TILE_SIZE; i += 256) {
-            const long row = tile.first_row + (i >> log_width);
-            const long column = tile.first_column + (i & ((1 << log_width) - 1));
+        for (int i = get_local_id(0); i < SUBMATRIX_SIZE; i += TRANSPOSE_GROUP) {
+            const long row = submatrix.first_row + (i >> log_width);
+            const long column = submatrix.first_column + (i & ((1 << log_width) - 1));
             if (row >= rows || column >= columns) continue;
             const long index = first + row * raw_row + raw_column(column, raw_beam, raw_pol, pols, channels);
-            slots[tile_slot(tile, i)] = stored_sample(raw, index, levels, counters, &missing);
+            slots[submatrix_slot(submatrix, i)] = stored_sample(raw, index, levels, counters, &missing);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     count_missing(counters, missing, counted);
-    store_tile_transposed(tile, slots, out + out_offset, pitch, rows, columns);
+    store_transposed(submatrix, slots, out + out_offset, pitch, rows, columns);
 }
 
 // Fills a box of rows, beams, pols and channels with NaN, in a stream of `all_pols` by `all_channels`.

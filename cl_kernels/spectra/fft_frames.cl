@@ -1,12 +1,13 @@
-// Prepares windows for a library's transform: their means, then the frames.
+// Prepares windows for a library's FFT. The first two kernels find each window's mean. The last copies the windows into
+// the library's input, filling gaps, removing the mean and applying the taper.
 
 #include "fft_windows.cl"
 
-#define GROUP 256
-
 // A sum whose rounding errors are gathered in `low`, and how many terms it has.
 typedef WindowMean Total;
+STATIC_ASSERT(sizeof(Total) <= MEAN_BYTES, host_makes_room_for_a_mean);
 
+// Adds `high + low` by Knuth's two-sum, which recovers the rounding error of the addition exactly.
 Total plus(Total total, sample high, sample low, int present) {
     const sample sum = total.high + high;
     const sample taken = sum - total.high;
@@ -16,14 +17,14 @@ Total plus(Total total, sample high, sample low, int present) {
     return total;
 }
 
-// The total of `team` neighbouring work-items, for the first of them.
-Total team_total(Total total, int team, local Total* shared) {
+// Joins the totals of `sharers` neighbouring work-items. Only the first of them gets the result.
+Total joined_total(Total total, int sharers, local Total* shared) {
 #if !ON_CPU
     const int item = get_local_id(0);
-    for (int distance = team / 2; distance > 0; distance /= 2) {
-        if ((item & (team - 1)) < 2 * distance) shared[item] = total;
+    for (int distance = sharers / 2; distance > 0; distance /= 2) {
+        if ((item & (sharers - 1)) < 2 * distance) shared[item] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if ((item & (team - 1)) < distance) {
+        if ((item & (sharers - 1)) < distance) {
             const Total other = shared[item + distance];
             total = plus(total, other.high, other.low, other.present);
         }
@@ -42,25 +43,25 @@ WindowMean mean_of(Total total) {
     return mean;
 }
 
-// A team sums one segment of one window. Where that is the whole window it gives the mean at once.
-kernel void sum_segments(WINDOW_PARAMETERS, int segments, int segment_samples, int team, global Total* totals,
+// Each `sharers` work-items sum one segment of one window. Where that is the whole window, they give its mean at once.
+kernel void sum_segments(WINDOW_PARAMETERS, int segments, int segment_samples, int sharers, global Total* totals,
                          global WindowMean* means) {
     local Total shared[GROUP];
-    const int job = (int)get_global_id(0) / team;
-    const int member = get_local_id(0) & (team - 1);
+    const int job = (int)get_global_id(0) / sharers;
+    const int item = get_local_id(0) & (sharers - 1);
     const int window = job / segments;
     const long start = window < windows ? WINDOW_START(window) : -1;
     const int first = job % segments * segment_samples;
     const int end = start < 0 ? 0 : min(first + segment_samples, samples);
     Total total = {0};
 #pragma unroll 4
-    for (int i = first + member; i < end; i += team) {
+    for (int i = first + item; i < end; i += sharers) {
         const sample value = LOAD_SAMPLE(input, start + i);
         const bool present = IS_PRESENT(value);
         total = plus(total, present ? value : (sample)0, 0, present);
     }
-    total = team_total(total, team, shared);
-    if (member != 0 || window >= windows) return;
+    total = joined_total(total, sharers, shared);
+    if (item != 0 || window >= windows) return;
     if (segments == 1) {
         means[window] = mean_of(total);
     } else {
@@ -68,35 +69,36 @@ kernel void sum_segments(WINDOW_PARAMETERS, int segments, int segment_samples, i
     }
 }
 
-kernel void join_segments(global const Total* totals, int windows, int segments, int team, global WindowMean* means) {
+kernel void join_segments(global const Total* totals, int windows, int segments, int sharers,
+                          global WindowMean* means) {
     local Total shared[GROUP];
-    const int window = (int)get_global_id(0) / team;
-    const int member = get_local_id(0) & (team - 1);
+    const int window = (int)get_global_id(0) / sharers;
+    const int item = get_local_id(0) & (sharers - 1);
     Total total = {0};
-    for (int i = member; i < segments && window < windows; i += team) {
+    for (int i = item; i < segments && window < windows; i += sharers) {
         const Total part = totals[window * segments + i];
         total = plus(total, part.high, part.low, part.present);
     }
-    total = team_total(total, team, shared);
-    if (member == 0 && window < windows) means[window] = mean_of(total);
+    total = joined_total(total, sharers, shared);
+    if (item == 0 && window < windows) means[window] = mean_of(total);
 }
 
-// A work-item writes four points of window get_global_id(1). The taper is a - b cos(x) + c cos(2 x).
+// A work-item writes POINTS_EACH points of window get_global_id(1). The taper is a - b cos(x) + c cos(2 x).
 kernel void frame_windows(WINDOW_PARAMETERS, global const WindowMean* means, int remove_mean, real a, real b, real c,
                           int points, int as_complex, global real* frames) {
     const int window = get_global_id(1);
     if (window >= windows) return;
     const long start = WINDOW_START(window);
     const WindowMean mean = means[window];
-    const int first = 4 * get_group_id(0) * get_local_size(0) + get_local_id(0);
-    sample values[4];
+    const int first = POINTS_EACH * get_group_id(0) * get_local_size(0) + get_local_id(0);
+    sample values[POINTS_EACH];
 #pragma unroll
-    for (int j = 0; j < 4; ++j) {
+    for (int j = 0; j < POINTS_EACH; ++j) {
         const int i = first + j * get_local_size(0);
         values[j] = i < samples && start >= 0 ? LOAD_SAMPLE(input, start + i) : (sample)NAN;
     }
 #pragma unroll
-    for (int j = 0; j < 4; ++j) {
+    for (int j = 0; j < POINTS_EACH; ++j) {
         const int i = first + j * get_local_size(0);
         if (i >= points) return;
         sample value = 0;

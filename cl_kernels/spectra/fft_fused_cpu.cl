@@ -4,6 +4,8 @@
 #include "fft_windows.cl"
 #include "lanes.cl"
 
+STATIC_ASSERT(LANES == HOST_LANES, host_sizes_the_workspace_for_these_vectors);
+
 #define INLINE __attribute__((always_inline))
 
 typedef struct {
@@ -47,8 +49,8 @@ INLINE void load_lanes(float8* rows, global const float* input, const long* star
     transpose_lanes(rows);
 }
 
-// Brings in half of each sample, the scale that `add_power` wants, less a `level` near their mean. A lane that is not
-// `wanted` is all missing. Returns whether all are present.
+// Loads each lane's window into `values`. The samples are halved, which is the scale that `add_power` needs, and a
+// `level` near their mean is subtracted. A lane that is not `wanted` is all missing. Returns whether no sample is.
 INLINE bool load_windows(global float8* values, global const float* input, const long* starts, int8 wanted, int samples,
                          float8* level) {
     float8 rows[LANES];
@@ -68,7 +70,7 @@ INLINE bool load_windows(global float8* values, global const float* input, const
     return all(is_present(sum));
 }
 
-// The mean of the values present, less `estimate`.
+// Returns how far the mean of the values that are present lies above `estimate`.
 INLINE float8 mean_excess(global const float8* values, int samples, float8 estimate, int8* count) {
     float8 sum = 0;
     *count = 0;
@@ -84,7 +86,8 @@ INLINE float8 mean_excess(global const float8* values, int samples, float8 estim
     return where(*count > 0, sum / convert_float8(*count));
 }
 
-// Fills, detrends and tapers, and makes `level` the exact mean. Returns which lanes have any sample.
+// Fills the gaps, removes the mean and applies the taper, and makes `level` the exact mean. Returns which lanes have
+// any sample.
 INLINE int8 centre_windows(global float8* values, int samples, global const float* taper, int detrend, float8* level) {
     int8 count;
     const float8 estimate = mean_excess(values, samples, 0, &count);
@@ -97,8 +100,8 @@ INLINE int8 centre_windows(global float8* values, int samples, global const floa
     return count > 0;
 }
 
-// Two levels of decimation in frequency on four points, `apart` from each other. The roots are `roots[angle]` and its
-// powers, or 1 if `roots` is null.
+// A radix-4 butterfly, which does two levels of decimation in frequency on four points, `apart` from each other. The
+// roots are `roots[angle]` and its powers, or 1 if `roots` is null.
 INLINE void butterfly(global Point* point, int apart, global const float2* roots, int angle) {
     const Point even_sum = sum_of(point[0], point[2 * apart]);
     const Point even_difference = difference_of(point[0], point[2 * apart]);

@@ -1,12 +1,9 @@
-// Around a library's inverse transform. A work-item owns one point of window get_global_id(1).
+// The steps before and after a library's inverse FFT. A work-item owns one point of window get_global_id(1).
 
 #include "fft_windows.cl"
 
-// What `order` says of the input.
-#define AS_NUMPY 0
-#define RISING 1
-#define HALF_OF_REAL 2
-
+// `order` tells how the bins of the input lie: as in NumPy, RISING from the most negative frequency, or as the
+// HALF_OF_REAL spectrum from 0 Hz up.
 kernel void load_spectra(WINDOW_PARAMETERS, int order, int points, global real2* frames) {
     const int point = get_global_id(0);
     const int window = get_global_id(1);

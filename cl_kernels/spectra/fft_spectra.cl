@@ -1,16 +1,11 @@
-// Turns what a library gave into spectra or their power. A work-item owns a bin and its mirror image, `bins - 1 - bin`,
-// of run get_global_id(1).
+// Turns the output of a library's FFT into spectra or their power. A work-item owns a bin and its mirror image, `bins -
+// 1 - bin`, of run get_global_id(1).
 
 #include "fft_windows.cl"
 
 #define SPECTRA_PARAMETERS                                                                                  \
     global const real2 *spectra, global const WindowMean *means, int runs, int pitch, int points, int bins, \
         int paired, int zero_frequency
-
-// What `zero_frequency` says of that bin.
-#define AS_TRANSFORMED 0
-#define EXACTLY_ZERO 1
-#define FROM_MEAN 2
 
 typedef struct {
     real2 own;
@@ -39,6 +34,7 @@ BinPair bin_pair(global const real2* spectrum, int bin, int bins, int paired, re
     return pair;
 }
 
+// The bin at 0 Hz is left AS_TRANSFORMED, or is restored FROM_MEAN where that was taken out, or else is exactly zero.
 BinPair with_zero_frequency(BinPair pair, int bin, int bins, int points, int zero_frequency, WindowMean mean) {
     if (zero_frequency == AS_TRANSFORMED) return pair;
     const int place = COMPLEX ? bins / 2 : 0;

@@ -1,4 +1,5 @@
-// The windows of a transform, as Transform::for_each_batch describes them. The input is STORED, and COMPLEX or not.
+// Finds the windows of a transform, as WindowGrid in src/stages/spectra/transform.h describes them. The input's numbers
+// have the type STORED, and with COMPLEX two of them make a sample.
 
 #include "complex.cl"
 
@@ -28,7 +29,7 @@ typedef struct {
 #define WINDOW_START(window) \
     window_start(window, input_offset, first_run, outer, inner, outer_stride, inner_stride, step, run, last_run)
 
-// Negative for a window that only fills up the last run.
+// Returns the index of a window's first sample, or -1 for a window that does not exist and only fills up the last run.
 long window_start(int window, long offset, long first_run, long outer, long inner, long outer_stride, long inner_stride,
                   long step, int run, int last_run) {
     const Division place = divide_index(first_run + window / run, inner);
@@ -36,7 +37,8 @@ long window_start(int window, long offset, long first_run, long outer, long inne
     return offset + place.quotient * outer_stride + place.remainder * inner_stride + window % run * step;
 }
 
-// Finite samples gave a result that is not: it must not pass for a missing one.
+// For a result that was made from finite samples. If it has overflowed, that is reported, and it becomes infinite so
+// that it is not taken for a missing value.
 real checked(real value, global uint* overflow, long overflow_slot) {
     if (isfinite(value)) return value;
     report_overflow(overflow, overflow_slot);

@@ -1,5 +1,5 @@
 // The filter of a polyphase filterbank (Price 2021, "Spectrometers and polyphase filterbanks in radio astronomy").
-// The input is STORED, and COMPLEX or not.
+// The input's numbers have the type STORED, and with COMPLEX two of them make a sample.
 
 #include "fft_windows.cl"
 
@@ -14,7 +14,7 @@ kernel void pfb_coefficients(long length, int taps, real width, real a, real b, 
     coefficients[n] = sinc * (a - b * cosine + c * (2 * cosine * cosine - 1));
 }
 
-// What stands in for a missing sample: the mean of its window, from those of the window's taps.
+// A missing sample is replaced by the mean of its window, which this works out from the means of the window's taps.
 sample window_mean(global const STORED* means, long first, int taps) {
     sample total = 0;
     int present = 0;

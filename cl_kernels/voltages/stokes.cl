@@ -1,5 +1,6 @@
-// Detects [outer][2][inner] voltages, COMPLEX or not, as [outer][products][inner]. A work-item owns one pair A, B.
-// Each product is the sum of |A|^2, |B|^2, Re(A* B) and Im(A* B), times its four `factors`.
+// Stokes parameters and coherency products. It detects [outer][2][inner] voltages, complex if COMPLEX is set, as
+// [outer][products][inner]. A work-item owns one pair A, B. Each product is the sum of |A|^2, |B|^2, Re(A* B) and Im(A*
+// B), times its four `factors`.
 
 #include "fft_windows.cl"
 
@@ -17,7 +18,7 @@ kernel void stokes(global const real* input, long input_offset, long outer, long
     for (int i = 0; i < products; ++i) {
         const float4 f = factors[i];
         const real value = f.x * squared_magnitude(a) + f.y * squared_magnitude(b) + f.z * mixed.x + f.w * mixed.y;
-        // Half of a pair says nothing of a product that needs both.
+        // A product is missing if it uses a voltage that is missing, and is kept if it needs only the other one.
         const bool crossed = f.z != 0 || f.w != 0;
         const bool lacking =
             (!IS_PRESENT(given_a) && (crossed || f.x != 0)) || (!IS_PRESENT(given_b) && (crossed || f.y != 0));

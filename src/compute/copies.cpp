@@ -5,9 +5,20 @@
 namespace skymill {
 namespace {
 
+/// A work-group transposes a submatrix of this size, which leaves room for several groups in a GPU's local memory.
+constexpr Count submatrix_bytes = 16384;
+constexpr Count transpose_group = 256;
+/// `move_to_front` gives each work-group runs of this many elements.
+constexpr Count moved_run = 2048;
+constexpr Count move_group = 256;
+
 const Kernel& copy_kernel(Device& device, Count element_bytes, const std::string& entry) {
     const char* type = element_bytes == 4 ? "uint" : element_bytes == 8 ? "uint2" : "uint4";
-    return device.kernel(ProgramSource{"copies.cl"}.define("ELEMENT", type), entry);
+    return device.kernel(with_transpose_sizes({"copies.cl"})
+                             .define("ELEMENT", type)
+                             .define("MOVED_RUN", moved_run)
+                             .define("MOVE_GROUP", move_group),
+                         entry);
 }
 
 int log2_ceil(Count value) {
@@ -31,12 +42,19 @@ void copy_box(Device& device, Count element_bytes, const Strided& from, const St
         {from.start, from.outer, from.middle, to.start, to.outer, to.middle, outer, middle, run});
 }
 
-TileGrid tile_grid(const Device& device, Count element_bytes, Count rows, Count columns) {
-    const int log_size = log2_ceil(16384 / element_bytes);
-    // Square where both sides are long; else as wide or as high as the short side needs, so no work-item idles.
+ProgramSource with_transpose_sizes(ProgramSource program) {
+    program.define("SUBMATRIX_BYTES", submatrix_bytes).define("TRANSPOSE_GROUP", transpose_group);
+    return program;
+}
+
+TransposeGrid transpose_grid(const Device& device, Count element_bytes, Count rows, Count columns) {
+    const int log_size = log2_ceil(submatrix_bytes / element_bytes);
+    // A submatrix is square where both sides of the matrix are long. Otherwise it is only as wide or as high as the
+    // short side, so that no work-item idles.
     const int log_width = std::min(log2_ceil(columns), std::max(log_size / 2, log_size - log2_ceil(rows)));
-    const Count tiles = ceil_div(columns, Count{1} << log_width) * ceil_div(rows, Count{1} << (log_size - log_width));
-    return {log_width, Grid::of_groups(tiles, device.is_cpu() ? 1 : 256)};
+    const Count submatrices =
+        ceil_div(columns, Count{1} << log_width) * ceil_div(rows, Count{1} << (log_size - log_width));
+    return {log_width, Grid::of_groups(submatrices, device.is_cpu() ? 1 : transpose_group)};
 }
 
 void transpose(Device& device, Count element_bytes, const Slice& from, Count from_pitch, const Slice& to,
@@ -44,17 +62,16 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
     if (rows == 1 || columns == 1) {
         return copy_box(device, element_bytes, {from, from_pitch, 1}, {to, 1, to_pitch}, {rows, columns, 1});
     }
-    const TileGrid tiles = tile_grid(device, element_bytes, rows, columns);
-    device.compute_queue().launch(copy_kernel(device, element_bytes, "transpose"), tiles.grid,
-                                  {from, from_pitch, to, to_pitch, rows, columns, tiles.log_width});
+    const TransposeGrid submatrices = transpose_grid(device, element_bytes, rows, columns);
+    device.compute_queue().launch(copy_kernel(device, element_bytes, "transpose"), submatrices.grid,
+                                  {from, from_pitch, to, to_pitch, rows, columns, submatrices.log_width});
 }
 
 void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept) {
-    constexpr Count moved_run = 2048;  // As in copies.cl.
     const Count owners = ceil_div(std::min(kept.first, kept.count), moved_run);
     if (owners == 0) return;
     device.compute_queue().launch(copy_kernel(device, element_bytes, "move_to_front"),
-                                  Grid::of_groups(lines * owners, device.is_cpu() ? 1 : 256),
+                                  Grid::of_groups(lines * owners, device.is_cpu() ? 1 : move_group),
                                   {buffer, pitch, owners, kept.first, kept.count});
 }
 

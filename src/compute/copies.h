@@ -23,11 +23,13 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
 /// In each of `lines` lines, `pitch` apart, moves the elements `kept` to the line's start.
 void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept);
 
-/// How tile.cl cuts a matrix: log2 of a tile's width, and one work-group for each tile.
-struct TileGrid {
+/// How transpose.cl cuts a matrix: log2 of a submatrix's width, and one work-group for each submatrix.
+struct TransposeGrid {
     int log_width = 0;
     Grid grid;
 };
-TileGrid tile_grid(const Device& device, Count element_bytes, Count rows, Count columns);
+TransposeGrid transpose_grid(const Device& device, Count element_bytes, Count rows, Count columns);
+/// `program`, with the sizes that transpose.cl needs.
+ProgramSource with_transpose_sizes(ProgramSource program);
 
 }  // namespace skymill

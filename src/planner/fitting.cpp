@@ -1,3 +1,6 @@
+// Fits a group of nodes to the memory budget. The remedies are tried in the order of their cost: a smaller block, then
+// tiles along one axis, and last a split into two passes with the streams between them stored.
+
 #include "planner/fitting.h"
 
 #include <cmath>
@@ -9,7 +12,8 @@ namespace {
 
 /// A block of a pipe spans no more than this, since its results wait for it to fill.
 constexpr double longest_pipe_block_seconds = 0.05;
-/// A pass over stored streams is tiled down to this many blocks' worth of memory even where more would fit.
+/// A pass over stored streams is tiled down to this many blocks' worth of memory even where more would fit, since one
+/// block already fills the device.
 constexpr Count ample_blocks = 16;
 
 template <typename Item>
@@ -37,7 +41,8 @@ public:
         if (graph_.reads_pipe() && !whole.sources.empty()) refuse(whole);
         if (nodes.size() == 1) refuse(whole);
 
-        // Run first the most nodes that can be tiled together; failing that, the first half.
+        // The pass has to be split. The first part is the largest set of nodes that can be tiled together or, if there
+        // is none, the first half of the nodes.
         std::vector<int> first;
         for (const Axis& axis : tile_axes(whole)) {
             const std::vector<int> tileable = tileable_nodes(whole, axis);
@@ -65,6 +70,7 @@ private:
         return fit_block(pass, memory, true) ? std::optional(pass) : std::nullopt;
     }
 
+    /// Spends memory that is left over on longer buffers, whose history then has to be moved less often.
     Pass with_slack(const Pass& tight, Count memory) const {
         Pass pass = tight;
         for (pass.slack = 4; pass.slack > 0; pass.slack /= 2) {
@@ -96,7 +102,8 @@ private:
         return best;
     }
 
-    /// Halves the block until the pass fits. Unless `least_block`, it stops where moving the history would dominate.
+    /// Halves the block until the pass fits, and returns whether it did. Unless `least_block` is set, it gives up at a
+    /// quarter of the longest history, below which moving that history would take most of the time.
     bool fit_block(Pass& pass, Count memory, bool least_block) const {
         const Count ideal = limits_.block > 0 ? std::min(limits_.block, span_of(pass)) : ideal_block(pass);
         const Count smallest = limits_.block > 0 ? ideal : least_block ? 1 : std::min(ideal, longest_window(pass) / 4);
@@ -116,7 +123,7 @@ private:
         for (const StreamId id : inputs_of(pass)) {
             const Graph::Stream& stream = graph_.stream(id);
             const double first = graph_.is_source(id) ? static_cast<double>(stream.box[time_axis].first) : 0;
-            span = std::max(span, first + static_cast<double>(stream.rows) * period_of(graph_, id));
+            span = std::max(span, first + static_cast<double>(stream.rows) * decimation_of(graph_, id));
         }
         return static_cast<Count>(std::min(span, static_cast<double>(graph_.recording().rows())));
     }
@@ -133,27 +140,27 @@ private:
             const StreamInfo& info = graph_.info(id);
             const Count tiles = info.has(pass.tile_axis) ? pass.tiles() : 1;
             const double row_bytes = static_cast<double>(info.row_bytes()) / static_cast<double>(tiles);
-            rows = std::min(rows, block_bytes / row_bytes * period_of(graph_, id));
+            rows = std::min(rows, block_bytes / row_bytes * decimation_of(graph_, id));
         }
         const Axis& time = graph_.recording().axes[time_axis];
         if (graph_.reads_pipe() && !time.unit.empty()) rows = std::min(rows, longest_pipe_block_seconds / time.step);
         return std::max<Count>(static_cast<Count>(rows), 1);
     }
 
-    /// In rows of the recording.
+    /// The longest history that any node of the pass needs, in rows of the recording.
     Count longest_window(const Pass& pass) const {
         double longest = 1;
         for (const int index : pass.nodes) {
             for (const auto& input : graph_.nodes()[index].contract.inputs) {
                 if (input.window.is_whole()) continue;
-                longest =
-                    std::max(longest, static_cast<double>(input.window.length - 1) * period_of(graph_, input.stream));
+                longest = std::max(longest,
+                                   static_cast<double>(input.window.length - 1) * decimation_of(graph_, input.stream));
             }
         }
         return static_cast<Count>(std::min(longest, 0x1p50));
     }
 
-    /// Names and lengths only.
+    /// The axes that the pass might be tiled along. Only their names and lengths are filled in.
     std::vector<Axis> tile_axes(const Pass& pass) const {
         std::vector<Axis> axes;
         for (const StreamId id : inputs_of(pass)) {

@@ -15,24 +15,24 @@ struct Pass {
     std::vector<StreamId> stores;
     std::vector<int> products;
     std::vector<int> table_nodes;
-    /// Where missing samples are counted here: for a source, the parts of the recording that no other counts.
+    /// For each source whose missing samples this pass counts, the parts of the recording that no other source counts.
     std::map<StreamId, std::vector<Box>> counted;
 
     /// Empty where the pass is not tiled.
     std::string tile_axis;
     Count tile_axis_length = 1;
     Count tile_size = 1;
-    /// In rows of the recording.
+    /// The length of a block, in rows of the recording.
     Count block = 1;
     /// Buffers get this many times their history as spare room, so that the history is moved less often.
     Count slack = 0;
 
-    /// Rows that a stream's buffer holds, and the most that it gains at once.
-    struct Room {
+    /// How many rows a stream's buffer can hold, and the most that are added to it at once.
+    struct BufferSize {
         Count capacity = 1;
         Count block_rows = 1;
     };
-    std::map<StreamId, Room> rooms;
+    std::map<StreamId, BufferSize> buffer_sizes;
     /// The most rows of work in one call, for each node.
     std::map<int, Count> call_rows;
     Count memory = 0;
@@ -42,7 +42,7 @@ struct Pass {
     Tile tile(Count index) const { return {tile_axis, overlap({index * tile_size, tile_size}, {0, tile_axis_length})}; }
 };
 
-/// Raw blocks on the device at once: one arrives while the other is unpacked.
+/// Two raw blocks are on the device at once, so that one can arrive while the other is unpacked.
 inline constexpr int staged_blocks = 2;
 
 StreamInfo cut_to_tile(const StreamInfo& info, const Tile& tile);
@@ -58,10 +58,10 @@ inline Count series_pitch(Count capacity) {
     return capacity < 256 ? capacity : round_up(capacity, 32);
 }
 
-/// Rows of the recording for each row of a stream; huge where its rows are not times.
-double period_of(const Graph& graph, StreamId id);
+/// How many rows of the recording go by for each row of a stream. It is huge where the rows are not times.
+double decimation_of(const Graph& graph, StreamId id);
 
-/// Works out the rooms, the calls and the memory from the pass's block and tile.
+/// Works out the sizes of the buffers and the calls, and so the memory, from the pass's block and tile.
 void size_pass(const Graph& graph, Pass& pass);
 
 }  // namespace skymill

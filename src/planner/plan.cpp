@@ -36,14 +36,15 @@ bool waits_for(const Graph& graph, const Contract& contract, const Contract::Inp
     return graph.stream(input.stream).rows > 1 || std::ranges::any_of(contract.inputs, streams_along);
 }
 
-/// The nodes that can run together, in the order that they must, and the streams that are stored between them.
-struct Phases {
-    std::vector<std::vector<int>> groups;
+/// The groups of nodes that can run together, in the order in which they must run, and the streams that are stored
+/// between them. Each group becomes one pass, or several if it does not fit the memory.
+struct PassGroups {
+    std::vector<std::vector<int>> nodes;
     std::set<StreamId> stored;
 };
 
-Phases find_phases(const Graph& graph, const std::vector<int>& nodes) {
-    Phases phases;
+PassGroups find_pass_groups(const Graph& graph, const std::vector<int>& nodes) {
+    PassGroups pass_groups;
     std::map<int, int> level_of{{-1, 0}};
     std::map<int, std::set<int>> levels;
     for (const int index : nodes) {
@@ -53,24 +54,24 @@ Phases find_phases(const Graph& graph, const std::vector<int>& nodes) {
             level = std::max(level, level_of[graph.producer_index(table)] + 1);
         for (const auto& input : contract.inputs) {
             const bool waits = waits_for(graph, contract, input);
-            if (waits) phases.stored.insert(input.stream);
+            if (waits) pass_groups.stored.insert(input.stream);
             level = std::max(level, level_of[graph.stream(input.stream).producer] + (waits ? 1 : 0));
         }
         level_of[index] = level;
         levels[level].insert(index);
     }
     for (auto& [level, members] : levels) {
-        // What an earlier level made and did not store is made again.
+        // A stream that an earlier level made and did not store has to be made again, so its producer joins this level.
         for (auto index = members.rbegin(); index != members.rend(); ++index) {
             for (const auto& input : graph.nodes()[*index].contract.inputs) {
-                if (graph.is_source(input.stream) || phases.stored.contains(input.stream)) continue;
+                if (graph.is_source(input.stream) || pass_groups.stored.contains(input.stream)) continue;
                 members.insert(graph.stream(input.stream).producer);
             }
         }
         for (auto& group : connected_groups(graph, {members.begin(), members.end()}))
-            phases.groups.push_back(std::move(group));
+            pass_groups.nodes.push_back(std::move(group));
     }
-    return phases;
+    return pass_groups;
 }
 
 /// Crops may overlap, and passes may read the same samples, so each sample is counted by the first source that has it.
@@ -78,7 +79,8 @@ void assign_counting(Plan& plan) {
     const Graph& graph = plan.graph();
     std::vector<Box> earlier;
     for (Pass& pass : plan.passes) {
-        // A source comes before those that lie within it, since counting all of one costs nothing.
+        // Larger sources go first. Counting a whole source comes free with its unpacking, whereas counting a part of
+        // one takes a launch of its own.
         std::vector<StreamId> sources = pass.sources;
         std::ranges::stable_sort(sources, std::ranges::greater(), [&](StreamId id) {
             return std::pair(graph.info(id).row_size(), graph.stream(id).rows);
@@ -92,7 +94,8 @@ void assign_counting(Plan& plan) {
     }
 }
 
-/// Gives each duty to the first pass that can do it: writing a product, storing a stream, making a table.
+/// A node may run in several passes. Only the first of them writes its products, stores its streams and makes its
+/// tables.
 void assign_duties(Plan& plan) {
     const Graph& graph = plan.graph();
     std::map<int, Pass*> first_run;
@@ -113,12 +116,12 @@ void assign_duties(Plan& plan) {
     }
 }
 
-/// Up to `allowance` bytes of the streams stored between phases stay on the device.
-void place_passes(Plan& plan, const Phases& phases, Count allowance) {
+/// Up to `allowance` bytes of the streams stored between the groups stay on the device.
+void place_passes(Plan& plan, const PassGroups& pass_groups, Count allowance) {
     plan.resident.clear();
     plan.passes.clear();
     Count fixed = 0;
-    for (const StreamId id : phases.stored) {
+    for (const StreamId id : pass_groups.stored) {
         const Count bytes = stored_bytes(plan.graph(), id);
         if (fixed + bytes > allowance || bytes > plan.limits.largest_buffer) continue;
         plan.resident.insert(id);
@@ -127,7 +130,7 @@ void place_passes(Plan& plan, const Phases& phases, Count allowance) {
     fixed += plan.limits.download_bytes();
     Limits left = plan.limits;
     left.memory -= fixed;
-    for (const auto& group : phases.groups) {
+    for (const auto& group : pass_groups.nodes) {
         for (Pass& pass : fit_passes(plan.graph(), group, left)) plan.passes.push_back(std::move(pass));
     }
     plan.memory = fixed + std::ranges::max(plan.passes, {}, &Pass::memory).memory;
@@ -136,7 +139,8 @@ void place_passes(Plan& plan, const Phases& phases, Count allowance) {
 }  // namespace
 
 Limits limits_for(const DeviceInfo& device, Count memory, Count block) {
-    // Memory shared with the host is the page cache's too, and a CPU works fastest on blocks that stay in its cache.
+    // A device with its own memory leaves a quarter to the driver and the libraries. One that shares the host's takes
+    // far less, to leave room for the page cache. A CPU gets small blocks, which stay in its cache.
     const Count share = device.shares_host_memory ? std::min(device.memory / 4, Count{4} << 30) : device.memory / 4 * 3;
     return {.memory = memory > 0 ? std::min(memory, device.memory) : share,
             .largest_buffer = device.largest_buffer,
@@ -155,12 +159,12 @@ Count Plan::spilled_bytes() const {
 
 Plan make_plan(const Pipeline& pipeline, const RecordingInfo& recording, const Limits& limits) {
     Plan plan{.wiring = wire(pipeline, recording), .limits = limits};
-    const Phases phases = find_phases(plan.graph(), needed_nodes(plan.wiring));
+    const PassGroups pass_groups = find_pass_groups(plan.graph(), needed_nodes(plan.wiring));
     try {
-        place_passes(plan, phases, limits.memory / 2);
+        place_passes(plan, pass_groups, limits.memory / 2);
     } catch (const Error&) {
         if (plan.resident.empty()) throw;
-        place_passes(plan, phases, 0);
+        place_passes(plan, pass_groups, 0);
     }
     assign_duties(plan);
     assign_counting(plan);

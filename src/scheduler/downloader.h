@@ -27,7 +27,7 @@ public:
 
 private:
     struct Item {
-        /// A copy, so that the compute queue need not wait for the bus.
+        /// The values are first copied on the device, so that the compute queue need not wait for the bus.
         Buffer staging;
         std::shared_ptr<PinnedPool::Block> host;
         Count bytes = 0;

@@ -12,8 +12,9 @@ PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph,
       totals_(totals),
       overflow_(std::move(overflow)),
       listener_(std::move(listener)),
-      sweep_(graph) {
-    for (const auto& [id, room] : pass.rooms) buffers_.try_emplace(id, device, graph.stream(id), tile_, room.capacity);
+      traversal_(graph) {
+    for (const auto& [id, size] : pass.buffer_sizes)
+        buffers_.try_emplace(id, device, graph.stream(id), tile_, size.capacity);
     for (const int index : pass.nodes) {
         Work work = work_for(index, {});
         device_.compute_queue().credit(graph.nodes()[index].stage, 0);
@@ -21,13 +22,13 @@ PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph,
     }
 }
 
-void PassRunner::begin(const Sweep& sweep, bool last) {
-    sweep_ = sweep;
-    last_sweep_ = last;
-    for (auto& [id, buffer] : buffers_) buffer.restart(sweep[id].first);
+void PassRunner::begin(const Traversal& traversal, bool last) {
+    traversal_ = traversal;
+    last_traversal_ = last;
+    for (auto& [id, buffer] : buffers_) buffer.restart(traversal[id].first);
     for (const int index : pass_.nodes) {
         const Graph::Node& node = graph_.nodes()[index];
-        const Count first = progress_[index].next_row = sweep.nodes[index].first;
+        const Count first = progress_[index].next_row = traversal.nodes[index].first;
         for (const StreamId id : node.outputs) {
             buffers_.at(id).restart(graph_.info(id).streamed ? first / node.contract.rows_per_output : 0);
         }
@@ -60,7 +61,7 @@ Count PassRunner::first_needed(StreamId id) const {
     Count first = unknown_length;
     for (const int index : pass_.nodes) {
         const Contract& contract = graph_.nodes()[index].contract;
-        const Range left = between(progress_.at(index).next_row, sweep_.nodes[index].end());
+        const Range left = between(progress_.at(index).next_row, traversal_.nodes[index].end());
         for (const auto& input : contract.inputs) {
             if (input.stream != id || left.empty()) continue;
             first = std::min(first, rows_read(contract, input, left, totals_[id]).first);
@@ -84,7 +85,7 @@ Count PassRunner::runnable_end(int index) const {
         if (!graph_.info(id).streamed) continue;
         end = std::min(end, (buffers_.at(id).reach(first_needed(id)) + 1) * contract.rows_per_output - 1);
     }
-    const Count last = sweep_.nodes[index].end();
+    const Count last = traversal_.nodes[index].end();
     return end >= last ? last : end - end % contract.granule;
 }
 
@@ -131,7 +132,7 @@ bool PassRunner::advance() {
             process(index, rows);
             moved = true;
         }
-        if (last_sweep_ && progress.next_row >= sweep_.nodes[index].end()) {
+        if (last_traversal_ && progress.next_row >= traversal_.nodes[index].end()) {
             finish(index);
             moved = true;
         }
@@ -141,7 +142,7 @@ bool PassRunner::advance() {
 
 bool PassRunner::done() const {
     return std::ranges::all_of(progress_, [this](const auto& entry) {
-        return last_sweep_ ? entry.second.finished : entry.second.next_row >= sweep_.nodes[entry.first].end();
+        return last_traversal_ ? entry.second.finished : entry.second.next_row >= traversal_.nodes[entry.first].end();
     });
 }
 

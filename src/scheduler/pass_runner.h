@@ -17,12 +17,12 @@ public:
                const PerGraph<Count>& totals, Buffer overflow, Listener listener);
 
     /// With `last`, each node is finished when its rows are done.
-    void begin(const Sweep& sweep, bool last);
-    /// Ends the sweep where `sweep` does, without starting again.
-    void shorten(const Sweep& sweep) { sweep_ = sweep; }
+    void begin(const Traversal& traversal, bool last);
+    /// Ends the traversal where `traversal` does, without starting again.
+    void shorten(const Traversal& traversal) { traversal_ = traversal; }
 
-    /// The rows that the input `id` still lacks in this sweep.
-    Range lacking(StreamId id) const { return between(buffers_.at(id).end(), sweep_[id].end()); }
+    /// The rows that the input `id` still lacks in this traversal.
+    Range lacking(StreamId id) const { return between(buffers_.at(id).end(), traversal_[id].end()); }
     /// As many of the next `rows` of the input `id` as there is room for. The caller fills them.
     View push(StreamId id, Count rows);
 
@@ -52,8 +52,8 @@ private:
     Listener listener_;
     std::map<StreamId, StreamBuffer> buffers_;
     std::map<int, Progress> progress_;
-    Sweep sweep_;
-    bool last_sweep_ = false;
+    Traversal traversal_;
+    bool last_traversal_ = false;
 };
 
 }  // namespace skymill

@@ -14,14 +14,14 @@ public:
 
     /// `arrival` is when the last sample that `view` needed had been read. This object must outlive `downloader`.
     void write(Downloader& downloader, int product, const View& view, const Tile& tile, double arrival);
-    /// Once the downloader has drained.
+    /// Call it only once the downloader has drained.
     std::optional<RunReport::Latency> latency() const;
 
 private:
     void note_latency(double seconds);
 
     std::map<int, StreamSink*> sinks_;
-    /// Counts in bins 1 % wide, so that an endless stream takes no more memory.
+    /// A histogram of the latencies, in bins 1 % wide, so that an endless stream takes no more memory.
     std::map<long, Count> latencies_;
     double worst_latency_ = 0;
 };

@@ -12,7 +12,7 @@
 namespace skymill {
 namespace {
 
-/// A guess at a pass's time, for the progress bar.
+/// A guess at a pass's relative time, for the progress bar. Reading the recording is the slowest kind of work.
 double weight_of(const Pass& pass) {
     return !pass.sources.empty() ? 1 : !pass.loads.empty() ? 0.25 : 0;
 }
@@ -21,7 +21,7 @@ double weight_of(const Pass& pass) {
 class PlanRunner {
 public:
     PlanRunner(Device& device, Reader& reader, const Plan& plan, OutputSink& sink, std::string spill_folder,
-               RunHooks hooks, std::unique_ptr<Feed> first_feed)
+               RunHooks hooks, std::unique_ptr<Uploader> first_uploader)
         : device_(device),
           reader_(reader),
           plan_(plan),
@@ -29,7 +29,7 @@ public:
           sink_(sink),
           spill_folder_(std::move(spill_folder)),
           hooks_(std::move(hooks)),
-          feed_(std::move(first_feed)),
+          uploader_(std::move(first_uploader)),
           totals_(count_rows(graph_, reader.info().rows())),
           unpacker_(device, reader.info().samples),
           overflow_(device.allocate(std::ssize(graph_.nodes()) * 4)),
@@ -70,18 +70,18 @@ private:
             else
                 stores_.try_emplace(id, device_, graph_.stream(id), downloader_, spill_folder_);
         }
-        const std::vector<Sweep> sweeps = sweeps_of(plan_, pass, totals_);
+        const std::vector<Traversal> traversals = traversals_of(plan_, pass, totals_);
         const std::span later(&pass + 1, plan_.passes.data() + plan_.passes.size());
         const bool reads_last = std::ranges::all_of(later, [](const Pass& other) { return other.sources.empty(); });
-        for (Count index = 0; index < pass.tiles() && !sweeps.empty(); ++index) {
+        for (Count index = 0; index < pass.tiles() && !traversals.empty(); ++index) {
             const Tile tile = pass.tile(index);
             PassRunner runner(device_, downloader_, graph_, pass, tile, totals_, overflow_,
                               [&](StreamId id, const View& view) { deliver(pass, id, view, tile); });
-            step_weight_ = weight_of(pass) / static_cast<double>(pass.tiles() * std::ssize(sweeps));
-            for (const Sweep& sweep : sweeps) {
-                runner.begin(sweep, &sweep == &sweeps.back());
-                run_sweep(pass, sweep, tile, runner,
-                          reads_last && index + 1 == pass.tiles() && &sweep == &sweeps.back());
+            step_weight_ = weight_of(pass) / static_cast<double>(pass.tiles() * std::ssize(traversals));
+            for (const Traversal& traversal : traversals) {
+                runner.begin(traversal, &traversal == &traversals.back());
+                run_traversal(pass, traversal, tile, runner,
+                              reads_last && index + 1 == pass.tiles() && &traversal == &traversals.back());
                 weight_done_ += step_weight_;
             }
         }
@@ -94,28 +94,29 @@ private:
         });
     }
 
-    void run_sweep(const Pass& pass, const Sweep& sweep, const Tile& tile, PassRunner& runner, bool reads_last) {
-        const Box box = sweep_box(graph_, pass, sweep, tile);
-        if (!feed_ && !box[time_axis].empty())
-            feed_ = std::make_unique<Feed>(device_, reader_, box, raw_block_rows(graph_, pass));
-        while (const Feed::Block* block = feed_ ? feed_->next() : nullptr) {
+    void run_traversal(const Pass& pass, const Traversal& traversal, const Tile& tile, PassRunner& runner,
+                       bool reads_last) {
+        const Box box = traversal_box(graph_, pass, traversal, tile);
+        if (!uploader_ && !box[time_axis].empty())
+            uploader_ = std::make_unique<Uploader>(device_, reader_, box, raw_block_rows(graph_, pass));
+        while (const Uploader::Block* block = uploader_ ? uploader_->next() : nullptr) {
             const Range rows = block->box[time_axis];
             arrival_ = block->arrival;
             for (const std::string& text : block->warnings) warn(text);
             if (block->cut_short) {
                 totals_ = count_rows(graph_, rows.end());
-                runner.shorten(sweeps_of(plan_, pass, totals_).front());
+                runner.shorten(traversals_of(plan_, pass, totals_).front());
             }
             while (step(pass, tile, runner, block)) {
             }
-            if (reads_last && feed_->all_requested()) reading_done();
+            if (reads_last && uploader_->all_requested()) reading_done();
             bytes_read_ += reader_.info().samples.bytes(box_size(block->box));
             show_progress(static_cast<double>(rows.end() - box[time_axis].first) /
                           static_cast<double>(box[time_axis].count));
             const auto left_behind = [&](StreamId id) { return !lacking_in(*block, runner, id).empty(); };
             if (std::ranges::any_of(pass.sources, left_behind)) stalled();
         }
-        feed_.reset();
+        uploader_.reset();
         while (step(pass, tile, runner, nullptr)) {
         }
         if (!runner.done()) stalled();
@@ -123,13 +124,13 @@ private:
     }
 
     /// The rows of `block` that the source `id` has yet to take, in the recording's indices.
-    Range lacking_in(const Feed::Block& block, const PassRunner& runner, StreamId id) const {
+    Range lacking_in(const Uploader::Block& block, const PassRunner& runner, StreamId id) const {
         const Range lacking = runner.lacking(id);
         return overlap({lacking.first + graph_.stream(id).box[time_axis].first, lacking.count}, block.box[time_axis]);
     }
 
     /// Fills the inputs as far as there is room, and gives each node a turn. False if nothing could be done.
-    bool step(const Pass& pass, const Tile& tile, PassRunner& runner, const Feed::Block* block) {
+    bool step(const Pass& pass, const Tile& tile, PassRunner& runner, const Uploader::Block* block) {
         if (hooks_.stop.stop_requested() && !graph_.reads_pipe()) throw Interrupted();
         bool moved = false;
         device_.compute_queue().credit("input", 0);
@@ -146,10 +147,11 @@ private:
         }
         for (const StreamId id : pass.loads) {
             device_.compute_queue().credit("(stored)", 0);
-            const Count most = pass.rooms.at(id).capacity == totals_[id] ? totals_[id] : pass.rooms.at(id).block_rows;
+            const Count most =
+                pass.buffer_sizes.at(id).capacity == totals_[id] ? totals_[id] : pass.buffer_sizes.at(id).block_rows;
             const View view = runner.push(id, std::min(runner.lacking(id).count, most));
             if (view.rows.empty()) continue;
-            // With no reading to hold it back, the host would run far ahead and be slow to stop.
+            // No reading holds the host back here. Without this wait it would enqueue far ahead, and be slow to stop.
             wait_for(std::exchange(earlier_load_, std::exchange(last_load_, device_.compute_queue().marker())));
             stores_.at(id).load(view, tile);
             moved = true;
@@ -230,14 +232,14 @@ private:
     OutputSink& sink_;
     std::string spill_folder_;
     RunHooks hooks_;
-    std::unique_ptr<Feed> feed_;
+    std::unique_ptr<Uploader> uploader_;
     PerGraph<Count> totals_;
     Unpacker unpacker_;
     Buffer overflow_;
     ProductWriter products_;
     std::map<StreamId, Store> stores_;
     std::map<TableId, Table> tables_;
-    /// After all that its consumers use.
+    /// It is declared after all that its consumers use, so that its thread stops before those are destroyed.
     Downloader downloader_;
     std::set<int> given_tables_;
     Event last_load_;
@@ -260,19 +262,19 @@ RecordingRun::~RecordingRun() = default;
 void RecordingRun::read_ahead(Count spare) {
     const Graph& graph = plan_.graph();
     const Pass& pass = plan_.passes.front();
-    if (first_feed_ || pass.sources.empty() || graph.reads_pipe()) return;
-    const std::vector<Sweep> sweeps = sweeps_of(plan_, pass, count_rows(graph, graph.recording().rows()));
-    if (sweeps.empty()) return;
-    const Box box = sweep_box(graph, pass, sweeps.front(), pass.tile(0));
+    if (first_uploader_ || pass.sources.empty() || graph.reads_pipe()) return;
+    const std::vector<Traversal> traversals = traversals_of(plan_, pass, count_rows(graph, graph.recording().rows()));
+    if (traversals.empty()) return;
+    const Box box = traversal_box(graph, pass, traversals.front(), pass.tile(0));
     Box block = box;
     block[time_axis].count = raw_block_rows(graph, pass);
     if (box[time_axis].empty() || staged_blocks * graph.recording().samples.bytes(box_size(block)) > spare) return;
-    first_feed_ = std::make_unique<Feed>(device_, reader_, box, block[time_axis].count);
+    first_uploader_ = std::make_unique<Uploader>(device_, reader_, box, block[time_axis].count);
 }
 
 RunReport RecordingRun::run(OutputSink& sink, const std::string& spill_folder, const RunHooks& hooks) {
     device_.buffers().set_limit(plan_.limits.memory);
-    return PlanRunner(device_, reader_, plan_, sink, spill_folder, hooks, std::move(first_feed_)).run();
+    return PlanRunner(device_, reader_, plan_, sink, spill_folder, hooks, std::move(first_uploader_)).run();
 }
 
 }  // namespace skymill

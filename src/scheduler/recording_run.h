@@ -6,7 +6,7 @@
 
 namespace skymill {
 
-class Feed;
+class Uploader;
 
 /// The functions are called on the thread of `run`.
 struct RunHooks {
@@ -35,7 +35,7 @@ private:
     Device& device_;
     Reader& reader_;
     const Plan& plan_;
-    std::unique_ptr<Feed> first_feed_;
+    std::unique_ptr<Uploader> first_uploader_;
 };
 
 }  // namespace skymill

@@ -13,8 +13,8 @@ Strided densely(const Buffer& buffer, const Box& box) {
     return {{buffer}, box[1].count * box[2].count, box[2].count};
 }
 
-/// Calls `move(offset, bytes)` for each stretch of `piece` in the file, with its place in the dense piece. One thread
-/// alone is much slower than the page cache.
+/// Calls `move(offset, bytes)` for each stretch of `piece` in the file, with its place in the dense piece. The calls
+/// run in parallel, since one thread cannot copy as fast as the page cache can deliver.
 void for_each_stretch(const std::vector<Count>& shape, const Box& piece, Count element,
                       const std::function<void(Count, Range)>& move) {
     constexpr Count longest = Count{1} << 20;

@@ -10,9 +10,9 @@ namespace skymill {
 /// A whole stream, kept from one pass to a later one in its own layout. It may be saved and loaded in different tiles.
 class Store {
 public:
-    /// On the device.
+    /// Keeps the stream on the device.
     Store(Device& device, const Graph::Stream& stream);
-    /// In a file in `folder` that has no name.
+    /// Keeps the stream in a nameless file in `folder`.
     Store(Device& device, const Graph::Stream& stream, Downloader& downloader, const std::string& folder);
 
     void save(const View& view, const Tile& tile);

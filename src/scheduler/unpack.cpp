@@ -5,12 +5,13 @@
 namespace skymill {
 namespace {
 
-/// As unpack.cl has them.
+/// The words of `counters` in unpack.cl.
 struct Counters {
     std::uint32_t missing_low = 0;
     std::uint32_t missing_high = 0;
     std::uint32_t overflow = 0;
 };
+static_assert(sizeof(Counters) == 12, "the kernel counts into three words in a row");
 
 /// Where `inner` starts within the dense array of `outer`.
 Count offset_within(const Box& outer, const Box& inner, std::size_t first_axis = 0) {
@@ -30,7 +31,7 @@ Unpacker::Unpacker(Device& device, const SampleFormat& format)
 
 ProgramSource Unpacker::program(Element element) const {
     const std::string_view name = sample_type_name(format_.type);
-    return program_for("unpack.cl", element)
+    return with_transpose_sizes(program_for("unpack.cl", element))
         .define("BITS", sample_bits(format_.type))
         .define("SIGNED", name.starts_with("int") ? 1 : 0)
         .define("FLOATING", name.starts_with("float") ? 1 : 0)
@@ -38,33 +39,34 @@ ProgramSource Unpacker::program(Element element) const {
         .define("COMPLEX", format_.complex ? 1 : 0);
 }
 
-void Unpacker::unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout,
+void Unpacker::unpack(const Uploader::Block& block, const Box& box, const View& out, Layout layout,
                       const std::vector<Box>& counted) {
     bool all_counted = false;
     for (const Box& whole : counted) {
         const Box part = shared_box(whole, box);
         all_counted = all_counted || part == box;
-        // A part is converted for its count alone, with `out` as scratch.
+        // Where only a part of the box is to be counted, that part is first converted just for its count. It goes into
+        // `out`, which the whole box then overwrites.
         if (part != box && box_size(part) > 0) convert(block, part, out, layout, true);
     }
     convert(block, box, out, layout, all_counted);
 }
 
-void Unpacker::convert(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted) {
+void Unpacker::convert(const Uploader::Block& block, const Box& box, const View& out, Layout layout, bool counted) {
     const Element element = out.info->element;
     const Count rows = box[time_axis].count;
     const Count columns = box_size(box) / rows;
     const Count raw_beam = block.box[pol_axis].count * block.box[channel_axis].count;
-    const TileGrid tiles = tile_grid(device_, element_bytes(element), rows, columns);
+    const TransposeGrid submatrices = transpose_grid(device_, element_bytes(element), rows, columns);
     const bool series = layout == Layout::series && columns > 1;
 
     Queue& queue = device_.compute_queue();
     queue.credit("input", format_.bytes(rows * columns) + rows * columns * element_bytes(element));
     queue.launch(device_.kernel(program(element), series ? "unpack_series" : "unpack_frames"),
-                 series ? tiles.grid : Grid::over(rows * columns),
+                 series ? submatrices.grid : Grid::over(rows * columns),
                  {Slice{block.samples, offset_within(block.box, box)}, block.box[beam_axis].count * raw_beam, raw_beam,
                   block.box[channel_axis].count, box[pol_axis].count, box[channel_axis].count, rows, columns, levels_,
-                  out.data, out.pitch, tiles.log_width, counters_, counted ? 1 : 0});
+                  out.data, out.pitch, submatrices.log_width, counters_, counted ? 1 : 0});
 
     for (const Box& declared : block.missing) {
         const Box missing = shared_box(declared, box);

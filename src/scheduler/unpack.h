@@ -12,7 +12,7 @@ public:
 
     /// Fills `out`, which is to hold the part `box` of `block`. Its missing samples within `counted`, boxes of
     /// the recording that do not overlap, add to the count.
-    void unpack(const Feed::Block& block, const Box& box, const View& out, Layout layout,
+    void unpack(const Uploader::Block& block, const Box& box, const View& out, Layout layout,
                 const std::vector<Box>& counted);
 
     struct Tally {
@@ -24,7 +24,7 @@ public:
     Tally tally();
 
 private:
-    void convert(const Feed::Block& block, const Box& box, const View& out, Layout layout, bool counted);
+    void convert(const Uploader::Block& block, const Box& box, const View& out, Layout layout, bool counted);
     void mark_missing(const Box& missing, const Box& box, const View& out, Layout layout);
     ProgramSource program(Element element) const;
 

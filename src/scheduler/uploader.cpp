@@ -10,7 +10,8 @@
 namespace skymill {
 namespace {
 
-/// Small enough to keep every worker busy; large enough to hide the 50 microseconds that each upload costs.
+/// The rows that a worker reads at once. Pieces are small enough that a block keeps every worker busy, and large enough
+/// to hide the 50 microseconds that each upload costs.
 Count piece_rows_for(const RecordingInfo& info, Count row_size, Count block_rows) {
     const Count row_bytes = info.samples.bytes(row_size);
     const Count wanted = std::clamp<Count>(block_rows * row_bytes / (2 * worker_count()), 1 << 20, 8 << 20);
@@ -44,7 +45,7 @@ void clear_missing(std::span<std::byte> bytes, const SampleFormat& format, const
 
 }  // namespace
 
-struct Feed::Pending {
+struct Uploader::Pending {
     Block block;
     Range rows;
     /// The compute queue's last use of the staging buffer.
@@ -74,7 +75,7 @@ struct Feed::Pending {
     }
 };
 
-Feed::Feed(Device& device, Reader& reader, Box box, Count block_rows)
+Uploader::Uploader(Device& device, Reader& reader, Box box, Count block_rows)
     : device_(device),
       reader_(reader),
       box_(std::move(box)),
@@ -92,7 +93,7 @@ Feed::Feed(Device& device, Reader& reader, Box box, Count block_rows)
     for (Buffer& buffer : staging) request(std::move(buffer));
 }
 
-Feed::~Feed() {
+Uploader::~Uploader() {
     abandoned_ = true;
     for (const auto& pending : pending_) pending->wait();
     // The staging buffers go back to the pool. A failure here was reported by the command that failed.
@@ -100,7 +101,7 @@ Feed::~Feed() {
     for (const auto& pending : pending_) pending->block.samples = {};
 }
 
-void Feed::request(Buffer staging) {
+void Uploader::request(Buffer staging) {
     if (all_requested()) return;
     const auto pending = std::make_shared<Pending>();
     pending->rows = between(requested_, std::min(round_up(requested_ + 1, block_rows_), box_[time_axis].end()));
@@ -123,7 +124,7 @@ void Feed::request(Buffer staging) {
     }
 }
 
-void Feed::read_pipe(Pending& pending, const std::shared_ptr<Pending>& before) {
+void Uploader::read_pipe(Pending& pending, const std::shared_ptr<Pending>& before) {
     if (before) before->wait();
     if (before && (before->block.cut_short || before->error)) {
         pending.block.cut_short = true;
@@ -134,7 +135,7 @@ void Feed::read_pipe(Pending& pending, const std::shared_ptr<Pending>& before) {
     }
 }
 
-void Feed::read_piece(Pending& pending, Range rows) {
+void Uploader::read_piece(Pending& pending, Range rows) {
     if (abandoned_) return;
     const SampleFormat& format = reader_.info().samples;
     Box box = box_;
@@ -165,7 +166,7 @@ void Feed::read_piece(Pending& pending, Range rows) {
     }
 }
 
-const Feed::Block* Feed::next() {
+const Uploader::Block* Uploader::next() {
     if (front_taken_) {
         if (pending_.front()->block.cut_short) return nullptr;
         Buffer staging = std::move(pending_.front()->block.samples);

@@ -10,7 +10,7 @@ namespace skymill {
 
 /// Brings part of a recording to the device, block by block, in its stored type. Worker threads read pieces into pinned
 /// memory and upload them, ahead of the caller.
-class Feed {
+class Uploader {
 public:
     struct Block {
         Buffer samples;
@@ -25,10 +25,10 @@ public:
     };
 
     /// Starts reading `box` at once. Blocks end at multiples of `block_rows`.
-    Feed(Device& device, Reader& reader, Box box, Count block_rows);
-    Feed(const Feed&) = delete;
-    Feed& operator=(const Feed&) = delete;
-    ~Feed();
+    Uploader(Device& device, Reader& reader, Box box, Count block_rows);
+    Uploader(const Uploader&) = delete;
+    Uploader& operator=(const Uploader&) = delete;
+    ~Uploader();
 
     /// Lets go of the block before, which later commands of the compute queue must not read, and waits for the next.
     /// The compute queue waits for its upload. Null after the last. Throws what the reader threw.

@@ -70,7 +70,7 @@ public:
     const std::deque<Node>& nodes() const { return nodes_; }
     int stream_count() const { return static_cast<int>(streams_.size()); }
 
-    /// The stage that nodes are credited to from now on.
+    /// Names the stage that the nodes added from now on belong to, for profiles and messages.
     void begin_stage(std::string id) { stage_ = std::move(id); }
 
 private:

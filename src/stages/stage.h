@@ -17,7 +17,8 @@ struct Part {
 struct Port {
     std::string name;
     std::vector<Part> parts;
-    /// Not written with the stage's other ports, with which it need not share axes; only when `outputs` names it.
+    /// Set for an auxiliary result, such as a mask. It is written only where `outputs` names the port itself, and into
+    /// a group of its own, so it need not share its axes with the stage's other ports.
     bool aside = false;
 };
 

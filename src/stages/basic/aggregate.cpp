@@ -5,7 +5,8 @@
 namespace skymill {
 namespace {
 
-/// A reduction of rows carries its running results from block to block, so it gains little where a block has few rows.
+/// A reduction along the rows can shrink a block by no more than the rows that the block has. For the order of the
+/// reductions, a block is taken to be this large.
 constexpr Count rows_worth_bytes = Count{32} << 20;
 
 void check_aggregate(const StreamInfo& info, Reduction reduction, const std::vector<AxisFactor>& factors) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <cctype>
 #include "core/quantity.h"
 #include "core/text.h"
 #include "stages/basic/window_sort.h"
@@ -9,13 +10,26 @@
 namespace skymill {
 namespace {
 
-/// In the order of the codes in metrics.cl; percentiles come after them.
+/// A metric's code in metrics.cl is its place in this list. The codes of the percentiles follow.
 const std::vector<std::string>& coded_metrics() {
     static const std::vector<std::string> names{"min",          "max",         "argmin",   "argmax",   "mean",
                                                 "std",          "variance",    "skewness", "kurtosis", "mad",
                                                 "clipped_mean", "clipped_std", "count"};
     return names;
 }
+
+/// The same names in capitals, from which the kernel makes an enumeration.
+const std::string& metric_enumerators() {
+    static const std::string list = [] {
+        std::string names = joined(coded_metrics());
+        for (char& letter : names) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+        return names;
+    }();
+    return list;
+}
+
+/// Percentiles are coded in these fractions of one per cent.
+constexpr Count codes_per_percent = 1'000'000;
 
 int code_of(const std::string& name) {
     const auto found = std::ranges::find(coded_metrics(), name);
@@ -29,7 +43,7 @@ int code_of(const std::string& name) {
     }
     const double percent = parse_number(name.substr(1));
     if (percent > 100) fail<UsageError>("'{}' is not a percentile, which goes from p0 to p100", name);
-    return code + static_cast<int>(std::lround(percent * 1e6));
+    return code + static_cast<int>(std::lround(percent * codes_per_percent));
 }
 
 class Metrics : public Operator {
@@ -72,7 +86,7 @@ public:
     }
 
 private:
-    /// As SORTING in metrics.cl.
+    /// Where the order statistics come from; metrics.cl describes each way.
     enum class Sorting { none, lanes, vectors, beforehand };
 
     bool is_long() const { return request_.window > Count{1} << local_.log_size; }
@@ -92,7 +106,11 @@ private:
         const bool clipping = wants({"clipped_mean", "clipped_std"});
         const ProgramSource program =
             program_for("metrics.cl", element_)
-                .define("SORTING", static_cast<Count>(sorting))
+                .define("METRICS", metric_enumerators())
+                .define("WHOLE_SHARE", 100 * codes_per_percent)
+                .define("SORTING", sorting != Sorting::none ? 1 : 0)
+                .define("SORT_IN_LANES", sorting == Sorting::lanes ? 1 : 0)
+                .define("SORT_IN_VECTORS", sorting == Sorting::vectors ? 1 : 0)
                 .define("VECTORISED", vectorised ? 1 : 0)
                 .define("LOG_SIZE", log_size)
                 .define("LANES", lanes)

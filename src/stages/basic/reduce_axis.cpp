@@ -11,6 +11,15 @@ constexpr Count longest_held_group = 64;
 /// Rows of this many elements are neither held nor summed in pieces, which would take many times their memory.
 constexpr Count long_row = Count{1} << 20;
 
+/// The room for one Running, and for one Carried, of aggregate.cl.
+Count running_bytes(const StreamInfo& info) {
+    return 16 + 2 * element_bytes(info.element);
+}
+
+Count carried_bytes(const StreamInfo& info) {
+    return 3 * element_bytes(info.element);
+}
+
 /// Adds the RESULT_PARAMETERS of aggregate.cl to `arguments`.
 void launch_reduction(Work& work, Reduction reduction, const std::string& entry, Count items, Count out_outer,
                       std::vector<Argument> arguments) {
@@ -18,7 +27,11 @@ void launch_reduction(Work& work, Reduction reduction, const std::string& entry,
     arguments.insert(arguments.end(),
                      {out.data, out_outer, work.outputs.size() > 1 ? work.outputs[1].data : Slice{}, work.overflow});
     const ProgramSource program = program_for("aggregate.cl", out.info->element)
-                                      .define("OPERATION", static_cast<Count>(reduction))
+                                      .define("MEAN", reduction == Reduction::mean ? 1 : 0)
+                                      .define("MINIMUM", reduction == Reduction::min ? 1 : 0)
+                                      .define("MAXIMUM", reduction == Reduction::max ? 1 : 0)
+                                      .define("RUNNING_BYTES", running_bytes(*out.info))
+                                      .define("CARRIED_BYTES", carried_bytes(*out.info))
                                       .define("COMPLEX", is_complex(out.info->element) ? 1 : 0);
     work.launch(program, entry, Grid::over(items), arguments);
 }
@@ -47,7 +60,7 @@ public:
     }
 
 private:
-    static Count carry_bytes(const StreamInfo& info) { return 3 * info.row_bytes(); }
+    static Count carry_bytes(const StreamInfo& info) { return info.row_size() * carried_bytes(info); }
 
     void accumulate(Work& work, Range rows, bool last) const {
         const Count columns = work.inputs[0].info->row_size();
@@ -116,8 +129,6 @@ private:
         return info.is_row_axis(along_.axis) && (along_.factor == 0 || along_.factor > longest_held_group);
     }
 
-    static Count running_bytes(const StreamInfo& info) { return 16 + 2 * element_bytes(info.element); }
-
     Shape shape_of(const StreamInfo& info, Range rows) const {
         if (!info.is_row_axis(along_.axis)) {
             const auto [outer, length, inner] = info.split(along_.axis);
@@ -136,7 +147,8 @@ private:
                 rows.count};
     }
 
-    /// Enough work-items to fill a device, each with at least 16 entries.
+    /// Into how many pieces each group is cut: enough that the work-items fill a device, but with 16 entries or more
+    /// each.
     static Count pieces_for(const Shape& shape) {
         const Count cells = shape.outer * shape.groups * shape.inner;
         const Count wanted = std::max<Count>((1 << 18) / cells, shape.inner < 8 ? 16 : 1);

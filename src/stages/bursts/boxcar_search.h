@@ -6,16 +6,19 @@
 
 namespace skymill {
 
-/// Wide boxcars are searched in tiers, each on the means of 16 rows of the last, with a noise level of its own.
+/// Boxcars are searched in tiers. The first works on the series itself, and each further one on the means of 16 rows of
+/// the tier before, with a noise level of its own. So a wide boxcar costs no more than a narrow one.
 struct Tier {
     static constexpr Count coarsening = 16;
     static constexpr std::array<Count, 12> widths = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64};
-    /// A series needs this many rows, and four times a boxcar's width, for its noise to be known.
+    /// A width is searched only in a series of at least this many rows, and this many times the width. In a shorter one
+    /// the noise cannot be told from the pulse.
     static constexpr Count least_rows = 32;
+    static constexpr Count least_boxcars = 4;
 
-    /// Rows of the searched series in one of the tier's.
+    /// How many rows of the searched series make one of the tier's.
     Count factor = 1;
-    /// In the tier's rows.
+    /// The range of widths that it searches, in the tier's own rows.
     Count least_width = 1;
     Count most_width = 1;
 

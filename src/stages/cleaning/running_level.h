@@ -13,7 +13,7 @@ struct ChunkWindow {
 
     /// About `rows` long, with chunks of at least 16 rows, and at least five of them.
     static ChunkWindow of(Count rows);
-    int log_chunk() const { return std::countr_zero(static_cast<std::uint64_t>(chunk)); }
+    constexpr int log_chunk() const { return std::countr_zero(static_cast<std::uint64_t>(chunk)); }
     Count chunks() const { return 2 * reach + 1; }
     Count rows() const { return chunk * chunks(); }
 };

@@ -1,6 +1,10 @@
+// The acceleration search by resampling in the time domain (as in Johnston & Kulkarni 1991, ApJ 368, 504). Over a small
+// part of its orbit a pulsar accelerates steadily, so its pulses drift along a parabola. Each trial takes one such
+// parabola out of the series, which brings the power back into single Fourier bins.
+
 #include <cmath>
 
-#include "stages/pulsars/peaks.h"
+#include "astro/constants.h"
 #include "stages/stage.h"
 #include "stages/time_axis.h"
 
@@ -9,9 +13,10 @@ namespace {
 
 constexpr Count samples_each = 4;
 constexpr Count resampling_group = 256;
-/// Also bounds the loop of one work-item.
+/// A wider search comes from a mistaken setting. The limit also bounds the loop that one work-item runs over the
+/// trials.
 constexpr double most_trials_each_side = 5000;
-/// Beyond this share of the speed of light, the change of speed needs more than a parabola.
+/// If the speed changes by more than this share of the speed of light, a parabola no longer describes the delay.
 constexpr double most_speed_change = 0.01;
 
 class Accelerate : public Operator {
@@ -39,7 +44,8 @@ private:
     Buffer on_device_;
 };
 
-/// From -`most` to `most`, with 0 among them. A source half a step from a trial strays by `drift` samples.
+/// Trials from -`most` to `most`, with 0 among them. An error e in the acceleration moves the middle of a recording of
+/// length T by e T^2 / 8c. The step is such that an error of half a step moves it by at most `drift` samples.
 Axis acceleration_trials(const Axis& time, double most, double drift) {
     const double duration = time.step * static_cast<double>(time.length);
     const double widest_step = 16 * light_speed * drift * time.step / (duration * duration);

@@ -1,3 +1,8 @@
+// Whitening, also called dereddening, and interbinning (both in Ransom, Eikenberry & Middleditch 2002, AJ 124, 1788).
+// Each power is divided by the noise level around its frequency, which is a clipped mean that starts from the median of
+// a block of bins. Interbinning adds the power half-way between bins, where a signal would otherwise lose up to 60 % of
+// its power.
+
 #include "stages/pulsars/whiten.h"
 
 #include <cmath>
@@ -11,14 +16,17 @@
 namespace skymill {
 namespace {
 
+/// One work-group holds a whole block in its registers, which bounds the block's width.
 constexpr Count widest_window = 1024;
-/// Of a block, for each work-item of a GPU.
+/// On a GPU, each work-item holds this many bins of a block.
 constexpr Count bins_each = 8;
 
 /// How whiten.cl turns a block's median into its mean noise power: it averages the values below `clip` times the
 /// median, and multiplies by `gain` for the tail of the noise that this cuts off.
 struct Clipping {
     explicit Clipping(double averaged) {
+        // The cut takes e^-5, or 0.7 %, of the noise. That costs the mean little precision, and keeps signals out of
+        // it.
         constexpr double log_share_cut = -5;
         const double limit = gamma_quantile(averaged, log_share_cut);
         clip = static_cast<float>(limit / gamma_quantile(averaged, -std::numbers::ln2));
@@ -35,7 +43,7 @@ struct WhitenPlan {
     Count entries_per_bin;
     Count window;
     double averaged;
-    /// That went into each transform, which turns a power into the variance of one sample.
+    /// How many samples went into each transform. A noise power divided by this is the variance of one sample.
     double samples;
     std::vector<Count> edges;
     std::vector<Range> zapped;
@@ -96,7 +104,7 @@ private:
     Buffer mask_;
 };
 
-/// The count of bins tells it only where they were neither padded nor selected.
+/// How many samples went into each spectrum. For spectra that no `fft` made, the number of bins has to tell.
 Count transformed_samples(const StreamInfo& spectra) {
     const auto& fourier = spectra.processing.fourier;
     return fourier ? fourier->samples : 2 * (spectra.axes.back().length - 1);

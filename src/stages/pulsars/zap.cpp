@@ -1,3 +1,5 @@
+// Zapping: removing known periodic interference, which the field calls birdies, from a spectrum.
+
 #include "stages/pulsars/zap.h"
 
 #include <cmath>
@@ -8,6 +10,7 @@
 namespace skymill {
 namespace {
 
+/// Even a pure tone spreads over its main lobe and first sidelobes, which reach two bins to each side.
 constexpr double least_bins_each_side = 2;
 constexpr Count most_harmonics = 100'000;
 

@@ -1,3 +1,6 @@
+// The host's side of the fused FFT kernels: their sizes, their tables of twiddle factors, and a test with a known
+// answer that each must pass on a device before it is used there.
+
 #include "stages/spectra/fused_fft.h"
 
 #include <bit>
@@ -7,7 +10,8 @@
 namespace skymill {
 namespace {
 
-/// In complex points, of which two real samples make one.
+/// The lengths that the kernels have, in complex points; two real samples make one. The shortest is two passes of the
+/// smallest radix, 8, and the longest fills 32 KiB of local memory.
 constexpr Count fewest_fused_points = 64;
 constexpr Count most_fused_points = 8192;
 constexpr Count least_group = 64;
@@ -54,7 +58,7 @@ Count parts_of_sample(const Transform& transform) {
     return transform.real_forward() ? 1 : 2;
 }
 
-/// One for each part of each sample.
+/// The taper's weight for each sample, repeated for the two parts of a complex one.
 std::vector<float> taper_weights(const Transform& transform) {
     const auto [a, b, c] = transform.taper_terms();
     std::vector<float> weights;
@@ -124,21 +128,23 @@ FusedFft::FusedFft(Device& device, const Transform& transform, Variant variant)
       source_(transform.program(variant == Variant::cpu_power ? "fft_fused_cpu.cl" : "fft_fused.cl")) {
     if (transform.taper != Taper::none) taper_ = device.constant(taper_weights(transform));
     if (variant == Variant::cpu_power) {
+        source_.define("HOST_LANES", cpu_lanes);
         twiddles_ = device.constant(cpu_roots(transform.points));
         return;
     }
     const Count points = transform.shape().length;
-    const Count held = points >= 1024 ? 32 : points >= 256 ? 16 : 8;
-    team_ = points / held;
+    const Count radix = points >= 1024 ? 32 : points >= 256 ? 16 : 8;
+    fft_items_ = points / radix;
     const bool nvidia = device.info().platform.starts_with("NVIDIA");
-    group_ = nvidia && team_ == 32 ? team_ : std::max(team_, least_group);
-    // Two groups then share a multiprocessor, which gains more than the few spills cost.
-    if (nvidia && team_ == 256 && variant == Variant::power) source_.define("NVIDIA_REGISTERS", 128);
-    source_.define("HELD", held).define("LAST", team_ / held).define("GROUP", group_);
+    group_ = nvidia && fft_items_ == 32 ? fft_items_ : std::max(fft_items_, least_group);
+    // With 128 registers for each work-item, two groups fit on a multiprocessor. That gains more than the few spills
+    // cost.
+    if (nvidia && fft_items_ == 256 && variant == Variant::power) source_.define("NVIDIA_REGISTERS", 128);
+    source_.define("RADIX", radix).define("LAST_RADIX", fft_items_ / radix).define("GROUP", group_);
     source_.define("POWER", variant == Variant::power ? 1 : 0);
     Roots twiddles;
-    append_roots(twiddles, {0, held}, team_, points);
-    append_roots(twiddles, {0, held}, team_ / held, team_);
+    append_roots(twiddles, {0, radix}, fft_items_, points);
+    append_roots(twiddles, {0, radix}, fft_items_ / radix, fft_items_);
     append_roots(twiddles, {1, 1}, points / 2, 2 * points);
     twiddles_ = device.constant(twiddles);
 }
@@ -150,7 +156,7 @@ void FusedFft::run(Device& device, const Transform& transform, const WindowGrid&
         auto arguments =
             concatenated(transform.window_arguments(grid, runs),
                          {twiddles_, taper_, int{transform.detrend}, output + first * transform.bins(), overflow});
-        Count items = runs.count * team_;
+        Count items = runs.count * fft_items_;
         Buffer workspace;
         if (variant_ == Variant::cpu_power) {
             items = cpu_workers(runs.count);

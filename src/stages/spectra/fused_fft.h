@@ -34,7 +34,7 @@ public:
 private:
     Variant variant_;
     ProgramSource source_;
-    Count team_ = 1;
+    Count fft_items_ = 1;
     Count group_ = 1;
     Buffer twiddles_;
     Buffer taper_;

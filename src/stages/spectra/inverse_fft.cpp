@@ -5,7 +5,7 @@
 namespace skymill {
 namespace {
 
-/// How the input's values map to frequencies; as in fft_inverse.cl.
+/// How the input's values map to frequencies.
 enum class Order { as_numpy, rising, half_of_real };
 
 class InverseFft : public Operator {
@@ -18,7 +18,9 @@ public:
     }
 
     void process(Work& work) override {
-        const ProgramSource source = transform_.program("fft_inverse.cl");
+        const ProgramSource source = transform_.program("fft_inverse.cl")
+                                         .define("RISING", static_cast<Count>(Order::rising))
+                                         .define("HALF_OF_REAL", static_cast<Count>(Order::half_of_real));
         const View& output = work.outputs[0];
         const Count points = transform_.points;
         const Count inner = as_series_ ? output.info->row_size() : 1;

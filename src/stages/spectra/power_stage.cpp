@@ -4,7 +4,8 @@
 namespace skymill {
 namespace {
 
-/// Windows in a partial sum. More would save little traffic, and leave a GPU too few sums to work on at once.
+/// How many windows go into one partial sum. More would save little further traffic to memory, and would leave a GPU
+/// too few sums to work on at once.
 constexpr Count usual_run = 8;
 constexpr Count longest_run = 16;
 
@@ -57,7 +58,7 @@ public:
         const Count bins = transform_.bins();
         transform_.for_each_batch(work, grid, [&](const TransformedBatch& batch) {
             work.launch(
-                transform_.program("fft_spectra.cl"), "sum_power", grid_of_windows(ceil_div(bins, 2), batch.runs.count),
+                transform_.spectra_program(), "sum_power", grid_of_windows(ceil_div(bins, 2), batch.runs.count),
                 concatenated(transform_.spectra_arguments(batch),
                              {static_cast<int>(run_), work.outputs[0].data + batch.runs.first * bins, work.overflow}));
         });

@@ -1,3 +1,6 @@
+// The short-time Fourier transform, done through an FFT library: windows are framed, transformed in batches, and then
+// unpacked. fused_fft.cpp does the same in one kernel, for the lengths that it can.
+
 #include "stages/spectra/transform.h"
 
 #include <bit>
@@ -11,11 +14,23 @@ namespace {
 constexpr Count framing_group_size = 256;
 /// A long window is summed in segments of this many samples, side by side.
 constexpr Count segment_samples = 8192;
-/// No WindowMean or Total of fft_frames.cl is larger.
+/// The room for one WindowMean of fft_windows.cl, which is largest for complex doubles.
 constexpr Count mean_bytes = 48;
+/// The points that one work-item of `frame_windows` writes.
+constexpr Count framed_points_each = 4;
+
+/// Where fft_spectra.cl gets the bin at 0 Hz from.
+enum class ZeroFrequency { as_transformed, exactly_zero, from_mean };
+
+ProgramSource framing_program(const Transform& transform) {
+    return transform.program("fft_frames.cl")
+        .define("GROUP", framing_group_size)
+        .define("MEAN_BYTES", mean_bytes)
+        .define("POINTS_EACH", framed_points_each);
+}
 
 /// How many work-items share the summing of `terms`.
-int team_size(const Device& device, Count terms) {
+int sharers_of(const Device& device, Count terms) {
     if (device.is_cpu()) return 1;
     return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<Count>(terms / 8, 1, framing_group_size)));
 }
@@ -37,24 +52,24 @@ void choose_backend(Transform& transform) {
 }
 
 Count batch_windows(const Transform& transform, Count runs, Count run) {
-    // Beside a fused kernel a library stands by, or works on a CPU; neither needs a large batch.
+    // Where there is a fused kernel, the library is only a fallback or runs on a CPU. Neither needs a large batch.
     const Count most = can_fuse(transform) ? most_samples_in_run / transform.points : unknown_length;
     return fft_batch(transform.shape(), std::min(runs * run, most));
 }
 
 void find_means(Work& work, const Transform& transform, const std::vector<Argument>& windows, Count count,
                 const Buffer& means) {
-    const ProgramSource source = transform.program("fft_frames.cl");
+    const ProgramSource source = framing_program(transform);
     const Count segments = ceil_div(transform.samples, segment_samples);
     const Buffer totals = segments > 1 ? work.device.allocate(means.bytes * segments) : Buffer{};
-    int team = team_size(work.device, std::min(transform.samples, segment_samples));
+    int sharers = sharers_of(work.device, std::min(transform.samples, segment_samples));
     work.launch(
-        source, "sum_segments", Grid::over(count * segments * team, framing_group_size),
-        concatenated(windows, {static_cast<int>(segments), static_cast<int>(segment_samples), team, totals, means}));
+        source, "sum_segments", Grid::over(count * segments * sharers, framing_group_size),
+        concatenated(windows, {static_cast<int>(segments), static_cast<int>(segment_samples), sharers, totals, means}));
     if (segments == 1) return;
-    team = team_size(work.device, segments);
-    work.launch(source, "join_segments", Grid::over(count * team, framing_group_size),
-                {totals, static_cast<int>(count), static_cast<int>(segments), team, means});
+    sharers = sharers_of(work.device, segments);
+    work.launch(source, "join_segments", Grid::over(count * sharers, framing_group_size),
+                {totals, static_cast<int>(count), static_cast<int>(segments), sharers, means});
 }
 
 }  // namespace
@@ -171,7 +186,7 @@ void Transform::for_each_batch(Work& work, const WindowGrid& grid,
             const bool as_complex = shape().kind != FftKind::real && shape().length == points;
             const Count padded = points * shape().slots();
             work.launch(
-                program("fft_frames.cl"), "frame_windows", grid_of_windows(ceil_div(padded, 4), count),
+                framing_program(*this), "frame_windows", grid_of_windows(ceil_div(padded, framed_points_each), count),
                 concatenated(windows, {means, int{detrend || taper == Taper::none}, real_argument(a, double_precision),
                                        real_argument(b, double_precision), real_argument(c, double_precision),
                                        static_cast<int>(padded), int{as_complex}, frames}));
@@ -180,9 +195,16 @@ void Transform::for_each_batch(Work& work, const WindowGrid& grid,
     }
 }
 
+ProgramSource Transform::spectra_program() const {
+    return program("fft_spectra.cl")
+        .define("AS_TRANSFORMED", static_cast<Count>(ZeroFrequency::as_transformed))
+        .define("FROM_MEAN", static_cast<Count>(ZeroFrequency::from_mean));
+}
+
 std::vector<Argument> Transform::spectra_arguments(const TransformedBatch& batch) const {
     // With no taper the mean is always taken out, so that it cannot drown the other bins in rounding errors.
-    const int zero_frequency = taper != Taper::none ? 0 : detrend ? 1 : 2;
+    using enum ZeroFrequency;
+    const ZeroFrequency zero_frequency = taper != Taper::none ? as_transformed : detrend ? exactly_zero : from_mean;
     return {batch.spectra,
             batch.means,
             static_cast<int>(batch.runs.count),
@@ -190,7 +212,7 @@ std::vector<Argument> Transform::spectra_arguments(const TransformedBatch& batch
             static_cast<int>(points),
             static_cast<int>(bins()),
             int{shape().length != points},
-            zero_frequency};
+            static_cast<int>(zero_frequency)};
 }
 
 Grid grid_of_windows(Count items, Count windows) {

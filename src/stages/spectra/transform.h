@@ -4,7 +4,8 @@
 
 namespace skymill {
 
-/// Bounds a run of windows, since a block must hold a whole run of every series.
+/// A run is some consecutive windows whose powers are summed. It has at most this many samples, since a block must hold
+/// a whole run of every series.
 inline constexpr Count most_samples_in_run = Count{1} << 18;
 
 /// In the order of `Taper`.
@@ -88,7 +89,8 @@ struct Transform {
     /// windows detrended and tapered.
     void for_each_batch(Work& work, const WindowGrid& grid, const std::function<void(const TransformedBatch&)>& take,
                         const Framer& framer = {}) const;
-    /// The leading arguments of the kernels in fft_spectra.cl.
+    /// fft_spectra.cl, and the leading arguments of its kernels.
+    ProgramSource spectra_program() const;
     std::vector<Argument> spectra_arguments(const TransformedBatch& batch) const;
 };
 

@@ -36,7 +36,7 @@ struct SampledBand {
     double centre_bin = 0;
     double bins_per_unit = 1;
 
-    /// Upwards, before any reversal.
+    /// How many bins `coordinate` lies above the channel's centre, before a reversed band is turned round.
     double bins_from_centre(double coordinate) const { return coordinate * bins_per_unit - centre_bin; }
 };
 

@@ -1,3 +1,7 @@
+// A critically sampled polyphase filterbank (Price 2021, "Spectrometers and polyphase filterbanks in radio astronomy").
+// A windowed sinc filter several transforms long is applied before the FFT, which gives the channels flat tops and far
+// less leakage than a plain transform has.
+
 #include <bit>
 
 #include "stages/basic/aggregate.h"

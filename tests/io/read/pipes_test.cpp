@@ -13,9 +13,9 @@ namespace skymill::test {
 namespace {
 
 /// A FIFO that is fed `bytes` in pieces of odd sizes.
-class Feed {
+class Uploader {
 public:
-    explicit Feed(std::string bytes) {
+    explicit Uploader(std::string bytes) {
         std::signal(SIGPIPE, SIG_IGN);
         REQUIRE(mkfifo(path().c_str(), 0600) == 0);
         writer_ = std::jthread([this, all = std::move(bytes)] {
@@ -45,7 +45,7 @@ std::vector<double> comparable(std::vector<double> values) {
 std::string compare_with_file(const std::string& bytes, const InputOptions& options = {}) {
     const TemporaryFolder folder;
     const auto file = open_recording(save(folder, "a", bytes), options);
-    const Feed feed(bytes);
+    const Uploader feed(bytes);
     const auto pipe = open_recording(feed.path(), options);
     CHECK(pipe->info().rows() == unknown_length);
     CHECK(pipe->info().observation.start == file->info().observation.start);
@@ -83,10 +83,10 @@ TEST_CASE("GUPPI blocks come through a pipe, with lost ones missing") {
         for (Count slot = 2; slot < 60; ++slot) bytes += slot % 9 == 3 ? "" : guppi.block(slot);
         CHECK(compare_with_file(bytes).empty());
         CHECK_CONTAINS(compare_with_file(bytes + guppi.block(60).substr(0, 1000)), "ends inside block 51");
-        const Feed restarted(bytes + guppi.block(0));
+        const Uploader restarted(bytes + guppi.block(0));
         const SampleStatistics kept = measure_samples(*open_recording(restarted.path()));
         CHECK_CONTAINS(joined(kept.warnings), "PKTIDX goes back");
-        const Feed sound(bytes);
+        const Uploader sound(bytes);
         CHECK(kept.rows == measure_samples(*open_recording(sound.path())).rows);
     }
 }
@@ -106,15 +106,15 @@ TEST_CASE("VDIF frames come through a pipe, in any order and with lost ones miss
     CHECK(compare_with_file(vdif_frame(0, 0) + vdif_frame(1, 0), vdif).empty());
 
     frames[1000].pop_back();
-    const Feed slipped(joined(frames, ""));
+    const Uploader slipped(joined(frames, ""));
     const SampleStatistics kept = measure_samples(*open_recording(slipped.path(), vdif));
     CHECK_CONTAINS(joined(kept.warnings), "bytes were lost");
-    const Feed sound(joined({frames.begin(), frames.begin() + 1001}, "") + "x");
+    const Uploader sound(joined({frames.begin(), frames.begin() + 1001}, "") + "x");
     CHECK(kept.rows == measure_samples(*open_recording(sound.path(), vdif)).rows);
     std::string one_second;
     for (Count frame = 0; frame < 600; ++frame)
         one_second += vdif_frame(0, 0).replace(4, 2, bytes_of<std::int16_t>(frame));
-    const Feed untimed(one_second);
+    const Uploader untimed(one_second);
     CHECK_CONTAINS(error_of([&] { open_recording(untimed.path(), vdif); }), "give input.sample_rate");
 }
 
@@ -122,7 +122,7 @@ TEST_CASE("an impossible VDIF frame number ends a pipe, and what came before it 
     std::string frames;
     for (Count slot = 0; slot < 800; ++slot) frames += vdif_frame(slot, 0);
     frames[700 * 40 + 5] = 1;
-    const Feed feed(frames);
+    const Uploader feed(frames);
     const SampleStatistics kept = measure_samples(*open_recording(feed.path(), {{"format", "vdif"}}));
     CHECK(kept.rows == 700 * 16);
     CHECK(kept.missing == 0);
@@ -150,14 +150,14 @@ TEST_CASE("a stop ends a pipe whose writer is silent, and what had come is kept"
 }
 
 TEST_CASE("a pipe cannot go back, nor carry a format that must seek") {
-    const Feed feed(std::string(100, 'x'));
+    const Uploader feed(std::string(100, 'x'));
     const auto reader = open_recording(feed.path(), {{"format", "raw"}, {"type", "int8"}});
     const Box box{{0, 10}, {0, 1}, {0, 1}, {0, 1}};
     CHECK(values_of(*reader, box).size() == 10);
     CHECK_CONTAINS(error_of([&] { values_of(*reader, box); }), "only once");
-    const Feed table("SIMPLE  =                    T");
+    const Uploader table("SIMPLE  =                    T");
     CHECK_CONTAINS(error_of([&] { open_recording(table.path()); }), "cannot be read from a pipe");
-    const Feed nothing("");
+    const Uploader nothing("");
     CHECK_CONTAINS(error_of([&] { open_recording(nothing.path()); }), "nothing came");
 }
 
