@@ -1,7 +1,7 @@
 // Folds channels at a period, into sums and counts for each sub-band and phase bin. Missing samples are skipped.
 //
 // The channels of a sub-band are first summed along their delays, for CHUNK samples at a time. Within a chunk phase
-// grows evenly; the host gives each chunk's clock in fixed point, so no error builds up over a recording. A work-item
+// grows evenly; the host gives each chunk's phase in fixed point, so no error builds up over a recording. A work-item
 // then owns one phase bin and gathers the samples whose centres fall in it, turn by turn, which needs no atomics and
 // fixes the order of every sum.
 
@@ -9,7 +9,7 @@ typedef struct {
     ulong phase;      // Of the chunk's first sample at the highest frequency, in 2^-64 turns.
     ulong rate;       // 2^-64 turns in each unit of a sub-band's delay.
     ulong bin_width;  // In 2^-32 samples.
-} Clock;
+} ChunkPhase;
 
 // The first sample at or after a position in 2^-32 samples.
 int sample_from(long position) {
@@ -60,8 +60,8 @@ void sum_subband(global const float* input, long pitch, long rows, long first_ro
 // channels of each sub-band in turn. `delays` has their lags behind their sub-band's earliest, in rows, and then the
 // delay of each sub-band.
 kernel void fold_chunks(global const float* input, long offset, long pitch, long rows, long first_row, long longest_lag,
-                        global const Clock* clocks, long first_clock, global const int* subband_starts, int subbands,
-                        global const int* channels, global const long* delays, long first_delay, int bins,
+                        global const ChunkPhase* clocks, long first_clock, global const int* subband_starts,
+                        int subbands, global const int* channels, global const long* delays, long first_delay, int bins,
                         global float2* partial) {
     local float sums[CHUNK];
     local float counts[CHUNK];
@@ -75,7 +75,7 @@ kernel void fold_chunks(global const float* input, long offset, long pitch, long
 
     const int first = clamp(-first_row - longest_lag, 0L, (long)CHUNK);
     const int length = clamp(rows - first_row, 0L, (long)CHUNK);
-    const Clock clock = clocks[first_clock + chunk];
+    const ChunkPhase clock = clocks[first_clock + chunk];
     const long period = clock.bin_width * bins;
     const ulong phase = clock.phase - (ulong)delays[subband_starts[subbands] + subband] * clock.rate;
     const long turns_skipped = upsample(first, 0u) / period;

@@ -8,31 +8,13 @@
 #define MOST_HARMONICS (1 << (LEVELS - 1))
 #define RECORD_WORDS (2 + MOST_HARMONICS)
 
-// INDEX holds 32 times the length of a spectrum. What is missing counts as average noise.
-float harmonic_power(global const float* spectrum, INDEX entry, int harmonic, int level) {
-    const float power = spectrum[(entry * harmonic + (1 << level >> 1)) >> level];
-    return isnan(power) ? 1 : power;
-}
+#include "harmonic_sums.cl"
 
-// Close to minus the logarithm of the chance that the mean of `count` noise powers reaches `mean`, in the far tail.
+// Approximates minus the logarithm of the chance that the mean of `count` noise powers reaches `mean`, which holds far
+// out in the tail. It puts sums of different numbers of harmonics on one scale.
 float rarity(float mean, float count) {
     const float excess = mean - 1;
     return count * (excess - log1p(excess)) + log(excess + 1 / count) + 0.5f * log(2 * M_PI_F * count);
-}
-
-// Whether nearly all of the sum comes from every second harmonic, or every third... It then only echoes a higher
-// frequency. A bright pulsar has thousands of such sums, which would crowd out everything else.
-bool is_echo(global const float* spectrum, INDEX entry, int level, float sum) {
-    const int harmonics = 1 << level;
-    const uint primes = 0xA08A28ACu;
-    for (int factor = 2; factor <= harmonics; ++factor) {
-        if ((primes >> (factor & 31) & 1) == 0) continue;
-        const int count = harmonics / factor;
-        float shared = 0;
-        for (int i = 1; i <= count; ++i) shared += harmonic_power(spectrum, entry, i * factor, level);
-        if ((sum - shared) / (harmonics - count) - 1 < ECHO_SHARE * (shared / count - 1)) return true;
-    }
-    return false;
 }
 
 // `cells` and `counts` start at 0. Each series lists in `found` the cells that hold a sum, `counts` of them.
@@ -51,10 +33,7 @@ kernel void harmonics_sum(global const float* spectra, long offset, long entries
         int passed = 0;
 #pragma unroll
         for (int level = 0; level < LEVELS; ++level) {
-#pragma unroll
-            for (int harmonic = 1; harmonic <= MOST_HARMONICS; harmonic += 2) {
-                if (harmonic <= 1 << level) sum += harmonic_power(spectrum, entry, harmonic, level);
-            }
+            sum = add_odd_harmonics(sum, spectrum, entry, level);
             sums[level] = sum;
             passed |= sum > thresholds[level];
         }
@@ -64,7 +43,8 @@ kernel void harmonics_sum(global const float* spectra, long offset, long entries
 #pragma unroll
         for (int level = 0; level < LEVELS; ++level) {
             const bool searched = (long)entry >= ranges[2 * level] && (long)entry < ranges[2 * level + 1];
-            if (!searched || sums[level] <= thresholds[level] || is_echo(spectrum, entry, level, sums[level])) continue;
+            if (!searched || sums[level] <= thresholds[level]) continue;
+            if (is_subharmonic_sum(spectrum, entry, level, sums[level])) continue;
             const float score = clamp(rarity(sums[level] / (1 << level), averaged * (1 << level)), 0.01f, FLT_MAX);
             best = max(best, (as_uint(score) & ~127u) | level << 4 | (uint)(entry & 15));
         }

@@ -11,7 +11,10 @@ namespace {
 
 std::string shape_of_part(const Graph& graph, const Part& part) {
     const auto* stream = std::get_if<StreamId>(&part.id);
-    if (stream == nullptr) return "a table";
+    if (stream == nullptr) {
+        const TableType& type = graph.schema(std::get<TableId>(part.id)).type;
+        return fmt::format("a table: {} ({})", type.kind, role_name(type.role));
+    }
     return fmt::format("{}, {}", describe_shape(graph.info(*stream).axes), element_name(graph.info(*stream).element));
 }
 

@@ -1,18 +1,21 @@
 #include "findings/collection.h"
 
+#include <fmt/format.h>
+
 #include "core/error.h"
 #include "core/text.h"
-#include "findings/summary.h"
+#include "findings/searches.h"
 #include "io/result/csv.h"
+#include "io/result/result_reader.h"
 
 namespace skymill {
 namespace {
 
-Observation observation_of(const ResultReader& result, const std::vector<ResultReader::Output>& outputs) {
-    if (outputs.empty()) return {};
-    const ResultReader::Output& first = outputs[0];
-    return first.is_table ? result.columns(first.group).observation
-                          : result.stream_info(first.group, first.datasets.at(0)).observation;
+Observation observation_of(const ResultReader& result, const std::vector<NamedTable>& tables) {
+    if (!tables.empty()) return tables[0].table.observation;
+    const std::vector<ResultReader::Output> outputs = result.outputs();
+    if (outputs.empty() || outputs[0].datasets.empty()) return {};
+    return result.stream_info(outputs[0].group, outputs[0].datasets[0]).observation;
 }
 
 constexpr std::string_view recording_headings =
@@ -74,18 +77,17 @@ void Collection::add_result(const std::string& path, const Attempts& attempts, c
         if (is_stack(result)) return;
         run = run_of(result, attempts.success);
 
-        const std::vector<ResultReader::Output> outputs = result.outputs();
-        std::vector<NamedTable> tables = groups.empty() ? candidate_tables(result) : std::vector<NamedTable>{};
-        for (const ResultReader::Output& output : outputs) {
-            if (!output.is_table) continue;
-            groups_seen_.insert(output.group);
-            if (std::ranges::count(groups, output.group) > 0)
-                tables.push_back({output.group, result.columns(output.group)});
+        const std::vector<NamedTable> tables = result.all_columns();
+        std::vector<const NamedTable*> taken;
+        if (groups.empty()) taken = tables_of_findings(tables);
+        for (const NamedTable& named : tables) {
+            groups_seen_.insert(named.group);
+            if (std::ranges::count(groups, named.group) > 0) taken.push_back(&named);
         }
-        Entry entry{*run, tables.empty() ? observation_of(result, outputs) : tables[0].table.observation};
-        for (const auto& [group, table] : tables) {
-            entry.candidates += table.rows();
-            entry.tables.push_back(format_rows(group, table));
+        Entry entry{*run, observation_of(result, tables)};
+        for (const NamedTable* named : taken) {
+            entry.candidates += named->table.rows();
+            entry.tables.push_back(format_rows(named->group, named->table));
         }
         entries_.push_back(std::move(entry));
     } catch (const Error& error) {
@@ -102,10 +104,10 @@ Collection::Rows Collection::format_rows(const std::string& group, const Table& 
     }
     Rows rows{group, columns_.size(), std::vector<std::string>(table.rows())};
     for (const std::string& name : columns_) {
-        const auto column = std::ranges::find(table.columns, name, &Column::name);
+        const Column* column = table.find(name);
         for (Count row = 0; row < table.rows(); ++row) {
             rows.lines[row] += ',';
-            if (column != table.columns.end()) rows.lines[row] += csv_number(column->values[row], column->integer);
+            if (column != nullptr) rows.lines[row] += csv_cell(*column, row);
         }
     }
     return rows;
@@ -113,7 +115,11 @@ Collection::Rows Collection::format_rows(const std::string& group, const Table& 
 
 void Collection::write_csv(const std::function<void(std::string_view)>& write) const {
     std::string headings(recording_headings);
-    for (const std::string& name : columns_) headings += "," + csv_text(name);
+    for (const std::string& name : columns_) {
+        // A candidate has a `reason` as its recording does, and programs that read CSV need distinct headings.
+        const bool taken = fmt::format(",{},", recording_headings).find("," + name + ",") != std::string::npos;
+        headings += "," + csv_text(taken ? "candidate_" + name : name);
+    }
     write(headings + "\n");
     for (const Entry& entry : entries_) {
         const std::string start = recording_cells(entry) + ",";

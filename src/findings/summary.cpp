@@ -3,9 +3,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "candidates/kinds.h"
 #include "core/error.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "findings/searches.h"
 #include "findings/text_table.h"
 
 namespace skymill {
@@ -15,7 +17,7 @@ using TextRows = std::vector<std::vector<std::string>>;
 
 constexpr Count rows_shown = 5;
 constexpr std::size_t columns_shown = 8;
-/// A summary is not worth reading more for.
+/// A larger output of `sort` is not summarised, since reading it would delay the end of the run.
 constexpr Count most_peak_values = 1 << 22;
 
 std::string heading(const std::string& name, const std::string& unit) {
@@ -83,41 +85,34 @@ std::string describe_peaks(const ResultReader& result, const std::string& group)
     return peaks.empty() ? "" : fmt::format("The strongest of /{}:\n{}", group, text_table(rows));
 }
 
+std::string cell_text(const Column& column, Count row) {
+    if (column.is_text) return printable(column.texts[row]);
+    const int digits = column.integer ? 15 : column.name == "mjd" ? 13 : column.unit.empty() ? 4 : 7;
+    return fmt::format("{:.{}g}", column.values[row], digits);
+}
+
+/// Rows that are marked as interference are counted, but not shown.
 std::string describe_candidates(const NamedTable& named) {
     const Table& table = named.table;
-    if (table.rows() == 0) return fmt::format("No candidate in /{}.\n", named.group);
-    const Count shown = std::min(table.rows(), rows_shown);
+    const bool raw = table.type.kind == table_kind::burst_events || table.type.kind == table_kind::fourier_peaks;
+    const char* noun = raw ? "detection" : "candidate";
+    const std::vector<Count> believed = believed_rows(table);
+    const Count marked = table.rows() - std::ssize(believed);
+    const std::string besides = marked > 0 ? fmt::format(", besides {} marked as interference", marked) : "";
+    if (believed.empty()) return fmt::format("No {} in /{}{}.\n", noun, named.group, besides);
+
+    const Count shown = std::min(std::ssize(believed), rows_shown);
     TextRows rows(shown + 1);
     for (const Column& column : std::span(table.columns).first(std::min(table.columns.size(), columns_shown))) {
         rows[0].push_back(heading(column.name, column.unit));
-        const int digits = column.integer ? 15 : column.name == "mjd" ? 13 : column.unit.empty() ? 4 : 7;
-        for (Count row = 0; row < shown; ++row)
-            rows[row + 1].push_back(fmt::format("{:.{}g}", column.values[row], digits));
+        for (Count i = 0; i < shown; ++i) rows[i + 1].push_back(cell_text(column, believed[i]));
     }
-    const std::string part = shown < table.rows() ? fmt::format("; the first {}", shown) : "";
-    return fmt::format("{} in /{}{}:\n{}", how_many(table.rows(), "candidate"), named.group, part, text_table(rows));
+    const std::string part = shown < std::ssize(believed) ? fmt::format("; the first {}", shown) : "";
+    return fmt::format("{} in /{}{}{}:\n{}", how_many(std::ssize(believed), noun), named.group, besides, part,
+                       text_table(rows));
 }
 
 }  // namespace
-
-std::vector<NamedTable> candidate_tables(const ResultReader& result) {
-    std::map<std::string, NamedTable> by_score;
-    const auto rank = [](const NamedTable& named) {
-        return std::tuple(named.group != "pulsars" && named.group != "bursts", named.table.rows(),
-                          -std::ssize(named.table.columns));
-    };
-    for (const ResultReader::Output& output : result.outputs()) {
-        if (!output.is_table) continue;
-        NamedTable named{output.group, result.columns(output.group)};
-        const std::string score = named.table.has("sigma") ? "sigma" : "snr";
-        if (!named.table.has(score) || (by_score.contains(score) && rank(by_score[score]) <= rank(named))) continue;
-        by_score[score] = std::move(named);
-    }
-    std::vector<NamedTable> tables;
-    tables.reserve(by_score.size());
-    for (auto& [score, table] : by_score) tables.push_back(std::move(table));
-    return tables;
-}
 
 std::string describe_findings(const ResultReader& result) {
     std::string text;
@@ -125,7 +120,8 @@ std::string describe_findings(const ResultReader& result) {
         const auto holds = [&](const char* name) { return std::ranges::count(output.datasets, name) > 0; };
         if (holds("data") && holds("index")) text += describe_peaks(result, output.group);
     }
-    for (const NamedTable& table : candidate_tables(result)) text += describe_candidates(table);
+    const std::vector<NamedTable> tables = result.all_columns();
+    for (const NamedTable* named : tables_of_findings(tables)) text += describe_candidates(*named);
     return text;
 }
 

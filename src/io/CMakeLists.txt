@@ -1,2 +1,2 @@
 skymill_layer(io)
-target_link_libraries(skymill_io PUBLIC skymill_core ${HDF5_HIGH_LEVEL} PkgConfig::IO_LIBRARIES)
+target_link_libraries(skymill_io PUBLIC skymill_candidates ${HDF5_HIGH_LEVEL} PkgConfig::IO_LIBRARIES)

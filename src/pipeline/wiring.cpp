@@ -195,9 +195,12 @@ private:
                                     product.group);
             }
             for (const Export& wanted : pipeline_.exports) {
-                if (wanted.from != group) continue;
+                const auto* table = std::get_if<TableId>(&product.id);
+                // The export of a stage also takes the tables that are written in groups below the stage's own.
+                if (wanted.from != (table != nullptr ? group.substr(0, group.find('/')) : group)) continue;
                 try {
-                    check_export(wanted, std::holds_alternative<TableId>(product.id));
+                    check_export(wanted, table != nullptr);
+                    if (table != nullptr) check_export_table(wanted.format, wiring_.graph.schema(*table).type);
                 } catch (const UsageError& error) {
                     fail<PipelineError>("{}: exporting '{}': {}", output.from.place, group, error.what());
                 }

@@ -1,3 +1,3 @@
 skymill_layer(report)
-target_link_libraries(skymill_report PUBLIC skymill_io PRIVATE PkgConfig::REPORT_LIBRARIES)
+target_link_libraries(skymill_report PUBLIC skymill_findings PRIVATE PkgConfig::REPORT_LIBRARIES)
 skymill_embed(skymill_report page_assets page/*.css page/*.js)

@@ -14,7 +14,8 @@
 namespace skymill::report {
 namespace {
 
-/// Shared among the results, so that ranking takes seconds however many they are.
+/// How many values of spectra are read to rank the results. Each gets an equal share, so that ranking takes seconds
+/// however many results there are.
 constexpr Count spectrum_values_in_all = 100'000'000;
 
 std::vector<plot::Fact> facts_of_run(const Attributes& root) {
@@ -67,10 +68,9 @@ void keep_strongest(std::vector<RankedCandidate>& ranked, Count most) {
     std::ranges::sort(ranked, [](const RankedCandidate& a, const RankedCandidate& b) {
         if (a.candidate.outranks(b.candidate) || b.candidate.outranks(a.candidate))
             return a.candidate.outranks(b.candidate);
-        return std::tie(a.entry, a.candidate.kind, a.candidate.row) <
-               std::tie(b.entry, b.candidate.kind, b.candidate.row);
+        return std::tie(a.entry, a.candidate.key) < std::tie(b.entry, b.candidate.key);
     });
-    ranked.resize(std::min(std::ssize(ranked), most));
+    ranked.erase(ranked.begin() + std::min(std::ssize(ranked), most), ranked.end());
 }
 
 /// The bare names of `paths` if those tell them apart, else the paths less the folders that all of them lie in. Empty

@@ -5,9 +5,6 @@
 
 namespace skymill::report {
 
-/// Names a candidate within its result.
-using CandidateKey = std::pair<Candidate::Kind, Count>;
-
 struct DrawnFigure {
     std::string topic;
     std::string choice;
@@ -20,7 +17,7 @@ struct DrawnFigure {
 struct Entry {
     /// Its `outcome` becomes "unreadable" if the result cannot be read.
     Input input;
-    /// Of the recording and of the result, without the folders that are not needed to tell them apart.
+    /// The paths of the recording and of the result, without the folders that are not needed to tell them apart.
     std::string name;
     std::string result_name;
     std::string anchor;
@@ -37,7 +34,7 @@ struct Entry {
 
     /// The rest is there only for entries that get a section of the page.
     bool has_section = false;
-    /// By their place in the result's contents.
+    /// The figures that were drawn, by the index of their sheet in the result's contents.
     std::map<Count, DrawnFigure> figures;
     std::map<CandidateKey, std::string> candidate_anchors;
     std::string details_html;
@@ -54,7 +51,8 @@ struct RankedCandidate {
 
 /// All inputs, ranked, before any figure is drawn.
 struct Digest {
-    /// Those with candidates by their best, then those with spectra by their highest peak, then the rest as given.
+    /// Entries with candidates come first, in the order of their best. Those with spectra follow, by their highest
+    /// peak, and then the rest as they were given.
     std::vector<Entry> entries;
     /// The strongest of all results, strongest first.
     std::vector<RankedCandidate> candidates;

@@ -16,13 +16,15 @@
 namespace skymill::report {
 namespace {
 
-/// Work is counted in values read, so that the same results always give the same page.
+/// The work for a page is limited in proportion to its size. It is counted in values read and not in time, so that the
+/// same results always give the same page.
 constexpr Count work_per_byte = 16;
 constexpr Count work_per_figure = 200'000;
-/// Figures are made so many at a time, and fewer if they read more than `round_values` together.
+/// Figures are made in parallel, in rounds of this many. A round is cut short once it reads `round_values` values.
 constexpr std::size_t round_figures = 32;
 constexpr Count round_values = 200'000'000;
-/// The second beam of a result is worth as much as the first of one this many times further down the list.
+/// Further beams wait behind other results' first figures: the second beam of the result at rank r gets the rank of
+/// r times this.
 constexpr Count choice_discount = 5;
 
 /// A figure that waits for its turn.
@@ -61,8 +63,7 @@ public:
           room_(room),
           work_(std::max(options.most_bytes, Options{}.most_bytes) * work_per_byte) {
         for (const auto& [entry, candidate] : digest.candidates) {
-            candidate_ranks_.emplace(std::pair(entry, CandidateKey(candidate.kind, candidate.row)),
-                                     std::ssize(candidate_ranks_) + 1);
+            candidate_ranks_.emplace(std::pair(entry, candidate.key), std::ssize(candidate_ranks_) + 1);
         }
     }
 
@@ -81,7 +82,7 @@ public:
     }
 
 private:
-    /// An entry is opened when its rank comes up among those of the waiting figures.
+    /// A result is opened only when its first figure would be next in line, so that a large batch is not read in full.
     bool is_time_to_open() const {
         const bool remains = next_entry_ < std::ssize(digest_.entries) && digest_.entries[next_entry_].is_read();
         return remains && work_ > 0 && room_ > 0 && (waiting_.empty() || next_entry_ + 1 < waiting_.begin()->first);
@@ -123,8 +124,7 @@ private:
             Sheet& sheet = contents.sheets[place];
             Count rank = (index + 1) * (1 + (choice_discount - 1) * sheet.precedence);
             if (sheet.of_candidate) {
-                const auto among_all =
-                    candidate_ranks_.find({index, {sheet.candidates[0].kind, sheet.candidates[0].row}});
+                const auto among_all = candidate_ranks_.find({index, sheet.candidates[0].key});
                 rank = (index + 1) * ++candidate_sheets;
                 if (among_all != candidate_ranks_.end()) rank = std::min(rank, among_all->second);
             }
@@ -157,7 +157,7 @@ private:
             return true;
         }
         for (const Candidate& candidate : sheet.candidates)
-            entry.candidate_anchors.emplace(CandidateKey(candidate.kind, candidate.row), drawn.anchor);
+            entry.candidate_anchors.emplace(candidate.key, drawn.anchor);
         entry.figures.emplace(claim.place, std::move(drawn));
         return true;
     }
@@ -192,7 +192,7 @@ private:
     Count work_;
     std::map<std::pair<Count, CandidateKey>, Count> candidate_ranks_;
     Count next_entry_ = 0;
-    /// By rank, from 1.
+    /// The figures that are still to be made, by their rank. Rank 1 goes first.
     std::multimap<Count, Claim> waiting_;
     std::set<std::string> plot_paths_;
 };

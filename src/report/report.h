@@ -15,7 +15,7 @@ inline constexpr DerivedKind page_kind{"a report", " – skymill report</title>"
 /// A result to show, or a recording that should have had one.
 struct Input {
     std::string result;
-    /// Where a run's log names it; a result names its own.
+    /// The recording as a run's log names it. A result that can be read names its own.
     std::string recording;
     /// The result is read only if this is "done".
     std::string outcome = "done";
@@ -27,7 +27,7 @@ struct Options {
     /// If given, each figure of the page also goes under this folder, in each of `formats`.
     std::string plots;
     std::vector<plot::ImageFormat> formats{plot::ImageFormat::png};
-    /// Of the page. A larger one may also take more work.
+    /// The largest size of the page. How much of the results is read for figures grows with it.
     Count most_bytes = Count{40} << 20;
     /// Files that lay beside the results and were not opened, for the page to list.
     std::vector<std::string> passed_over;
@@ -39,7 +39,7 @@ struct Account {
     Count bytes = 0;
     /// Why a file, or a part of one, could not be read.
     std::vector<std::string> faults;
-    /// What the page had no room for, as it says itself.
+    /// What the page had no room for, in the words that the page uses.
     std::vector<std::string> left_out;
 };
 

@@ -184,7 +184,8 @@ private:
         const Graph::Node& node = graph_.nodes()[index];
         const double start = now();
         for (int i = 0; i < std::ssize(node.tables); ++i) {
-            const Table& table = tables_[node.tables[i]] = node.op->table(i);
+            Table& table = tables_[node.tables[i]] = node.op->table(i);
+            table.conform_to(node.contract.table_outputs[i], "stage '" + node.stage + "'");
             for (const std::string& warning : table.warnings) warn(fmt::format("stage '{}': {}", node.stage, warning));
         }
         if (Timeline* timeline = device_.timeline())

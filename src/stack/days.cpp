@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "astro/constants.h"
+#include "candidates/kinds.h"
 #include "core/error.h"
 #include "stack/scatter.h"
 
@@ -104,7 +105,8 @@ Table day_table(const std::vector<Day>& days, const Axis& beams) {
                             {.name = "line_entries", .integer = true},
                             {"line_frequency", "Hz"},
                             {.name = "fingerprint", .integer = true}},
-                .attributes = {{"reasons", "0 used, 1 no data, 2 noisy, 3 quiet, 4 interference, 5 not white"}}};
+                .attributes = {{"reasons", "0 used, 1 no data, 2 noisy, 3 quiet, 4 interference, 5 not white"}},
+                .type = {table_kind::stack_days}};
     Axis files{"day", std::ssize(days)};
     std::vector<float> verdicts;
     for (const Day& day : days) {

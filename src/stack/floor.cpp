@@ -1,3 +1,7 @@
+// Whitens a stack's spectrum a second time. Its level and scatter are measured in each block of bins, every power is
+// turned into a Gaussian sigma against them (Wilson & Hilferty 1931, PNAS 17, 684), and then into the power that has
+// the same sigma in ideal noise. The search can then use one threshold for the whole spectrum.
+
 #include "stack/floor.h"
 
 #include <cmath>
@@ -7,15 +11,19 @@
 namespace skymill {
 namespace {
 
-/// Times the number of bins: the variance of a median, and of the logarithm of a variance from quartiles.
+/// The median of n Gaussian values has pi / 2 times the variance of their mean. So a level that is measured from n bins
+/// is itself uncertain, by this over n times the variance of one bin.
 constexpr double median_variance = 1.57;
+/// A variance that is estimated from the quartiles of n Gaussian values is uncertain too: its logarithm has a variance
+/// of this over n.
 constexpr double log_variance = 5.4;
 
 double centre_of(Range block) {
     return static_cast<double>(block.first + block.end() - 1) / 2;
 }
 
-/// Of the entries on bins, or of those between them, which were whitened apart.
+/// Measures each block, in every `planes`th entry from `plane` on. With interbinning, the entries on Fourier bins and
+/// those between them are two such planes, and they are measured apart because they were whitened apart.
 std::vector<Scatter> measure_plane(std::span<const float> spectrum, const std::vector<Range>& blocks, Count plane,
                                    Count planes) {
     std::vector<Scatter> measured;
@@ -27,6 +35,7 @@ std::vector<Scatter> measure_plane(std::span<const float> spectrum, const std::v
     return measured;
 }
 
+/// Interpolates the level between the centres of `block` and of its nearer neighbour.
 double level_at(const std::vector<Scatter>& measured, const std::vector<Range>& blocks, Count block, Count entry) {
     const double distance = static_cast<double>(entry) - centre_of(blocks[block]);
     const Count other = distance < 0 ? block - 1 : block + 1;
@@ -35,7 +44,8 @@ double level_at(const std::vector<Scatter>& measured, const std::vector<Range>& 
                      distance / (centre_of(blocks[other]) - centre_of(blocks[block])));
 }
 
-/// The sum's own scatter counts only where it is too large for chance. The level's error is added.
+/// The variance that was measured in a block is noisy, so it replaces the one expected from the days only if it is
+/// higher by 1.4 times its own error. The uncertainty of the block's level is added in either case.
 PowerNoise noise_in_block(double measured, double expected, double bins) {
     const bool rougher = measured > expected * std::exp(std::sqrt(2 * log_variance / bins));
     return {(rougher ? measured : expected) * (1 + median_variance / bins)};
@@ -47,7 +57,7 @@ void flatten(std::span<float> spectrum, const Stack& stack, Count beam) {
     const std::vector<Range>& blocks = stack.setup.blocks;
     const Count planes = stack.setup.entries_per_bin;
     const PowerNoise ideal{stack.totals(beam).variance};
-    // Whitening could only extrapolate the level of the lowest bins.
+    // The first block is left out: whitening had no lower block to interpolate from, so its level is unreliable.
     std::fill_n(spectrum.begin(), blocks[0].end(), NAN);
     for (Count plane = 0; plane < planes; ++plane) {
         const std::vector<Scatter> measured = measure_plane(spectrum, blocks, plane, planes);

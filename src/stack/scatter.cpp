@@ -1,3 +1,6 @@
+// Robust estimates of the level and variance of averaged noise powers. The cube root of such a power is very nearly
+// Gaussian (Wilson & Hilferty 1931, PNAS 17, 684), so the median and quartiles of the cube roots give both.
+
 #include "stack/scatter.h"
 
 #include <algorithm>
@@ -7,13 +10,15 @@ namespace skymill {
 namespace {
 
 constexpr double quartile_range_in_sigma = 1.349;
+/// Fewer values than this give no useful quartiles.
 constexpr std::size_t fewest_powers = 6;
 
 bool is_absent(float value) {
     return std::isnan(value);
 }
 
-/// Interpolated so that few values still give an unbiased width. `values` is left partly sorted.
+/// The value that `share` of `values` lie below. It is interpolated at Blom's plotting positions, (i - 3/8) / (n +
+/// 1/4), which are nearly unbiased for a Gaussian even when n is small. `values` is left partly sorted.
 double quantile(std::vector<float>& values, double share) {
     const double place = share * (static_cast<double>(values.size()) + 0.25) - 0.625;
     const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
@@ -39,7 +44,8 @@ Scatter::Scatter(std::span<const float> powers) : level(NAN), variance(NAN) {
     const double width =
         (std::cbrt(quantile(present, 0.75)) - std::cbrt(quantile(present, 0.25))) / quartile_range_in_sigma;
     if (!(middle > 0)) return;
-    // The root of the level, r, gives middle = r (1 - variance / 9) and width = r sqrt(variance) / 3.
+    // If r is the cube root of the level, then middle = r (1 - variance / 9) and width = r sqrt(variance) / 3. These
+    // two are solved for r and the variance.
     const double root = (middle + std::hypot(middle, 2 * width)) / 2;
     level = root * root * root;
     variance = std::pow(3 * width / root, 2);

@@ -1,44 +1,19 @@
+// Searches a stack of power spectra for pulsars, with the harmonic sums and the sifting of the Fourier search. Only the
+// noise differs: each power is a mean over many days and channels, so it follows a narrower gamma distribution.
+
 #include "stack/search.h"
 
 #include <cmath>
 
 #include "core/thread_pool.h"
 #include "stack/floor.h"
+#include "stages/pulsars/harmonic_search.h"
 
 namespace skymill {
 namespace {
 
+/// Bounds the time of sifting where interference fills a spectrum.
 constexpr Count most_peaks_in_beam = 4096;
-
-void keep_strongest_in_beam(std::vector<Peak>& peaks) {
-    std::ranges::sort(peaks, is_stronger_peak);
-    if (std::ssize(peaks) > most_peaks_in_beam) peaks.resize(most_peaks_in_beam);
-}
-
-/// The harmonic sums that pass `threshold` and both their neighbours.
-std::vector<Peak> find_peaks(std::span<const float> spectrum, const HarmonicSearch& search, const Significance& noise,
-                             double threshold) {
-    std::vector<Peak> peaks;
-    std::vector<double> sums(spectrum.size() + 1);
-    for (Count level = 0; level < std::ssize(search.levels); ++level) {
-        const Count harmonics = Count{1} << level;
-        for (Count entry = 0; entry < std::ssize(spectrum); ++entry) {
-            for (Count odd = 1; odd <= harmonics; odd += 2) sums[entry] += spectrum[harmonic_entry(entry, odd, level)];
-        }
-        const double least = noise.power_for(threshold, static_cast<double>(harmonics));
-        for (Count entry = search.levels[level].first; entry < search.levels[level].end(); ++entry) {
-            if (sums[entry] <= least || sums[entry] < sums[entry - 1] || sums[entry] <= sums[entry + 1]) continue;
-            std::vector<float> powers;
-            for (Count harmonic = 1; harmonic <= harmonics; ++harmonic)
-                powers.push_back(spectrum[harmonic_entry(entry, harmonic, level)]);
-            Peak peak = search.peak(entry, std::move(powers), noise);
-            if (!is_echo(peak)) peaks.push_back(std::move(peak));
-            if (std::ssize(peaks) > 2 * most_peaks_in_beam) keep_strongest_in_beam(peaks);
-        }
-    }
-    keep_strongest_in_beam(peaks);
-    return peaks;
-}
 
 }  // namespace
 
@@ -63,14 +38,18 @@ Table search_stack(const Stack& stack, const StackSearch& search) {
         std::vector<float> spectrum(first, first + setup.frequencies.length);
         for (const Range range : zapped) std::fill_n(spectrum.begin() + range.first, range.count, NAN);
         flatten(spectrum, stack, beam);
-        found[beam] = find_peaks(spectrum, sums, {1 / totals.variance, trials}, search.threshold);
+        found[beam] = sums.find_peaks(spectrum, {1 / totals.variance, trials}, search.threshold, most_peaks_in_beam);
         for (Peak& peak : found[beam]) peak.beam = setup.beams.at(beam);
     });
 
     std::vector<Peak> peaks;
     for (std::vector<Peak>& beam : found) std::ranges::move(beam, std::back_inserter(peaks));
-    Table table = source_table(sift_peaks(peaks, {.threshold = search.threshold}).sources, setup.observation);
-    std::erase_if(table.columns, [](const Column& column) { return column.name == "dm_hits"; });
+    std::vector<PeriodicCandidate> candidates =
+        as_candidates(sift_peaks(peaks, {.threshold = search.threshold}).sources);
+    // Power spectra are stacked without dedispersion, so there are no DM trials.
+    for (PeriodicCandidate& candidate : candidates) candidate.dm_hits = 0;
+    Table table = periodic_table(candidates, setup.observation);
+    table.type.search = "stack";
     table.attributes.insert({{"threshold", search.threshold}, {"trials", trials}});
     return table;
 }

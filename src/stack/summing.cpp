@@ -1,3 +1,6 @@
+// Incoherent stacking of power spectra: a running weighted mean of the days' whitened spectra, with the variance of
+// that mean. Averaging N spectra leaves a steady line as it is, and lowers the noise's scatter by the square root of N.
+
 #include "stack/summing.h"
 
 #include <cmath>
@@ -8,7 +11,8 @@
 namespace skymill {
 namespace {
 
-/// Noise reaches this in one of ten thousand million entries.
+/// A power this far above a day's noise, and as far above the mean of all days, is left out as that day's interference.
+/// Noise reaches it in about one of 10^10 entries, so in practice none is clipped.
 constexpr double line_sigma = 6.4;
 
 }  // namespace
@@ -71,7 +75,8 @@ Summer::Lines Summer::add_beam(Count beam, const BeamDay& day, std::span<const f
                 ++lines.entries;
                 power = 1;
             }
-            // What some days lack counts as average noise on those days.
+            // An entry that is missing on some days counts as average noise, 1, on those days. It stays missing only if
+            // it is missing on all.
             if (std::isnan(power) && std::isnan(means[entry])) continue;
             const double mean = std::isnan(means[entry]) ? 1 : means[entry];
             means[entry] = mean + share * ((std::isnan(power) ? 1 : power) - mean);

@@ -6,14 +6,14 @@
 
 namespace skymill {
 
-/// The plain mean of each entry over all days, against which one day's lines stand out.
+/// The unweighted mean of each entry over all days. A line that is far stronger on one day than here is interference.
 class MeanSpectra {
 public:
     /// Starts with the days that `stack` holds.
     explicit MeanSpectra(const Stack& stack);
 
     void add(const Day& day, const std::vector<float>& spectra);
-    /// Never less than the noise's 1.
+    /// The mean power of an entry, but at least 1, the level of noise.
     double at(Count beam, Count entry) const {
         return 1 + std::max(excess_[beam * entries_ + entry], 0.0F) / days_[beam];
     }
@@ -27,7 +27,7 @@ private:
 /// Adds days to the arrays of a stack, one at a time.
 class Summer {
 public:
-    /// `stack` has its setup, and only the days that its arrays hold already.
+    /// `stack` must have its setup, and list only the days that its arrays hold already.
     explicit Summer(Stack& stack);
 
     /// Adds the beams of `day` that are used. With `usual`, a power far above that of other days counts as noise
@@ -35,6 +35,7 @@ public:
     void add(Day& day, const std::vector<float>& spectra, const MeanSpectra* usual);
 
 private:
+    /// The entries of one beam that were left out as a day's interference: their count, and the strongest.
     struct Lines {
         Count entries = 0;
         float strongest = 0;

@@ -7,4 +7,6 @@ target_link_libraries(skymill_engine PUBLIC skymill_compute)
 
 file(GLOB family_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cpp)
 skymill_layer(stages registry.cpp ${family_sources})
-target_link_libraries(skymill_stages PUBLIC skymill_engine)
+target_link_libraries(skymill_stages PUBLIC skymill_engine skymill_candidates)
+# For the few kernel files that the host compiles too.
+target_include_directories(skymill_stages PRIVATE ${PROJECT_SOURCE_DIR}/cl_kernels)

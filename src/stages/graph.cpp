@@ -97,6 +97,16 @@ StreamId Graph::arranged(StreamId id, Layout layout) {
     return transposed_[id];
 }
 
+const TableSchema& Graph::schema(TableId id) const {
+    const Node& node = nodes_[producer_index(id)];
+    return node.contract.table_outputs[std::ranges::find(node.tables, id) - node.tables.begin()];
+}
+
+std::string Graph::new_search() {
+    const int number = ++searches_of_stage_[stage_];
+    return number == 1 ? stage_ : stage_ + "/" + std::to_string(number);
+}
+
 const Graph::Node& Graph::add(Contract contract, std::unique_ptr<Operator> op) {
     bool endless = false;
     bool waits = !contract.table_inputs.empty();
@@ -121,7 +131,7 @@ const Graph::Node& Graph::add(Contract contract, std::unique_ptr<Operator> op) {
         }
         node.outputs.push_back(add_stream(std::move(made)));
     }
-    for (int i = 0; i < node.contract.table_outputs; ++i) {
+    for (std::size_t i = 0; i < node.contract.table_outputs.size(); ++i) {
         node.tables.push_back(TableId{static_cast<int>(table_producers_.size())});
         table_producers_.push_back(index);
     }

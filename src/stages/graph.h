@@ -67,11 +67,14 @@ public:
     /// Null for a source.
     const Node* producer(StreamId id) const { return is_source(id) ? nullptr : &nodes_[stream(id).producer]; }
     int producer_index(TableId id) const { return table_producers_[static_cast<int>(id)]; }
+    const TableSchema& schema(TableId id) const;
     const std::deque<Node>& nodes() const { return nodes_; }
     int stream_count() const { return static_cast<int>(streams_.size()); }
 
     /// Names the stage that the nodes added from now on belong to, for profiles and messages.
     void begin_stage(std::string id) { stage_ = std::move(id); }
+    /// A name for `TableType::search` that no other search has. A stage that numbers new candidates takes one.
+    std::string new_search();
 
 private:
     StreamId source(const Box& box, Layout layout, bool double_precision);
@@ -83,6 +86,7 @@ private:
     std::vector<int> table_producers_;
     std::map<StreamId, StreamId> transposed_;
     std::string stage_;
+    std::map<std::string, int> searches_of_stage_;
 };
 
 }  // namespace skymill

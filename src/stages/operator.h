@@ -61,7 +61,8 @@ struct Contract {
     std::vector<Output> outputs;
     /// An operator that reads tables runs in a later pass, for which its input streams are read and computed again.
     std::vector<TableId> table_inputs;
-    int table_outputs = 0;
+    /// The kind, role and columns of each table that it makes. A table with other columns fails the recording.
+    std::vector<TableSchema> table_outputs;
 
     /// How many rows of work there are, given the rows of each input. The default is `granule` for each whole window
     /// that all inputs have. For a pipe it is asked with huge counts first, and again at the end.

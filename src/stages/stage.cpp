@@ -33,6 +33,15 @@ std::vector<TableId> StageContext::tables(std::size_t index) const {
     return parts_of<TableId>(inputs, index, "table, not a stream");
 }
 
+void StageContext::require_table(std::size_t index, std::string_view kind, std::string_view maker) const {
+    for (const TableId id : tables(index)) {
+        const std::string& given = graph.schema(id).type.kind;
+        if (given == kind) continue;
+        fail<UsageError>("input {} is a table of the kind '{}', but must be of the kind '{}', which `{}` makes",
+                         index + 1, given, kind, maker);
+    }
+}
+
 StreamId StageContext::stream(std::size_t index) const {
     return only(streams(index), index);
 }

@@ -41,6 +41,9 @@ struct StageContext {
     /// Every part of input `index`, for a stage that `takes_parts`.
     std::vector<StreamId> streams(std::size_t index = 0) const;
     std::vector<TableId> tables(std::size_t index = 0) const;
+    /// Throws UsageError unless input `index` is a table of this kind. The message names `maker`, a stage that gives
+    /// one.
+    void require_table(std::size_t index, std::string_view kind, std::string_view maker) const;
     const StreamInfo& info(std::size_t index = 0) const { return graph.info(stream(index)); }
 
     void publish(std::variant<StreamId, TableId> id, const std::string& name = "data", bool aside = false) {

@@ -26,9 +26,15 @@ std::string log_line(int second, const std::string& recording, const std::string
                        second, recording, outcome, outcome == "done" ? 1.5 : 0.25);
 }
 
-const NamedTable all_events{"events", {{{"snr", "", {9, 8, 7}}, {"dm", "pc/cm3", {1, 2, 3}}}}};
-const NamedTable sifted_bursts{"bursts", {{{"snr", "", {9.5, 7}}, {"dm", "pc/cm3", {475.25, -1}}}}};
-const NamedTable sifted_pulsars{"pulsars", {{{"dm", "", {26.8}}, {"sigma", "", {12}}}}};
+const NamedTable all_events{"events",
+                            {.columns = {{"snr", "", {9, 8, 7}}, {"dm", "pc/cm3", {1, 2, 3}}},
+                             .type = {"burst_events", TableRole::detail, "b"}}};
+const NamedTable sifted_bursts{"bursts",
+                               {.columns = {{"snr", "", {9.5, 7}}, {"dm", "pc/cm3", {475.25, -1}}},
+                                .type = {"bursts", TableRole::candidates, "b"}}};
+const NamedTable sifted_pulsars{
+    "pulsars",
+    {.columns = {{"dm", "", {26.8}}, {"sigma", "", {12}}}, .type = {"periodic", TableRole::candidates, "p"}}};
 
 }  // namespace
 
@@ -43,7 +49,7 @@ TEST_CASE("collect merges the candidates of unlike tables, and text stays text")
     const Workplace place;
     write_result(place / "out/a.h5", "=1+1", {all_events, sifted_bursts});
     write_result(place / "out/deep/b.h5", "B0329+54, \"bright\"", {sifted_pulsars});
-    write_result(place / "out/deep/c.h5", "", {{"bursts", {{{"snr"}}}}});
+    write_result(place / "out/deep/c.h5", "", {{"bursts", {.columns = {{"snr"}}, .type = sifted_bursts.table.type}}});
     const ProgramRun run = place.shell("skymill collect out -o all.csv");
     CHECK_CONTAINS(run.err, "3 done, 3 candidates");
     CHECK(
@@ -57,6 +63,16 @@ TEST_CASE("collect merges the candidates of unlike tables, and text stays text")
     CHECK_CONTAINS(place.shell("skymill collect out --table event").err, "did you mean 'events'");
     CHECK(place.shell("skymill collect out -o out/a.h5").status == 2);
     CHECK(place.shell("skymill collect absent").status == 2);
+}
+
+TEST_CASE("collect keeps a candidate's text as text, and its reason apart from the recording's") {
+    const Workplace place;
+    Table own{.columns = {Column::of_text("reason"), {"snr"}}, .type = {"glitches", TableRole::candidates}};
+    own.add_row({9}, {"=odd, \"sharp\""});
+    write_result(place / "out/a.h5", "", {{"own", own}});
+    const std::string text = place.shell("skymill collect out").out;
+    CHECK_CONTAINS(text, ",table,candidate_reason,snr\n");
+    CHECK_CONTAINS(text, ",1,own,\"'=odd, \"\"sharp\"\"\",9\n");
 }
 
 TEST_CASE("collect lists what failed or was lost, by the latest word of any log") {

@@ -16,8 +16,10 @@ ProgramRun in_folder(const TemporaryFolder& folder, const std::string& commands)
 void make_search(const std::string& path, const std::vector<double>& snrs, const std::string& source = "") {
     const std::vector<double> ones(snrs.size(), 1);
     const Table bursts{.columns = {{"snr", "", snrs}, {"dm", "", ones}, {"time", "s", ones}, {"width", "s", ones}},
-                       .observation = {.source_name = source}};
-    const Table flagging{.columns = {{"time"}}, .attributes = {{"share_flagged", 0.125}}};
+                       .observation = {.source_name = source},
+                       .type = burst_schema("b").type};
+    const Table flagging{
+        .columns = {{"time"}}, .attributes = {{"share_flagged", 0.125}}, .type = {table_kind::flagging}};
     MadeResult(path)
         .table("bursts", bursts)
         .table("flagging", flagging)

@@ -133,9 +133,14 @@ TEST_CASE("extreme and degenerate values are drawn at finite places") {
             .stream("spectrum", {{"beam", 2}, {"bin", 1000, "Hz"}}, values)
             .stream("waterfall", {{"time", 1000, "s"}, {"channel", 2, "MHz"}}, values)
             .stream("line", {{.name = "x", .length = 2000, .values = values}}, values)
-            .table("bursts",
-                   {.columns = {{"snr", "", values}, {"dm", "", values}, {"time", "", values}, {"width", "", values}}})
-            .table("pulsars", {.columns = {{"period", "", values}, {"sigma", "", values}, {"dm", "", values}}})
+            .table("bursts", {.columns = {{"snr", "", values},
+                                          {"dm", "", values},
+                                          {"time", "", values},
+                                          {"width", "", values},
+                                          {"id", "", values}},
+                              .type = burst_schema("b").type})
+            .table("pulsars", {.columns = {{"period", "", values}, {"sigma", "", values}, {"dm", "", values}},
+                               .type = periodic_schema("p").type})
             .commit();
         for (const auto& [title, figure] : figures_of(folder / "a.h5")) {
             const std::string& shown = title;
@@ -149,7 +154,8 @@ TEST_CASE("extreme and degenerate values are drawn at finite places") {
 TEST_CASE("candidates without folds, as in a stack, are marked on the spectrum of their beam") {
     const TemporaryFolder folder;
     const Table pulsars{
-        .columns = {{"period", "s", {0.5}}, {"sigma", "", {6.5}}, {"harmonics", "", {4}}, {"beam", "", {1}}}};
+        .columns = {{"period", "s", {0.5}}, {"sigma", "", {6.5}}, {"harmonics", "", {4}}, {"beam", "", {1}}},
+        .type = periodic_schema("p").type};
     MadeResult(folder / "a.h5")
         .table("pulsars", pulsars)
         .stream("spectrum", {{"beam", 2}, {"bin", 500, "Hz", 0, 0.1}}, Dice().powers(1000))
@@ -162,11 +168,32 @@ TEST_CASE("candidates without folds, as in a stack, are marked on the spectrum o
     CHECK(titled(figures, "Power spectrum, beam 0").panels.at(0).dots.empty());
 }
 
+TEST_CASE("a cut-out shows the burst with its id, in its own search") {
+    const TemporaryFolder folder;
+    const auto bursts = [](const char* search, double snr) {
+        std::vector<Burst> rows{{{snr + 1}, 9}, {{snr}, 4}};
+        return Table{.columns = burst_format().columns(rows), .type = burst_schema(search).type};
+    };
+    const std::vector<Axis> axes{{"candidate", 1}, {"trial", 1}, {"offset", 2}};
+    const Table cutouts{.columns = burst_cutout_format().columns({{4, 0.001}}),
+                        .arrays = {{"waterfall", axes, {0, 1}}, {"dm_time", axes, {0, 1}}},
+                        .type = burst_cutout_schema("second").type};
+    MadeResult(folder / "a.h5")
+        .table("cut", cutouts)
+        .table("wide", bursts("first", 10))
+        .table("narrow", bursts("second", 20))
+        .commit();
+    CHECK(titles_of(figures_of(folder / "a.h5")) == std::vector<std::string>{"Burst candidate 5 in /narrow: S/N 20.0",
+                                                                             "Single-pulse detections in /narrow",
+                                                                             "Single-pulse detections in /wide"});
+}
+
 TEST_CASE("a summary of flagging without its mask shows each channel's share") {
     const TemporaryFolder folder;
     const Table summary{.columns = {{"time"}},
                         .arrays = {{"channel_share", {{"beam"}, {"channel", 2, "MHz"}}, {0.25, 1}}},
-                        .attributes = {{"share_flagged", 0.625}}};
+                        .attributes = {{"share_flagged", 0.625}},
+                        .type = {table_kind::flagging}};
     MadeResult(folder / "a.h5").table("flagging", summary).commit();
     const plot::Figure figure = titled(figures_of(folder / "a.h5"), "Interference by channel");
     CHECK(figure.panels.at(0).lines.at(0).curve.y == std::vector<double>{25, 100});

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "astro/constants.h"
+#include "candidates/periodic.h"
 #include "core/attributes.h"
 #include "core/error.h"
 #include "core/median.h"
@@ -51,7 +52,8 @@ std::vector<double> profile_of(const Array& profiles, Count candidate) {
     return profile;
 }
 
-std::string bestprof_text(const Table& folds, Count row, const std::vector<double>& profile, const std::string& input) {
+std::string bestprof_text(const Table& folds, Count row, const PeriodicCandidate& source,
+                          const std::vector<double>& profile, const std::string& input) {
     std::string text;
     const auto add = [&](std::string_view label, std::string value) {
         // Readers take what follows the last '='.
@@ -82,11 +84,11 @@ std::string bestprof_text(const Table& folds, Count row, const std::vector<doubl
     add("Reduced chi-sqr", fmt::format("{:.3f}", statistics.reduced_chi_square));
     text += fmt::format("# Prob(Noise)      <  {:.3g}   (~{:.1f} sigma)\n",
                         std::erfc(statistics.sigma / std::sqrt(2)) / 2, statistics.sigma);
-    add("Best DM", fmt::format("{:.3f}", folds.column("dm")[row]));
+    add("Best DM", fmt::format("{:.3f}", source.dm));
 
     // The table has the period at the middle of the fold, and this format at its start.
-    const double derivative = folds.column("period")[row] * folds.column("acceleration")[row] / light_speed;
-    const double period = folds.column("period")[row] - derivative * samples * tsamp / 2;
+    const double derivative = source.period * source.acceleration / light_speed;
+    const double period = source.period - derivative * samples * tsamp / 2;
     for (const std::string frame : {"topo", "bary"}) {
         const bool known = (frame == "bary") == observation.barycentric;
         const auto measured = [&](double value) { return known ? fmt::format("{:<17.15g} +/- 0", value) : "N/A"; };
@@ -109,10 +111,11 @@ void export_bestprof(const Table& folds, const Destination& destination) {
     }
     const std::vector<std::string>& files = destination.recording->files;
     const std::string input = files.empty() ? "unknown" : files[0].substr(files[0].rfind('/') + 1);
+    const std::vector<PeriodicCandidate> sources = periodic_format().rows(folds);
     for (Count row = 0; row < std::min(profiles->axes[0].length, folds.rows()); ++row) {
-        destination.write_text(fmt::format("{}_cand{}{}.bestprof", destination.part, row,
-                                           destination.beam_suffix(folds.column("beam")[row])),
-                               bestprof_text(folds, row, profile_of(*profiles, row), input));
+        destination.write_text(
+            fmt::format("{}_cand{}{}.bestprof", destination.part, row, destination.beam_suffix(sources[row].beam)),
+            bestprof_text(folds, row, sources[row], profile_of(*profiles, row), input));
     }
 }
 

@@ -28,8 +28,8 @@ std::string singlepulse_text(std::vector<ListedBurst> bursts) {
     std::ranges::stable_sort(bursts, {}, &ListedBurst::time);
     std::string text = "# DM      Sigma      Time (s)     Sample    Downfact\n";
     for (const ListedBurst& burst : bursts) {
-        text += fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10.0f} {:7.0f}\n", burst.dm, burst.snr, burst.time,
-                            burst.sample, burst.width);
+        text += fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10} {:7.0f}\n", burst.dm, burst.snr, burst.time, burst.sample,
+                            burst.width_in_samples);
     }
     return text;
 }
@@ -42,9 +42,7 @@ PrestoInf searched_series(const Table& bursts, const RecordingInfo& recording) {
                   .tsamp = number_attribute(bursts.attributes, "tsamp")};
     double seconds = 0;
     if (recording.rows() != unknown_length) seconds = recording.axes[time_axis].at(recording.rows());
-    for (Count row = 0; row < bursts.rows(); ++row) {
-        seconds = std::max(seconds, bursts.column("time")[row] + bursts.column("width")[row]);
-    }
+    for (const Burst& burst : burst_format().rows(bursts)) seconds = std::max(seconds, burst.time + burst.width);
     inf.samples = std::max<Count>(std::llround(seconds / inf.tsamp), 1);
     return inf;
 }
@@ -55,10 +53,9 @@ void export_heimdall(const Table& bursts, const Destination& destination) {
     for (const auto& [beam, list] : list_bursts(bursts, *destination.recording)) {
         std::string text;
         for (const ListedBurst& burst : list) {
-            const auto at = [&](const char* column) { return bursts.column(column)[burst.row]; };
-            text += fmt::format("{:.4f}\t{:.0f}\t{:.9f}\t{}\t{:.0f}\t{:.4f}\t{:.0f}\t{:.0f}\t{:.0f}\n", burst.snr,
-                                burst.sample, burst.time, burst.log2_width(), at("dm_index"), burst.dm, at("members"),
-                                at("first_sample"), at("last_sample"));
+            text += fmt::format("{:.4f}\t{}\t{:.9f}\t{}\t{}\t{:.4f}\t{}\t{}\t{}\n", burst.snr, burst.sample, burst.time,
+                                burst.log2_width(), burst.dm_index, burst.dm, burst.members, burst.first_sample,
+                                burst.last_sample);
         }
         destination.write_text(destination.part + destination.beam_suffix(beam) + ".cand", text);
     }

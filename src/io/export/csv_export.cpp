@@ -13,7 +13,7 @@ void export_csv(const Table& table, const Destination& destination) {
     };
     add_line([](const Column& column) { return csv_text(column.name); });
     for (Count row = 0; row < table.rows(); ++row) {
-        add_line([&](const Column& column) { return csv_number(column.values[row], column.integer); });
+        add_line([&](const Column& column) { return csv_cell(column, row); });
     }
     destination.write_text(destination.part + ".csv", text);
 }

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "candidates/kinds.h"
 #include "core/file.h"
 #include "core/text.h"
 #include "io/export/exporter.h"
@@ -26,16 +27,23 @@ struct ExportFormat {
     std::unique_ptr<StreamExporter> (*open_stream)(const StreamInfo&, const Destination&) = nullptr;
     bool can_be_piped = false;
     void (*check_recording)(const RecordingInfo&) = nullptr;
+    /// The kinds of table that it can hold; any, if none is given.
+    std::array<std::string_view, 2> table_kinds{};
 
     bool is_for_tables() const { return write_table != nullptr; }
 };
 
 constexpr std::array export_formats{
     ExportFormat{.name = "csv", .write_table = export_csv, .can_be_piped = true},
-    ExportFormat{.name = "cand", .write_table = export_heimdall},
-    ExportFormat{.name = "fetch", .write_table = export_fetch, .check_recording = check_fetch},
-    ExportFormat{.name = "singlepulse", .write_table = export_singlepulse},
-    ExportFormat{.name = "bestprof", .write_table = export_bestprof},
+    ExportFormat{.name = "cand", .write_table = export_heimdall, .table_kinds = {table_kind::bursts}},
+    ExportFormat{.name = "fetch",
+                 .write_table = export_fetch,
+                 .check_recording = check_fetch,
+                 .table_kinds = {table_kind::bursts, table_kind::burst_events}},
+    ExportFormat{.name = "singlepulse",
+                 .write_table = export_singlepulse,
+                 .table_kinds = {table_kind::bursts, table_kind::burst_events}},
+    ExportFormat{.name = "bestprof", .write_table = export_bestprof, .table_kinds = {table_kind::folds}},
     ExportFormat{.name = "dat", .check_stream = check_series, .open_stream = export_dat},
     ExportFormat{.name = "tim", .check_stream = check_series, .open_stream = export_tim},
     ExportFormat{.name = "fil", .check_stream = check_filterbank, .open_stream = export_fil, .can_be_piped = true},
@@ -248,6 +256,13 @@ void check_export(const Export& wanted, bool is_table) {
     }
     if (!format.can_be_piped)
         fail<UsageError>("'{}' cannot go to standard output; only fil and csv can", wanted.format);
+}
+
+void check_export_table(const std::string& format, const TableType& table) {
+    const auto& kinds = format_named(format, true).table_kinds;
+    if (kinds[0].empty() || std::ranges::count(kinds, table.kind) > 0) return;
+    fail<UsageError>("'{}' is a format for a table of the kind '{}', and this one is of the kind '{}'; csv takes any",
+                     format, kinds[0], table.kind);
 }
 
 void check_export_stream(const std::string& format, const StreamInfo& stream) {

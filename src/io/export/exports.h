@@ -5,6 +5,7 @@
 
 #include "core/recording_info.h"
 #include "core/stream_info.h"
+#include "core/table.h"
 #include "io/export/export.h"
 
 namespace skymill {
@@ -16,6 +17,9 @@ void check_export_format(const std::string& format, bool is_table);
 
 /// The same, and throws UsageError if the export cannot go where `to` says.
 void check_export(const Export& wanted, bool is_table);
+
+/// Throws UsageError if `format` is for another kind of table.
+void check_export_table(const std::string& format, const TableType& table);
 
 /// Throws Error if `format` cannot hold such a stream. `with_exports` checks this too; this needs no files.
 void check_export_stream(const std::string& format, const StreamInfo& stream);

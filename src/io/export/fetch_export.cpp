@@ -66,7 +66,7 @@ Sweep sweep_of(const ListedBurst& burst, const Table& bursts, const RecordingInf
         };
         return between(row_at(time - before), row_at(time + after) + 1);
     };
-    const double width = burst.width * tsamp;
+    const double width = burst.width_in_samples * tsamp;
     const double delay = std::abs(delay_at(lowest));
     const double reach = delay + widths_around_burst * width;
     return {time, around(width, delay + width), around(reach, reach)};

@@ -68,7 +68,7 @@ public:
         hdf5::write_attributes(output_.root(), {{"CLASS", "FILTERBANK"}, {"VERSION", "1.0"}}, output_.attempt());
         data_ = std::make_unique<hdf5::DatasetWriter>(output_, output_.root(), "data", sample_type(header.bits),
                                                       shape_of(header));
-        data_->label_dimensions({"time", "feed_id", "frequency"});
+        hdf5::label_dimensions(data_->id(), {"time", "feed_id", "frequency"}, output_.attempt());
         data_->set_attributes(header.keywords());
     }
 

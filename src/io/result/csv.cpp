@@ -28,4 +28,8 @@ std::string csv_number(double value, bool integer) {
     return integer && value == std::floor(value) ? fmt::format("{:.0f}", value) : fmt::format("{}", value);
 }
 
+std::string csv_cell(const Column& column, Count row) {
+    return column.is_text ? csv_text(column.texts[row]) : csv_number(column.values[row], column.integer);
+}
+
 }  // namespace skymill

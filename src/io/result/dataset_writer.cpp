@@ -121,12 +121,12 @@ void DatasetWriter::set_attributes(const Attributes& attributes) const {
     if (!attributes.empty()) write_attributes(dataset_, attributes, name_);
 }
 
-void DatasetWriter::label_dimensions(const std::vector<std::string>& labels) const {
+void label_dimensions(hid_t dataset, const std::vector<std::string>& labels, std::string_view attempt) {
     if (labels.empty()) return;
-    const Handle type = text_type(name_);
-    const Handle space = make_space({std::ssize(labels)}, name_);
-    const Handle attribute(H5Acreate2(dataset_, "DIMENSION_LABELS", type, space, H5P_DEFAULT, H5P_DEFAULT), name_);
-    check(H5Awrite(attribute, type, c_strings(labels).data()), name_);
+    const Handle type = text_type(attempt);
+    const Handle space = make_space({std::ssize(labels)}, attempt);
+    const Handle attribute(H5Acreate2(dataset, "DIMENSION_LABELS", type, space, H5P_DEFAULT, H5P_DEFAULT), attempt);
+    check(H5Awrite(attribute, type, c_strings(labels).data()), attempt);
 }
 
 }  // namespace skymill::hdf5

@@ -20,8 +20,6 @@ public:
     /// Throws Error if fewer values were written than the dataset holds: the rest would read as zeros.
     void check_filled() const;
     void set_attributes(const Attributes& attributes) const;
-    /// Names the dimensions, as h5py's `dims[i].label` shows them.
-    void label_dimensions(const std::vector<std::string>& labels) const;
 
 private:
     void append(const Box& box, std::span<const std::byte> values);
@@ -44,6 +42,9 @@ struct Selection {
     Handle in_file;
     Handle in_memory;
 };
+
+/// Names the dimensions of `dataset`, as h5py's `dims[i].label` shows them.
+void label_dimensions(hid_t dataset, const std::vector<std::string>& labels, std::string_view attempt);
 
 std::vector<const char*> c_strings(const std::vector<std::string>& texts);
 

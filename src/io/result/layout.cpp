@@ -80,4 +80,24 @@ Observation take_observation(Attributes& attributes) {
     return observation;
 }
 
+Attributes type_attributes(const TableType& type) {
+    Attributes attributes{{"table_kind", type.kind}, {"table_role", std::string(role_name(type.role))}};
+    if (!type.search.empty()) attributes["table_search"] = type.search;
+    if (type.revision != 0) attributes["table_revision"] = type.revision;
+    return attributes;
+}
+
+std::optional<TableType> take_type(Attributes& attributes) {
+    const auto kind = take<std::string>(attributes, "table_kind");
+    if (!kind) return std::nullopt;
+    TableType type{.kind = *kind,
+                   .search = take<std::string>(attributes, "table_search").value_or(""),
+                   .revision = take<Count>(attributes, "table_revision").value_or(0)};
+    const std::string stored_role = take<std::string>(attributes, "table_role").value_or("");
+    for (const TableRole role : {TableRole::candidates, TableRole::rejected}) {
+        if (stored_role == role_name(role)) type.role = role;
+    }
+    return type;
+}
+
 }  // namespace skymill::layout

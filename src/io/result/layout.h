@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/stream_info.h"
+#include "core/table.h"
 #include "io/hdf5.h"
 
 /// What the writer and the reader of result files agree on.
@@ -22,5 +23,10 @@ hdf5::Handle element_type(Element element, std::string_view attempt);
 Attributes with_observation(Attributes attributes, const Observation& observation);
 /// Removes from `attributes` what `with_observation` added.
 Observation take_observation(Attributes& attributes);
+
+/// The attributes of a table's group that say what it is.
+Attributes type_attributes(const TableType& type);
+/// Removes those from `attributes`. There are none in the results of skymill 0.1.
+std::optional<TableType> take_type(Attributes& attributes);
 
 }  // namespace skymill::layout

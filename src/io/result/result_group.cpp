@@ -86,18 +86,20 @@ ResultGroup::Scale& ResultGroup::scale_of(const Axis& axis) {
     if (axis.values.empty()) attributes.insert({{"origin", axis.origin}, {"step", axis.step}});
     scale.dataset.set_attributes(attributes);
     write_numbers(scale.dataset, whole, axis, {0, scale.dataset.rows()});
-    if (!axis.labels.empty()) write_labels(scale);
+    if (!axis.labels.empty()) write_texts(layout::labels_of(name), axis.labels, scale);
     return scale;
 }
 
-void ResultGroup::write_labels(const Scale& scale) {
+Handle ResultGroup::write_texts(const std::string& name, const std::vector<std::string>& texts, const Scale& scale) {
     const Handle type = hdf5::text_type(attempt_);
-    const Handle space = hdf5::make_space({std::ssize(scale.axis.labels)}, attempt_);
-    const Handle labels(
-        H5Dcreate2(group_, layout::labels_of(scale.name).c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-        attempt_);
-    check(H5Dwrite(labels, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, hdf5::c_strings(scale.axis.labels).data()), attempt_);
-    attach(labels, scale, 0);
+    const Handle space = hdf5::make_space({std::ssize(texts)}, attempt_);
+    const Handle creation(H5Pcreate(H5P_DATASET_CREATE), attempt_);
+    check(H5Pset_obj_track_times(creation, false), attempt_);
+    Handle dataset(H5Dcreate2(group_, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT), attempt_);
+    if (!texts.empty())
+        check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, hdf5::c_strings(texts).data()), attempt_);
+    attach(dataset, scale, 0);
+    return dataset;
 }
 
 void ResultGroup::attach(hid_t dataset, const Scale& scale, std::size_t dimension) const {
@@ -122,7 +124,7 @@ DatasetWriter& ResultGroup::add_dataset(const std::string& name, hid_t type, con
         dimensions.push_back(scale->name);
         if (!scale->axis.labels.empty()) labelled += (labelled.empty() ? "" : " ") + layout::labels_of(scale->name);
     }
-    dataset.label_dimensions(dimensions);
+    hdf5::label_dimensions(dataset.id(), dimensions, attempt_);
     if (!unit.empty()) dataset.set_attributes({{"units", unit}});
     // By the CF conventions, this makes xarray show the labels as coordinates.
     if (!labelled.empty()) dataset.set_attributes({{"coordinates", labelled}});
@@ -131,14 +133,20 @@ DatasetWriter& ResultGroup::add_dataset(const std::string& name, hid_t type, con
 }
 
 void ResultGroup::add_table(const Table& table) {
+    set_attributes(layout::type_attributes(table.type));
     // Columns and arrays keep their names; an axis that shares one gives way.
     for (const Column& column : table.columns) names_.insert(column.name);
     for (const Array& array : table.arrays) names_.insert(array.name);
 
     const Axis rows{layout::row_axis, table.rows()};
     for (const Column& column : table.columns) {
-        if (std::ssize(column.values) != rows.length) {
-            fail("{}: column '{}' has {} rows, not {}", attempt_, column.name, column.values.size(), rows.length);
+        const Count cells = column.is_text ? std::ssize(column.texts) : std::ssize(column.values);
+        if (cells != rows.length)
+            fail("{}: column '{}' has {} rows, not {}", attempt_, column.name, cells, rows.length);
+        if (column.is_text) {
+            const Scale& scale = scale_of(rows);
+            hdf5::label_dimensions(write_texts(column.name, column.texts, scale), {scale.name}, attempt_);
+            continue;
         }
         const bool whole = column.integer && std::ranges::all_of(column.values, is_whole);
         write_numbers(add_dataset(column.name, number_type(whole), {rows}, column.unit), whole,

@@ -40,7 +40,7 @@ private:
     };
 
     Scale& scale_of(const Axis& axis);
-    void write_labels(const Scale& scale);
+    hdf5::Handle write_texts(const std::string& name, const std::vector<std::string>& texts, const Scale& scale);
     void attach(hid_t dataset, const Scale& scale, std::size_t dimension) const;
 
     const hdf5::Output& output_;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/result/layout.h"
+#include "io/result/migration.h"
 #include "io/result/result_file.h"
 #include "io/result/stored_group.h"
 
@@ -49,6 +50,38 @@ void check_format(const std::string& path, const Attributes& root) {
     }
 }
 
+Column read_column(const std::string& name, const StoredDataset& dataset) {
+    if (!dataset.is_text()) return {name, dataset.unit(), dataset.numbers<double>(dataset.all()), dataset.is_integer()};
+    Column column = Column::of_text(name);
+    for (std::string& text : dataset.texts()) column.add_text(std::move(text));
+    return column;
+}
+
+struct StoredTable {
+    Table table;
+    /// False for a table of skymill 0.1, which is yet to be migrated.
+    bool typed = false;
+};
+
+StoredTable read_table(const StoredGroup& group, Arrays arrays) {
+    Table table{.attributes = group.attributes()};
+    table.observation = layout::take_observation(table.attributes);
+    const std::optional<TableType> type = layout::take_type(table.attributes);
+    table.type = type.value_or(TableType{});
+    for (const std::string& member : group.datasets()) {
+        const StoredDataset dataset = group.dataset(member);
+        if (dataset.shape().size() == 1 && (dataset.is_text() || dataset.element() != Element::float32)) {
+            table.columns.push_back(read_column(member, dataset));
+            if (std::ssize(table.columns.back().values) != table.rows())
+                fail("{}: its columns differ in length", group.attempt());
+        } else if (arrays != Arrays::none) {
+            table.arrays.push_back({member, group.axes_of(dataset), {}, dataset.unit()});
+            if (arrays == Arrays::whole) table.arrays.back().values = dataset.numbers<float>(dataset.all());
+        }
+    }
+    return {std::move(table), type.has_value()};
+}
+
 }  // namespace
 
 struct ResultReader::State {
@@ -91,25 +124,29 @@ struct ResultReader::State {
              names.empty() ? "it has none at all" : suggestion(name, names));
     }
 
+    std::vector<NamedTable> tables(Arrays arrays) const {
+        std::vector<NamedTable> all;
+        bool any_typed = false;
+        for (const Output& listed : outputs()) {
+            if (!listed.is_table) continue;
+            StoredTable stored = read_table(output(listed.group, "table"), arrays);
+            any_typed = any_typed || stored.typed;
+            all.push_back({listed.group, std::move(stored.table)});
+        }
+        if (!any_typed) migrate_untyped_tables(all, attributes);
+        return all;
+    }
+
     Table table(const std::string& name, Arrays arrays) const {
         const StoredGroup group = output(name, "table");
-        Table table;
-        table.attributes = group.attributes();
-        table.observation = layout::take_observation(table.attributes);
-        for (const std::string& member : group.datasets()) {
-            const StoredDataset dataset = group.dataset(member);
-            if (dataset.shape().size() == 1 && dataset.element() != Element::float32) {
-                table.columns.push_back(
-                    {member, dataset.unit(), dataset.numbers<double>(dataset.all()), dataset.is_integer()});
-                if (std::ssize(table.columns.back().values) != table.rows()) {
-                    fail("{}: its columns differ in length", group.attempt());
-                }
-            } else if (arrays != Arrays::none) {
-                table.arrays.push_back({member, group.axes_of(dataset), {}, dataset.unit()});
-                if (arrays == Arrays::whole) table.arrays.back().values = dataset.numbers<float>(dataset.all());
-            }
+        StoredTable stored = read_table(group, arrays);
+        if (stored.typed) return std::move(stored.table);
+        for (NamedTable& migrated : tables(Arrays::none)) {
+            if (migrated.group != group.name()) continue;
+            stored.table.columns = std::move(migrated.table.columns);
+            stored.table.type = migrated.table.type;
         }
-        return table;
+        return std::move(stored.table);
     }
 };
 
@@ -176,6 +213,14 @@ Table ResultReader::columns(const std::string& group) const {
 
 Table ResultReader::outline(const std::string& group) const {
     return state_->table(group, Arrays::axes_only);
+}
+
+std::vector<NamedTable> ResultReader::all_columns() const {
+    return state_->tables(Arrays::none);
+}
+
+std::vector<NamedTable> ResultReader::all_outlines() const {
+    return state_->tables(Arrays::axes_only);
 }
 
 std::vector<double> ResultReader::array_values(const std::string& group, const std::string& name,

@@ -40,12 +40,16 @@ public:
     /// The whole of a real stream.
     std::vector<double> values(const std::string& group, const std::string& name = "data") const;
 
+    /// A table has its type and today's columns, whichever release wrote it.
     Table table(const std::string& group) const;
     /// The table without its arrays, which can be large.
     Table columns(const std::string& group) const;
     /// The table with the axes of its arrays, but not their values; `array_values` reads `box` of one.
     Table outline(const std::string& group) const;
     std::vector<double> array_values(const std::string& group, const std::string& name, const Box& box) const;
+    /// `columns` or `outline` of every table, in the order of `outputs`.
+    std::vector<NamedTable> all_columns() const;
+    std::vector<NamedTable> all_outlines() const;
 
 private:
     struct State;

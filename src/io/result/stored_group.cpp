@@ -18,9 +18,10 @@ constexpr double greatest_compression = 1100;
 /// `read(pointers)` fills one pointer to a variable-length string for each point of `space`.
 template <typename Read>
 std::vector<std::string> read_texts(hid_t type, hid_t space, std::string_view attempt, Read read) {
-    if (check(H5Tis_variable_str(type), attempt) == 0) fail("{}: its names are not text", attempt);
+    if (check(H5Tis_variable_str(type), attempt) == 0)
+        fail("{}: its text is not stored as strings of variable length", attempt);
     std::vector<char*> pointers(check(H5Sget_simple_extent_npoints(space), attempt));
-    check(read(static_cast<void*>(pointers.data())), attempt);
+    if (!pointers.empty()) check(read(static_cast<void*>(pointers.data())), attempt);
     std::vector<std::string> texts;
     texts.reserve(pointers.size());
     for (char* pointer : pointers) {
@@ -30,10 +31,12 @@ std::vector<std::string> read_texts(hid_t type, hid_t space, std::string_view at
     return texts;
 }
 
-/// Whether it only describes another dataset: as a scale, as labels, or as the coordinates of indices.
+/// Whether it only describes another dataset: as a scale, as the coordinates of indices, or as labels. Those are text,
+/// as a column can be, but their dimension has no name.
 bool is_auxiliary(hid_t dataset, std::string_view attempt) {
-    return check(H5Aexists(dataset, "CLASS"), attempt) > 0 || check(H5Aexists(dataset, "axis"), attempt) > 0 ||
-           H5Tget_class(Handle(H5Dget_type(dataset), attempt)) == H5T_STRING;
+    const auto has = [&](const char* attribute) { return check(H5Aexists(dataset, attribute), attempt) > 0; };
+    return has("CLASS") || has("axis") ||
+           (H5Tget_class(Handle(H5Dget_type(dataset), attempt)) == H5T_STRING && !has("DIMENSION_LABELS"));
 }
 
 /// Opening a dataset only to learn that it is one would cost as much as reading a column.

@@ -19,6 +19,7 @@ public:
     Box all() const;
     Element element() const;
     bool is_integer() const { return H5Tget_class(type_) == H5T_INTEGER; }
+    bool is_text() const { return H5Tget_class(type_) == H5T_STRING; }
 
     template <typename Type>
     std::optional<Type> attribute(const std::string& name) const {

@@ -22,7 +22,7 @@ struct Heading {
     enum Kind { text, number, ranked_text };
 
     std::string name;
-    /// Text with a rank reads from the left, but sorts by its cells' numbers.
+    /// A column of `ranked_text` is aligned as text is, but sorts by its cells' numbers.
     Kind kind = text;
 };
 

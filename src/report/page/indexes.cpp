@@ -22,7 +22,7 @@ std::string section_anchor(const Entry& entry) {
 }
 
 std::string figure_anchor(const Entry& entry, const Candidate& candidate) {
-    const auto found = entry.candidate_anchors.find({candidate.kind, candidate.row});
+    const auto found = entry.candidate_anchors.find(candidate.key);
     return found == entry.candidate_anchors.end() ? "" : found->second;
 }
 
@@ -99,9 +99,7 @@ std::string candidates_html(const Digest& digest) {
     std::vector<std::vector<Cell>> rows;
     for (const auto& [index, found] : digest.candidates) {
         const Entry& entry = digest.entries[index];
-        const std::string name =
-            fmt::format("{} {}", found.kind == Candidate::Kind::burst ? "burst" : "pulsar", found.row + 1);
-        rows.push_back({{.text = name, .anchor = figure_anchor(entry, found)},
+        rows.push_back({{.text = found.name, .anchor = figure_anchor(entry, found)},
                         {.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
                         number_cell(found.snr, fixed(found.snr, 1)),
                         number_cell(found.sigma, fixed(found.sigma, 1)),
@@ -111,7 +109,7 @@ std::string candidates_html(const Digest& digest) {
                         number_cell(found.width, plot::rounded(found.width * 1e3, 3)),
                         number_cell(found.harmonics, fixed(found.harmonics, 0)),
                         number_cell(found.beam, fixed(found.beam, 0)),
-                        {found.interference ? "interference" : ""}});
+                        {found.remark()}});
     }
     std::vector<Heading> headings{{"Candidate"}, {"Recording"}};
     for (const char* name :

@@ -5,9 +5,10 @@
 /// The tables at the head of a page, as HTML.
 namespace skymill::report {
 
-/// Of more than `most_rows` entries, it lists the strongest, and gives up to half of the rows to failures.
+/// The table of recordings. If there are more than `most_rows`, it lists the strongest, and gives up to half of the
+/// rows to failures.
 std::string recordings_html(const Digest& digest, Count most_rows);
-/// Those failures, with their reasons.
+/// The failures that the table of recordings lists, with their reasons.
 std::string failures_html(const Digest& digest, Count most_rows);
 
 std::string candidates_html(const Digest& digest);

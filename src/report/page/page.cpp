@@ -22,10 +22,10 @@ namespace {
 
 using plot::escaped;
 
-/// Of the page for each row, which leaves most of it to figures.
+/// A table gets one row for every so many bytes of the page's allowed size, which leaves most of the page to figures.
 constexpr Count bytes_per_candidate = 8192;
 constexpr Count bytes_per_recording = 4096;
-/// What a row gains when its links are filled in, and the page when it says what was left out.
+/// Bytes held in reserve: for the links that a row gets later, and for the sentences that say what was left out.
 constexpr Count link_bytes = 80;
 constexpr Count notice_bytes = 2000;
 constexpr std::size_t most_passed_over = 200;
@@ -54,6 +54,11 @@ std::string listing_html(const Listing& listing) {
         for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back({named->labels[row]});
     }
     for (const Column& column : listing.table.columns) {
+        if (column.is_text) {
+            headings.push_back({column.name});
+            for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back({column.texts[row]});
+            continue;
+        }
         headings.push_back(
             {column.name + (column.unit.empty() ? "" : " (" + plot::unit_text(column.unit) + ")"), Heading::number});
         const auto is_whole = [](double value) {
@@ -71,7 +76,8 @@ std::string listing_html(const Listing& listing) {
                                    : how_many(listing.all_rows, "row");
     std::vector<plot::Fact> attributes;
     for (const auto& [name, value] : listing.table.attributes) attributes.push_back({name, to_text(value)});
-    return "<details>" + element("summary", fmt::format("Table /{}: {}", listing.title, extent)) +
+    const char* remark = listing.table.type.role == TableRole::rejected ? ", rejected as interference" : "";
+    return "<details>" + element("summary", fmt::format("Table /{}: {}{}", listing.title, extent, remark)) +
            facts_html(attributes) + table_html(headings, rows) + "</details>\n";
 }
 

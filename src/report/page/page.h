@@ -12,10 +12,11 @@ std::vector<std::string> left_out(const Digest& digest, const Options& options);
 /// The most rows of the table of candidates.
 Count candidate_rows(const Options& options);
 
-/// The numbers and tables among a result's contents.
+/// The HTML for the single numbers and the listings of a result.
 std::string details_html(const Contents& contents);
 
-/// The bytes that a page with no section yet has to spare, and the most that a section or a figure takes of them.
+/// The bytes that are free on a page that has its tables but no sections yet, and upper limits on what a section and a
+/// figure add to it.
 Count room_for_sections(const Digest& digest, const Options& options);
 Count section_bytes(const Entry& entry);
 Count figure_bytes(const DrawnFigure& figure);

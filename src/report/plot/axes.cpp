@@ -29,7 +29,7 @@ Ticks ticks_up(const Scale& scale, double height) {
     return round_ticks(scale, static_cast<int>(height / (height < 160 ? 24 : 34)));
 }
 
-/// A caption is set smaller before it is shortened.
+/// A caption that does not fit gets a smaller font first, and is shortened only if that is not enough.
 void draw_caption(Canvas& canvas, Point at, const std::string& caption, double room, bool upwards) {
     const double size = std::clamp(room / text_width(caption + " ", 1), 9.0, caption_size);
     canvas.text(at, shortened(caption, size, room), {size, colours::ink, Align::middle, false, upwards});

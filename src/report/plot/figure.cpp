@@ -96,7 +96,7 @@ Point nearest_in(const Rect& box, Point point) {
     return {std::clamp(point.x, box.x, box.right()), std::clamp(point.y, box.y, box.bottom())};
 }
 
-/// Around the line from `point` to `box`.
+/// The rectangle around the line from `point` to `box`.
 Rect leader_area(Point point, const Rect& box) {
     const Point end = nearest_in(box, point);
     return {std::min(point.x, end.x) - 1, std::min(point.y, end.y), std::abs(point.x - end.x) + 2,
@@ -129,7 +129,7 @@ void draw_callouts(Canvas& canvas, const Axes& axes, const Panel& panel) {
     std::vector<Rect> marks;
     std::vector<Rect> labels;
     for (const Callout& callout : panel.callouts) {
-        // On a line, it points at the tip of a peak.
+        // In a panel with a line, a label points at the tip of a peak.
         const Point point = axes.place(callout.x, callout.y);
         marks.push_back({point.x - 2, point.y - 2, 4, panel.lines.empty() ? 4 : axes.frame().height});
     }

@@ -33,7 +33,7 @@ std::uint32_t premultiplied(Colour colour) {
     return scaled(255) << 24 | scaled(colour.red) << 16 | scaled(colour.green) << 8 | scaled(colour.blue);
 }
 
-/// With each cell repeated `across` by `down` times.
+/// The image as a Cairo surface, with each cell repeated `across` by `down` times.
 Surface raster_surface(const Raster& raster, Count across, Count down) {
     const Count width = raster.columns * across;
     const Count height = raster.rows * down;

@@ -46,7 +46,7 @@ std::string hexadecimal(Colour colour) {
     return colour.opacity == 255 ? opaque : fmt::format("{}{:02x}", opaque, colour.opacity);
 }
 
-/// Steps in tenths of a pixel, which are far shorter to write than positions.
+/// A path is written as relative steps in tenths of a pixel, which are far shorter to write than positions.
 std::string path_data(const std::vector<Point>& path) {
     std::string data;
     long x = 0;

@@ -7,7 +7,7 @@
 /// Robust statistics. Values that are not finite are left out.
 namespace skymill::plot {
 
-/// The value that each of `shares`, which rise, of `values` lies below; NaN if there are no values.
+/// The quantile of `values` at each of `shares`, which must be in rising order; NaN if there are no values.
 std::vector<double> quantiles(std::span<const double> values, const std::vector<double>& shares);
 double median(std::span<const double> values);
 

@@ -9,9 +9,9 @@
 namespace skymill::plot {
 namespace {
 
-/// Differences of such values, and their powers of ten, stay finite.
+/// Scales are limited to these magnitudes, so that their widths and powers of ten stay finite.
 constexpr double largest_drawn = 1e300;
-/// A label with more digits gives its leading ones to the caption.
+/// If the labels of ticks would need more digits than this, a common offset is moved to the caption.
 constexpr int most_label_digits = 6;
 
 int exponent_of(double value) {

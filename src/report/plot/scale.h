@@ -33,9 +33,9 @@ struct Scale {
 
     /// 0 at the low end and 1 at the high end. On a logarithmic scale, what is not positive is far below 0.
     double share(double value) const;
-    /// With a range that can be drawn, even where this one is empty, a single value, or wrong for logarithms.
+    /// A copy whose range can be drawn, even where this one is empty, a single value, or wrong for logarithms.
     Scale usable() const;
-    /// Widened at each end by a share of its length.
+    /// A copy that is widened at each end by a share of its length.
     Scale padded(double below, double above) const;
     Scale unlabelled() const;
 };

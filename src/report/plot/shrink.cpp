@@ -45,7 +45,7 @@ bool has_hole_after(const std::vector<double>& values, Count index) {
     return step_after(values, index) > hole_steps * steps_around(values, index);
 }
 
-/// How far the entries at `index` and after it reach towards each other.
+/// How far the cells of the entry at `index` and of the next one extend towards each other.
 double reach(const std::vector<double>& values, Count index) {
     const double step = step_after(values, index);
     return (std::isnan(step) || has_hole_after(values, index) ? steps_around(values, index) : step) / 2;
@@ -78,7 +78,7 @@ Envelope::Envelope(Axis axis, Count columns, bool logarithmic) : axis_(std::move
         const auto grown = static_cast<Count>(as_real(end) * growth);
         end = logarithmic ? std::max(grown, end + 1) : end + ceil_div(axis_.length, columns);
         end = std::min(end, axis_.length);
-        // A few holes end runs early, so that the line does not cross them.
+        // If the axis has only a few holes, a run ends at each of them, so that the line is not drawn across.
         const bool seeks_holes = !axis_.values.empty() && std::ssize(runs_) < 2 * columns;
         for (Count i = runs_.empty() ? 0 : runs_.back().end; seeks_holes && i + 1 < end; ++i) {
             if (has_hole_after(axis_.values, i)) end = i + 1;

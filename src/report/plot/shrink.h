@@ -41,7 +41,7 @@ private:
 /// How the entries of an axis fall on a row of equal cells whose coordinates rise.
 class Cells {
 public:
-    /// Where the coordinates neither rise nor fall throughout, give no width or have names, the cells go by index.
+    /// The cells are laid out by index if the coordinates are not monotonic, span no width, or have labels.
     Cells(const Axis& axis, Count most);
 
     Count count() const { return count_; }

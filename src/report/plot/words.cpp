@@ -10,7 +10,7 @@
 namespace skymill::plot {
 namespace {
 
-/// In units of the font's size.
+/// The width of a character, in units of the font's size.
 constexpr double letter_width = 0.6;
 
 bool is_continuation(char byte) {

@@ -23,7 +23,7 @@ Rect tiled_frame(Count index, Count count, bool colour_bar) {
             column_width - figure_left - (colour_bar ? colour_bar_room - 8 : 20), height};
 }
 
-/// Several panels are told apart by their titles, and share the numbers of the lowest.
+/// Several panels are told apart by their titles, and only the lowest has numbers on its x axis.
 void label_tiles(std::vector<Panel>& panels, const std::vector<Field>& fields) {
     for (std::size_t i = 0; i < panels.size() && panels.size() > 1; ++i) {
         Panel& panel = panels[i];
@@ -55,7 +55,7 @@ Panel line_panel(const ResultReader& reader, const Field& field, Position at, in
 void add_lines(Contents& contents, const std::string& topic, const std::vector<Field>& fields, int along) {
     const Field& first = fields[0];
     const int pol = first.info.find("pol");
-    // Two hands share a scale; Stokes parameters and cross terms do not.
+    // The two hands of polarisation can share a scale, but Stokes parameters and cross terms cannot.
     const bool overlays = pol >= 0 && pol != along && first.axis(pol).length == 2;
     const auto make = [=](const ResultReader& reader, const Position& at) {
         std::vector<Panel> panels;
@@ -87,7 +87,7 @@ void add_maps(Contents& contents, const std::string& topic, const std::vector<Fi
     contents.add_choices(topic, fields[0], {x, y}, make, {}, std::ssize(fields));
 }
 
-/// The two longest axes other than beam and polarisation, the one to lie across first.
+/// The two longest axes other than beam and polarisation. The first of them is drawn horizontally.
 std::vector<int> axes_to_show(const Field& field) {
     std::vector<int> places = field.long_axes();
     const auto is_choice = [&](int place) {

@@ -35,7 +35,7 @@ Curve over_time(const ResultReader& reader, const Field& metric, const Position&
         .column_means();
 }
 
-/// Of every channel, so that one which stands out is not averaged away.
+/// The curve is taken from every channel, so that one which stands out is not averaged away.
 Curve channel_levels(const ResultReader& reader, const Field& metric, const Position& at, double width) {
     Field numbered = metric;
     Axis& channels = numbered.info.axis("channel");

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 #include <memory>
+#include <set>
 
 #include "core/text.h"
 #include "report/plot/levels.h"
@@ -21,17 +23,16 @@ constexpr Colour interference_colour{150, 156, 166};
 struct Cutouts {
     std::string group;
     Table table;
-    Table bursts;
+    std::vector<BurstCutout> rows;
+    /// The burst that each row shows. Only its id is known if the result lacks the bursts.
+    std::vector<Burst> bursts;
+    double reference_frequency = missing;
+    std::string name_suffix;
 
-    Candidate burst(Count row) const {
-        const double own = cell_in(table, "burst", row);
-        return burst_in(bursts, own >= 0 && own < 1e15 ? static_cast<Count>(own) : row);
-    }
-
-    /// With the time from the pulse, in milliseconds, along its last axis.
+    /// The array `name`, with its last axis turned into milliseconds from the pulse of this row.
     Field field(const std::string& name, Count row) const {
         Field found = Field::of_table(group, table, name);
-        const double step = 1e3 * cell_in(table, "time_step", row);
+        const double step = 1e3 * rows[row].time_step;
         Axis& offsets = found.info.axes[2];
         offsets = {"Time from the pulse", offsets.length, "ms", offsets.at(0) * step, step};
         return found;
@@ -67,16 +68,12 @@ Panel pulse_panel(const ResultReader& reader, const Field& plane, Count row, con
     return panel;
 }
 
-Panel plane_panel(const ResultReader& reader, Field plane, const Table& table, Count row, const Rect& frame) {
+Panel plane_panel(const ResultReader& reader, Field plane, const BurstCutout& cutout, Count row, const Rect& frame) {
     Axis& trials = plane.info.axes[1];
     if (trials.length == 1)
-        return {.frame = frame,
-                .x = scale_of(plane.axis(2)),
-
-                .placeholder = "one channel: no DM can be told"};
-    const double low = cell_in(table, "dm_low", row);
-    trials = {"dm", trials.length, "pc/cm^3", low,
-              (cell_in(table, "dm_high", row) - low) / static_cast<double>(trials.length - 1)};
+        return {.frame = frame, .x = scale_of(plane.axis(2)), .placeholder = "one channel: no DM can be told"};
+    trials = {"dm", trials.length, "pc/cm^3", cutout.dm_low,
+              (cutout.dm_high - cutout.dm_low) / static_cast<double>(trials.length - 1)};
     const GridBuilder builder =
         plane.grid(reader, plane.row(row), 2, 1, static_cast<Count>(frame.width), static_cast<Count>(frame.height));
     Panel panel{frame, scale_of(plane.axis(2), builder.x()), scale_of(trials, builder.y())};
@@ -86,117 +83,134 @@ Panel plane_panel(const ResultReader& reader, Field plane, const Table& table, C
     return panel;
 }
 
-std::vector<FactList> burst_facts(const Cutouts& cutouts, const Candidate& burst, double left) {
-    const auto cell = [&](const char* column) { return cell_in(cutouts.bursts, column, burst.row); };
-    std::vector<Fact> numbers{{"S/N", fixed(burst.snr, 1)},
-                              {"DM", std::isnan(burst.dm) ? "–" : fixed(burst.dm, 2) + " pc/cm³"},
-                              {"Width", period_text(burst.width, 3)},
-                              {"Time", fixed(burst.time, 4) + " s"},
-                              {"MJD", fixed(cell("mjd"), 9)},
-                              {"Sample", fixed(cell("sample"), 0)},
-                              {"Detections", fixed(cell("members"), 0)}};
+std::vector<FactList> burst_facts(const Cutouts& cutouts, const Burst& burst, double left) {
+    const auto if_known = [&](Count value) { return std::isnan(burst.snr) ? "–" : std::to_string(value); };
+    std::vector<Fact> numbers{
+        {"S/N", fixed(burst.snr, 1)},           {"DM", std::isnan(burst.dm) ? "–" : fixed(burst.dm, 2) + " pc/cm³"},
+        {"Width", period_text(burst.width, 3)}, {"Time", fixed(burst.time, 4) + " s"},
+        {"MJD", fixed(burst.mjd, 9)},           {"Sample", if_known(burst.sample)},
+        {"Detections", if_known(burst.members)}};
     std::vector<Fact> setting = observation_facts(cutouts.table.observation);
-    setting.push_back({"Beam", fixed(burst.beam, 0)});
+    setting.push_back({"Beam", fixed(std::isnan(burst.snr) ? missing : burst.beam, 0)});
     return {{{left, figure_top - 10}, 236, numbers},
             {{left + 236, figure_top - 10}, figure_width - left - 242, setting}};
 }
 
 Figure burst_figure(const ResultReader& reader, const Cutouts& cutouts, Count row) {
-    const Candidate burst = cutouts.burst(row);
+    const Burst& burst = cutouts.bursts[row];
     const Field plane = cutouts.field("dm_time", row);
     const Panel waterfall =
         waterfall_panel(reader, cutouts.field("waterfall", row), row, burst.snr, {figure_left, 212, 352, 320});
     const Panel pulse = pulse_panel(reader, plane, row, waterfall.x, {figure_left, figure_top + 4, 352, 124});
-    const Panel dm_time = plane_panel(reader, plane, cutouts.table, row, {582, 212, 344, 320});
-    std::string title = fmt::format("Burst candidate {}", burst.row + 1);
+    const Panel dm_time = plane_panel(reader, plane, cutouts.rows[row], row, {582, 212, 344, 320});
+    std::string title = fmt::format("Burst candidate {}{}", burst.id + 1, cutouts.name_suffix);
     if (!std::isnan(burst.snr)) title += ": S/N " + fixed(burst.snr, 1);
     if (!std::isnan(burst.dm)) title += ", DM " + fixed(burst.dm, 1);
     std::string note = "A burst is upright in the waterfall, and a bow tie in the DM-time plane.";
-    if (const double top = number_in(cutouts.bursts.attributes, "reference_frequency"); top > 0) {
-        note += fmt::format(" Times are at {:.7g} MHz.", top);
-    }
+    if (cutouts.reference_frequency > 0) note += fmt::format(" Times are at {:.7g} MHz.", cutouts.reference_frequency);
     Figure figure = figure_of(title, {pulse, waterfall, dm_time}, note);
     figure.fact_lists = burst_facts(cutouts, burst, 510);
     return figure;
 }
 
-Interval searched(const Table& bursts, const Table& events, const char* column, const char* from, const char* to) {
-    Interval span = extent(events.column(column));
+/// The span of the events in `member`, widened to the range that the attributes `from` and `to` say was searched.
+Interval searched(const Table& bursts, const std::vector<BurstEvent>& events, double Pulse::*member,
+                  const char* from = "", const char* to = "") {
+    Interval span;
+    for (const BurstEvent& event : events) span.include(event.*member);
     span.include(number_in(bursts.attributes, from));
     span.include(number_in(bursts.attributes, to));
     return span;
 }
 
-void label_strongest(Panel& panel, const Table& bursts, bool has_dm) {
+void label_strongest(Panel& panel, const std::vector<Burst>& bursts, bool has_dm) {
     constexpr std::size_t most_labels = 12;
-    for (Count row = 0; row < bursts.rows() && panel.callouts.size() < most_labels; ++row) {
-        const Candidate burst = burst_in(bursts, row);
+    for (const Burst& burst : bursts) {
+        if (panel.callouts.size() == most_labels) return;
         const double y = has_dm ? burst.dm : burst.snr;
         if (burst.interference || !std::isfinite(burst.time + y)) continue;
         panel.dots.push_back({burst.time, y, 2.2, colours::red});
-        panel.callouts.push_back({burst.time, y, {fmt::format("burst {}", row + 1), "S/N " + fixed(burst.snr, 1)}});
+        panel.callouts.push_back(
+            {burst.time, y, {fmt::format("burst {}", burst.id + 1), "S/N " + fixed(burst.snr, 1)}});
     }
 }
 
-Figure events_figure(const Table& bursts, const Table& events) {
-    const Interval dms = searched(bursts, events, "dm", "searched_dm_min", "searched_dm_max");
+/// `events_table` may be `bursts_table` itself, and each burst is then drawn as its own only event.
+Figure events_figure(const Table& bursts_table, const Table& events_table, const std::string& title) {
+    const std::vector<Burst> bursts = burst_format().rows(bursts_table);
+    std::vector<BurstEvent> events = burst_event_format().rows(events_table);
+    std::set<Count> interference;
+    for (std::size_t row = 0; row < bursts.size(); ++row) {
+        if (bursts[row].interference) interference.insert(bursts[row].id);
+        if (&events_table == &bursts_table) events[row].burst = bursts[row].id;
+    }
+    const Interval dms = searched(bursts_table, events, &Pulse::dm, "searched_dm_min", "searched_dm_max");
     const bool has_dm = dms.width() > 0;
-    const Scale snr = Scale{"S/N", "", extent(events.column("snr"))}.padded(0.08, 0.2);
+    const Scale snr = Scale{"S/N", "", searched(bursts_table, events, &Pulse::snr)}.padded(0.08, 0.2);
     const Scale time =
-        Scale{"Time", "s", searched(bursts, events, "time", "searched_time_from", "searched_time_to")}.padded(0.01,
-                                                                                                              0.01);
+        Scale{"Time", "s", searched(bursts_table, events, &Pulse::time, "searched_time_from", "searched_time_to")}
+            .padded(0.01, 0.01);
     Panel when{has_dm ? Rect{figure_left, figure_top, 720, 340} : wide_frame(figure_top, 280), time,
                has_dm ? Scale{"DM", "pc/cm^3", dms}.padded(0.03, 0.14) : snr};
-    if (events.rows() == 0) {
+    if (events.empty()) {
         when.frame = wide_frame(figure_top, 100);
         if (!has_dm) when.y = {};
-        when.placeholder = "nothing above S/N " + fixed(number_in(events.attributes, "threshold"), 1);
-        return figure_of("Single-pulse detections", {when});
+        when.placeholder = "nothing above S/N " + fixed(number_in(events_table.attributes, "threshold"), 1);
+        return figure_of(title, {when});
     }
     Panel how_strong{{818, figure_top, 156, 340}, snr, when.y.unlabelled()};
-    for (Count row = 0; row < events.rows(); ++row) {
-        const Candidate event = burst_in(events, row);
-        const double cluster = cell_in(events, "burst", row);
-        const bool unwanted = event.interference || (cluster >= 0 && cluster < 1e15 &&
-                                                     cell_in(bursts, "interference", static_cast<Count>(cluster)) > 0);
+    for (const BurstEvent& event : events) {
+        const bool unwanted = interference.contains(event.burst);
         const Colour colour = (unwanted ? interference_colour : colours::blue).faded(0.4);
         when.dots.push_back({event.time, has_dm ? event.dm : event.snr, has_dm ? dot_radius(event.snr) : 2.5, colour});
         how_strong.dots.push_back({event.snr, event.dm, 1.6, colour});
-        if (unwanted) when.legend = {{"in most beams: interference", interference_colour}};
+        if (unwanted) when.legend = {{"marked as interference", interference_colour}};
     }
     when.thin_out_dots();
     how_strong.thin_out_dots();
     label_strongest(when, bursts, has_dm);
     std::string note =
-        fmt::format("{} in {}", how_many(events.rows(), "detection"), how_many(bursts.rows(), "candidate"));
+        fmt::format("{} in {}", how_many(std::ssize(events), "detection"), how_many(std::ssize(bursts), "candidate"));
     note += has_dm ? ". A larger dot is a stronger detection." : ".";
-    return figure_of("Single-pulse detections", has_dm ? std::vector{when, how_strong} : std::vector{when}, note);
+    return figure_of(title, has_dm ? std::vector{when, how_strong} : std::vector{when}, note);
 }
 
 }  // namespace
 
-bool holds_cutouts(const Table& outline) {
-    return has_array(outline, "waterfall", 3) && has_array(outline, "dm_time", 3) && outline.has("time_step");
-}
+bool add_cutouts(Contents& contents, const NamedTable& cutouts, const Table& bursts, const SearchLabel& search) {
+    const auto& [group, outline] = cutouts;
+    if (!has_array(outline, "waterfall", 3) || !has_array(outline, "dm_time", 3)) return false;
+    const auto shown = std::make_shared<Cutouts>(Cutouts{group, outline, burst_cutout_format().rows(outline)});
+    shown->reference_frequency = number_in(bursts.attributes, "reference_frequency");
+    shown->name_suffix = search.suffix;
+    std::map<Count, Burst> by_id;
+    for (const Burst& burst : burst_format().rows(bursts)) by_id.emplace(burst.id, burst);
 
-void add_cutouts(Contents& contents, const std::string& group, const Table& outline, const Table& bursts) {
-    const auto cutouts = std::make_shared<const Cutouts>(Cutouts{group, outline, bursts});
     const Field waterfalls = Field::of_table(group, outline, "waterfall");
     for (Count row = 0; row < std::min(outline.rows(), waterfalls.axis(0).length); ++row) {
+        const Count id = shown->rows[row].burst;
+        Burst& burst = shown->bursts.emplace_back(by_id[id]);
+        burst.id = id;
+        const Candidate candidate(burst, search);
         contents.sheets.push_back(
-            {.topic = fmt::format("burst {}", cutouts->burst(row).row + 1),
+            {.topic = candidate.name,
              .values = 2 * waterfalls.size() / waterfalls.axis(0).length,
-             .make = [cutouts, row](const ResultReader& reader) { return burst_figure(reader, *cutouts, row); },
-             .candidates = {cutouts->burst(row)},
+             .make = [shown, row](const ResultReader& reader) { return burst_figure(reader, *shown, row); },
+             .candidates = {candidate},
              .of_candidate = true});
     }
+    return true;
 }
 
-void add_burst_overview(Contents& contents, const Table& bursts, const std::string& events, Count event_count) {
-    const auto make = [=](const ResultReader& reader) {
-        return events_figure(bursts, events.empty() ? bursts : in_turn([&] { return reader.columns(events); }));
+void add_burst_overview(Contents& contents, const Table& bursts, const NamedTable* events, const SearchLabel& search) {
+    const std::string title = "Single-pulse detections" + search.suffix;
+    // Events can be many, so a sheet that waits for its turn keeps only the name of their table.
+    const auto make = [bursts, title, group = events != nullptr ? events->group : ""](const ResultReader& reader) {
+        if (group.empty()) return events_figure(bursts, bursts, title);
+        return events_figure(bursts, in_turn([&] { return reader.columns(group); }), title);
     };
-    contents.sheets.push_back({.topic = "detections", .values = 10 * event_count, .make = make});
+    const Count rows = events != nullptr ? events->table.rows() : bursts.rows();
+    contents.sheets.push_back({.topic = "detections" + search.suffix, .values = 10 * rows, .make = make});
 }
 
 }  // namespace skymill::report

@@ -4,13 +4,11 @@
 
 namespace skymill::report {
 
-/// Whether the table keeps waterfalls and DM-time planes.
-bool holds_cutouts(const Table& outline);
+/// A sheet for each cut-out. `bursts` is the table that their ids refer to, or empty if the result lacks it. Returns
+/// false, and adds nothing, if `cutouts` lacks the arrays to draw.
+bool add_cutouts(Contents& contents, const NamedTable& cutouts, const Table& bursts, const SearchLabel& search);
 
-/// A sheet for each cut-out. `bursts` is the table that they were cut for, or empty if the result lacks it.
-void add_cutouts(Contents& contents, const std::string& group, const Table& outline, const Table& bursts);
-
-/// DM against time. The detections are those of the table `events`, or of `bursts` if that name is empty.
-void add_burst_overview(Contents& contents, const Table& bursts, const std::string& events, Count event_count);
+/// DM against time, of the events if the result has them, and otherwise of the bursts.
+void add_burst_overview(Contents& contents, const Table& bursts, const NamedTable* events, const SearchLabel& search);
 
 }  // namespace skymill::report

@@ -1,11 +1,36 @@
 #include "report/sheets/candidate.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "report/plot/words.h"
-#include "report/sheets/field.h"
 
 namespace skymill::report {
+
+Candidate::Candidate(const Burst& burst, const SearchLabel& search)
+    : key(search.index, burst.id),
+      name(fmt::format("burst {}{}", burst.id + 1, search.suffix)),
+      snr(burst.snr),
+      dm(burst.dm),
+      beam(burst.beam),
+      width(burst.width),
+      time(burst.time),
+      interference(burst.interference),
+      reason(burst.reason) {}
+
+Candidate::Candidate(const PeriodicCandidate& source, const SearchLabel& search)
+    : key(search.index, source.id),
+      name(fmt::format("{} {}{}", source.interference ? "rejected" : "pulsar", source.id + 1, search.suffix)),
+      snr(source.fold_snr),
+      dm(source.dm),
+      beam(source.beam),
+      width(source.width),
+      period(source.period),
+      sigma(source.sigma),
+      harmonics(source.harmonics > 0 ? static_cast<double>(source.harmonics) : not_measured),
+      interference(source.interference),
+      reason(source.reason) {}
 
 double Candidate::strength() const {
     return std::fmax(std::isnan(sigma) ? snr : sigma, 0);
@@ -16,43 +41,15 @@ bool Candidate::outranks(const Candidate& other) const {
 }
 
 std::string Candidate::description() const {
-    std::string text = kind == Kind::burst ? "burst" : "period " + plot::period_text(period, 5);
+    std::string text = std::isnan(period) ? "burst" : "period " + plot::period_text(period, 5);
     text += std::isnan(sigma) ? ", S/N " + plot::fixed(snr, 1) : ", " + plot::fixed(sigma, 1) + " σ";
     if (!std::isnan(dm)) text += ", DM " + plot::fixed(dm, 1);
     return interference ? text + " (interference)" : text;
 }
 
-bool lists_bursts(const Table& table) {
-    return table.has("snr") && table.has("dm") && table.has("time") && table.has("width");
-}
-
-bool lists_pulsars(const Table& table) {
-    return table.has("period") && table.has("sigma");
-}
-
-Candidate burst_in(const Table& table, Count row) {
-    const auto cell = [&](const char* column) { return cell_in(table, column, row); };
-    return {.kind = Candidate::Kind::burst,
-            .row = row,
-            .snr = cell("snr"),
-            .dm = cell("dm"),
-            .beam = cell("beam"),
-            .width = cell("width"),
-            .time = cell("time"),
-            .interference = cell("interference") > 0};
-}
-
-Candidate pulsar_in(const Table& table, Count row) {
-    const auto cell = [&](const char* column) { return cell_in(table, column, row); };
-    return {.kind = Candidate::Kind::pulsar,
-            .row = row,
-            .snr = cell("fold_snr"),
-            .dm = cell("dm"),
-            .beam = cell("beam"),
-            .width = cell("width"),
-            .period = cell("period"),
-            .sigma = cell("sigma"),
-            .harmonics = cell("harmonics")};
+std::string Candidate::remark() const {
+    if (!interference) return "";
+    return reason.empty() ? "interference" : "interference: " + reason;
 }
 
 double dot_radius(double strength) {

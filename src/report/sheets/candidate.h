@@ -1,26 +1,42 @@
 #pragma once
 
-#include "core/table.h"
-#include "report/plot/scale.h"
+#include <string>
+#include <utility>
+
+#include "candidates/burst.h"
+#include "candidates/periodic.h"
 
 namespace skymill::report {
 
-/// A row of a search's table. What the search did not measure is NaN.
-struct Candidate {
-    enum class Kind { burst, pulsar };
+/// Tells one search of a result from the others.
+struct SearchLabel {
+    Count index = 0;
+    /// Follows the names of its candidates: " in /narrow", or nothing if the result has no other search like it.
+    std::string suffix;
+};
 
-    Kind kind = Kind::burst;
-    Count row = 0;
+/// Identifies a candidate within its result: the index of its search, and its id there.
+using CandidateKey = std::pair<Count, Count>;
+
+/// A burst or a periodic candidate as a line of the page's one ranked list. What does not apply is NaN.
+struct Candidate {
+    Candidate(const Burst& burst, const SearchLabel& search);
+    Candidate(const PeriodicCandidate& source, const SearchLabel& search);
+
+    CandidateKey key;
+    /// "burst 3", "pulsar 1" or "rejected 2". The number is the id plus one.
+    std::string name;
     /// Of the burst, or of the folded profile.
-    double snr = plot::missing;
-    double dm = plot::missing;
-    double beam = plot::missing;
-    double width = plot::missing;
-    double time = plot::missing;
-    double period = plot::missing;
-    double sigma = plot::missing;
-    double harmonics = plot::missing;
+    double snr = not_measured;
+    double dm = not_measured;
+    double beam = not_measured;
+    double width = not_measured;
+    double time = not_measured;
+    double period = not_measured;
+    double sigma = not_measured;
+    double harmonics = not_measured;
     bool interference = false;
+    std::string reason;
 
     /// In standard deviations, and never NaN.
     double strength() const;
@@ -28,14 +44,11 @@ struct Candidate {
     bool outranks(const Candidate& other) const;
     /// "burst, S/N 16.8, DM 475.3"
     std::string description() const;
+    /// "interference: in 12 beams at once", or nothing for one that is believed.
+    std::string remark() const;
 };
 
-bool lists_bursts(const Table& table);
-bool lists_pulsars(const Table& table);
-Candidate burst_in(const Table& table, Count row);
-Candidate pulsar_in(const Table& table, Count row);
-
-/// Of the dot for a detection of that strength, in pixels.
+/// The radius in pixels of the dot for a detection of that strength.
 double dot_radius(double strength);
 
 }  // namespace skymill::report

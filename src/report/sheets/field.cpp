@@ -34,7 +34,7 @@ std::string entry_name(const Axis& axis, Count index) {
     return fmt::format("{} {:.12g}{}", axis.name, axis.at(index), unit);
 }
 
-/// None if they are too long for ticks, which then count the entries.
+/// The axis's labels, or none if they are too long for ticks. The ticks then show indices.
 std::vector<std::string> tick_names(const Axis& axis) {
     constexpr std::size_t longest = 8;
     const bool fit = std::ranges::all_of(axis.labels, [](const std::string& label) { return label.size() <= longest; });

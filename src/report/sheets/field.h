@@ -21,14 +21,14 @@ struct Field {
 
     const Axis& axis(int place) const { return info.axes[place]; }
     Count size() const;
-    /// Those with more than one entry.
+    /// The axes that have more than one entry.
     std::vector<int> long_axes() const;
     /// What its values are called on a scale.
     std::string quantity() const;
     /// The position of one index along the first axis.
     Position row(Count index) const;
 
-    /// Each reads through `at`, whose indices along the given axes do not matter.
+    /// These read the line or the plane that passes through `at`. Its indices along the axes that are read are ignored.
     std::vector<double> line(const ResultReader& reader, const Position& at, int along) const;
     plot::Curve curve(const ResultReader& reader, const Position& at, int along, double width) const;
     plot::GridBuilder grid(const ResultReader& reader, const Position& at, int x, int y, Count columns,

@@ -4,7 +4,7 @@
 
 namespace skymill::report {
 
-/// Bits over time and channel, with an attribute `bit_REASON` for each.
+/// Whether the field holds bits over time and channel, with an attribute `bit_REASON` for each.
 bool is_mask(const Field& field);
 
 /// `summary` is the table of impulses and shares that goes with the mask, or empty.

@@ -1,6 +1,7 @@
 #include "report/sheets/outputs.h"
 
 #include <cmath>
+#include <map>
 
 #include "report/sheets/arrays.h"
 #include "report/sheets/bursts.h"
@@ -11,12 +12,19 @@
 namespace skymill::report {
 namespace {
 
-/// `sift` sets aside what peaks at DM 0 in a table with the columns of its candidates.
-bool lists_sources(const std::string& group, const Table& table) {
-    return lists_pulsars(table) && !group.ends_with("undispersed");
+bool is_of_kind(const NamedTable* named, std::string_view kind) {
+    return named != nullptr && named->table.type.kind == kind;
 }
 
-/// The beam that comes first in one topic, for its peak, comes first in all.
+bool lists_bursts(const Search& search) {
+    return is_of_kind(search.candidates, table_kind::bursts);
+}
+
+bool lists_periodic(const Search& search) {
+    return is_of_kind(search.candidates, table_kind::periodic) || is_of_kind(search.candidates, table_kind::folds);
+}
+
+/// Every topic offers its beams in the order of `leading_topic`, whose first beam is the one with the highest peak.
 void share_precedence(std::vector<Sheet>& sheets, const std::string& leading_topic) {
     std::map<std::string, Count> precedences;
     for (const Sheet& sheet : sheets) {
@@ -29,57 +37,69 @@ void share_precedence(std::vector<Sheet>& sheets, const std::string& leading_top
 
 }  // namespace
 
-Outputs::Outputs(const ResultReader& reader) : reader_(reader) {
+Outputs::Outputs(const ResultReader& reader)
+    : reader_(reader), tables_(reader.all_outlines()), searches_(searches_in(tables_)) {
     for (const auto& [group, is_table, datasets] : reader.outputs()) {
-        if (is_table) {
-            tables_.push_back({group, reader.outline(group)});
-        } else if (!datasets.empty()) {
+        if (!datasets.empty())
             streams_.push_back({{group, datasets[0], reader.stream_info(group, datasets[0])}, datasets});
-        }
     }
-    if (!tables_.empty()) observation_ = tables_[0].outline.observation;
+    if (!tables_.empty()) observation_ = tables_[0].table.observation;
     if (!streams_.empty()) observation_ = streams_[0].first.info.observation;
-
-    using Named = const TableOutput&;
-    events_ = find_table([](Named table) { return lists_bursts(table.outline) && table.outline.has("burst"); });
-    bursts_ = find_table([&](Named table) { return lists_bursts(table.outline) && &table != events_; });
-    cutouts_ = find_table([](Named table) { return holds_cutouts(table.outline); });
-    folds_ = find_table([](Named table) { return holds_folds(table.outline); });
-    flag_summary_ = find_table([](Named table) { return table.outline.attributes.contains("share_flagged"); });
-    // Folding refines and may reorder the rows, so the table that goes with the folds is the one to list.
-    const auto goes_with_folds = [&](const Table& table) {
-        return folds_ == nullptr || folds_->outline.rows() == 0 ||
-               cell_in(table, "period", 0) == cell_in(folds_->outline, "period", 0);
-    };
-    pulsars_ = find_table([&](Named table) {
-        return &table != folds_ && lists_sources(table.group, table.outline) && goes_with_folds(table.outline);
-    });
-    if (pulsars_ == nullptr) pulsars_ = folds_;
-}
-
-const Outputs::TableOutput* Outputs::find_table(const std::function<bool(const TableOutput&)>& fits) const {
-    const auto found = std::ranges::find_if(tables_, fits);
-    return found == tables_.end() ? nullptr : &*found;
+    for (const NamedTable& named : tables_) {
+        if (flag_summary_ == nullptr && is_of_kind(&named, table_kind::flagging)) flag_summary_ = &named;
+    }
 }
 
 double Outputs::share_flagged() const {
-    return flag_summary_ == nullptr ? plot::missing : number_in(flag_summary_->outline.attributes, "share_flagged");
+    return flag_summary_ == nullptr ? plot::missing : number_in(flag_summary_->table.attributes, "share_flagged");
 }
 
-std::vector<Candidate> Outputs::pulsars() const {
+bool Outputs::was_searched() const {
+    return std::ranges::any_of(searches_, lists_bursts) || std::ranges::any_of(searches_, lists_periodic);
+}
+
+SearchLabel Outputs::label_of(Count search) const {
+    const Search& own = searches_[search];
+    const auto is_like = lists_bursts(own) ? lists_bursts : lists_periodic;
+    const bool has_twin = is_like(own) && std::ranges::count_if(searches_, is_like) > 1;
+    return {search, has_twin ? " in /" + own.candidates->group : ""};
+}
+
+std::vector<Candidate> Outputs::candidates_of(Count search) const {
+    const Search& own = searches_[search];
+    const SearchLabel label = label_of(search);
     std::vector<Candidate> found;
-    for (Count row = 0; pulsars_ != nullptr && row < pulsars_->outline.rows(); ++row) {
-        const bool folded = folds_ != nullptr && row < folds_->outline.rows();
-        found.push_back(pulsar_in((folded ? folds_ : pulsars_)->outline, row));
+    if (lists_bursts(own)) {
+        for (const Burst& burst : burst_format().rows(own.candidates->table)) found.emplace_back(burst, label);
+    } else if (lists_periodic(own)) {
+        // Where the list was written as it was before folding, the folds have the refined numbers.
+        std::map<Count, PeriodicCandidate> refined;
+        for (const NamedTable* named : own.of_kind(table_kind::folds)) {
+            if (own.candidates->table.type.revision > 0) break;
+            for (const PeriodicCandidate& source : periodic_format().rows(named->table))
+                refined.emplace(source.id, source);
+        }
+        for (const PeriodicCandidate& source : periodic_format().rows(own.candidates->table))
+            found.emplace_back(refined.contains(source.id) ? refined.at(source.id) : source, label);
     }
     return found;
 }
 
 std::vector<Candidate> Outputs::candidates() const {
     std::vector<Candidate> found;
-    for (Count row = 0; bursts_ != nullptr && row < bursts_->outline.rows(); ++row)
-        found.push_back(burst_in(bursts_->outline, row));
-    std::ranges::copy(pulsars(), std::back_inserter(found));
+    for (Count search = 0; search < std::ssize(searches_); ++search)
+        std::ranges::move(candidates_of(search), std::back_inserter(found));
+    return found;
+}
+
+std::vector<Candidate> Outputs::pulsars(bool with_folded) const {
+    std::vector<Candidate> found;
+    for (Count search = 0; search < std::ssize(searches_); ++search) {
+        const Search& own = searches_[search];
+        if (lists_periodic(own) && (with_folded || own.of_kind(table_kind::folds).empty()))
+            std::ranges::move(candidates_of(search), std::back_inserter(found));
+    }
+    std::erase_if(found, [](const Candidate& pulsar) { return pulsar.interference; });
     return found;
 }
 
@@ -93,26 +113,31 @@ SpectralPeak Outputs::highest_peak(Count most_values) const {
     return highest;
 }
 
-void Outputs::add_searches(Contents& contents) const {
+void Outputs::add_search(Contents& contents, Count search, Shown& shown) const {
+    const Search& own = searches_[search];
+    const SearchLabel label = label_of(search);
     const Table none;
-    const Table& bursts = bursts_ == nullptr ? none : bursts_->outline;
-    if (events_ != nullptr) {
-        add_burst_overview(contents, bursts, events_->group, events_->outline.rows());
-    } else if (bursts_ != nullptr) {
-        add_burst_overview(contents, bursts, "", bursts.rows());
+    const Table& bursts = lists_bursts(own) ? own.candidates->table : none;
+    const std::vector<const NamedTable*> events = own.of_kind(table_kind::burst_events);
+    if (lists_bursts(own) || !events.empty())
+        add_burst_overview(contents, bursts, events.empty() ? nullptr : events[0], label);
+    shown.insert(events.begin(), events.end());
+    if (lists_bursts(own) || lists_periodic(own)) shown.insert(own.candidates);
+    for (const NamedTable* cutouts : own.of_kind(table_kind::burst_cutouts)) {
+        if (add_cutouts(contents, *cutouts, bursts, label)) shown.insert(cutouts);
     }
-    if (cutouts_ != nullptr) add_cutouts(contents, cutouts_->group, cutouts_->outline, bursts);
-    add_pulsar_overview(contents, pulsars());
-    if (folds_ != nullptr) add_folds(contents, folds_->group, folds_->outline);
+    for (const NamedTable* folds : own.of_kind(table_kind::folds)) {
+        if (add_folds(contents, *folds, label)) shown.insert(folds);
+    }
 }
 
 void Outputs::add_stream(Contents& contents, const StreamOutput& stream, Count most_values) const {
     const Field& first = stream.first;
-    if (is_mask(first)) return add_mask(contents, first, flag_summary_ == nullptr ? Table{} : flag_summary_->outline);
+    if (is_mask(first)) return add_mask(contents, first, flag_summary_ == nullptr ? Table{} : flag_summary_->table);
     if (is_spectrum(first)) {
         const std::vector<SpectralPeak> peaks =
             first.size() <= most_values ? highest_peaks(reader_, first) : std::vector<SpectralPeak>{};
-        return add_spectrum(contents, first, peaks, folds_ == nullptr ? pulsars() : std::vector<Candidate>{});
+        return add_spectrum(contents, first, peaks, pulsars(false));
     }
     std::vector<Field> fields{first};
     for (const std::string& name : std::span(stream.datasets).subspan(1)) {
@@ -124,19 +149,19 @@ void Outputs::add_stream(Contents& contents, const StreamOutput& stream, Count m
 
 Contents Outputs::contents(Count most_values) const {
     Contents contents;
-    add_searches(contents);
+    Shown shown;
+    add_pulsar_overview(contents, pulsars(true));
+    for (Count search = 0; search < std::ssize(searches_); ++search) add_search(contents, search, shown);
     for (const StreamOutput& stream : streams_) add_stream(contents, stream, most_values);
-    const bool has_mask = std::ranges::any_of(streams_, is_mask, &StreamOutput::first);
-    for (const TableOutput& table : tables_) {
-        const bool shown =
-            &table == bursts_ || &table == events_ || &table == cutouts_ || &table == pulsars_ || &table == folds_;
-        if (shown || (&table == flag_summary_ && has_mask)) continue;
-        if (lists_pulsars(table.outline)) {
-            add_listing(contents, table.group, table.outline);
-        } else if (&table == flag_summary_) {
-            add_flag_shares(contents, table.group, table.outline);
+    if (std::ranges::any_of(streams_, is_mask, &StreamOutput::first)) shown.insert(flag_summary_);
+    for (const NamedTable& named : tables_) {
+        if (shown.contains(&named)) continue;
+        if (is_of_kind(&named, table_kind::periodic) || is_of_kind(&named, table_kind::fourier_peaks)) {
+            add_listing(contents, named.group, named.table);
+        } else if (is_of_kind(&named, table_kind::flagging)) {
+            add_flag_shares(contents, named.group, named.table);
         } else {
-            add_table(contents, reader_, table.group, table.outline);
+            add_table(contents, reader_, named.group, named.table);
         }
     }
     if (const auto spectrum = std::ranges::find_if(streams_, is_spectrum, &StreamOutput::first);

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <set>
+
+#include "findings/searches.h"
 #include "report/sheets/sheet.h"
 #include "report/sheets/spectrum.h"
 
 namespace skymill::report {
 
-/// The outputs of a result, told apart by what they hold.
+/// The outputs of a result, and the figures that they get. A table declares what it is, and a stream is known by its
+/// axes.
 class Outputs {
 public:
     /// Reads the columns of the tables and the shape of one array of each stream. `reader` must outlive it.
@@ -16,8 +20,8 @@ public:
     const Observation& observation() const { return observation_; }
     /// NaN if nothing was flagged for interference.
     double share_flagged() const;
-    bool was_searched() const { return bursts_ != nullptr || pulsars_ != nullptr; }
-    /// Bursts, then pulsars, each in the order of its table.
+    bool was_searched() const;
+    /// Those of every search, each in the order of its table.
     std::vector<Candidate> candidates() const;
     /// The highest peak of any spectrum of up to `most_values`.
     SpectralPeak highest_peak(Count most_values) const;
@@ -26,31 +30,28 @@ public:
     Contents contents(Count most_values) const;
 
 private:
-    struct TableOutput {
-        std::string group;
-        Table outline;
-    };
     struct StreamOutput {
         Field first;
         std::vector<std::string> datasets;
     };
 
-    const TableOutput* find_table(const std::function<bool(const TableOutput&)>& fits) const;
-    std::vector<Candidate> pulsars() const;
-    void add_searches(Contents& contents) const;
+    using Shown = std::set<const NamedTable*>;
+
+    SearchLabel label_of(Count search) const;
+    std::vector<Candidate> candidates_of(Count search) const;
+    /// The periodic candidates that are believed, of all searches or of those without folds.
+    std::vector<Candidate> pulsars(bool with_folded) const;
+    /// Adds to `shown` the tables that need no other figure or listing.
+    void add_search(Contents& contents, Count search, Shown& shown) const;
     void add_stream(Contents& contents, const StreamOutput& stream, Count most_values) const;
 
     const ResultReader& reader_;
-    std::vector<TableOutput> tables_;
+    std::vector<NamedTable> tables_;
     std::vector<StreamOutput> streams_;
     Observation observation_;
-    /// Into `tables_`, or null.
-    const TableOutput* bursts_ = nullptr;
-    const TableOutput* events_ = nullptr;
-    const TableOutput* cutouts_ = nullptr;
-    const TableOutput* pulsars_ = nullptr;
-    const TableOutput* folds_ = nullptr;
-    const TableOutput* flag_summary_ = nullptr;
+    /// These point into `tables_`. The summary of flagging may be null.
+    std::vector<Search> searches_;
+    const NamedTable* flag_summary_ = nullptr;
 };
 
 }  // namespace skymill::report

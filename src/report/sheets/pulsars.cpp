@@ -18,6 +18,8 @@ using namespace plot;
 struct Folds {
     std::string group;
     Table table;
+    std::vector<PeriodicCandidate> rows;
+    std::string name_suffix;
 
     Field field(const std::string& name) const { return Field::of_table(group, table, name); }
 };
@@ -32,20 +34,21 @@ Grid twice(const Grid& turn) {
     return grid;
 }
 
-/// How many of `bins` to show, by halving them: a few across the pulse, so that a faint one stands out, and more the
-/// stronger it is.
-Count bins_to_show(Count bins, const Candidate& pulsar, double across_per_snr) {
-    const double across = std::fmax(pulsar.snr * across_per_snr, 2.5);
+/// How many phase bins to show. `bins` is halved until only a few lie across the pulse, so that a faint one stands out.
+/// A stronger pulse keeps more: `across_per_snr` for each unit of its S/N.
+Count bins_to_show(Count bins, const PeriodicCandidate& pulsar, double across_per_snr) {
+    const double across = std::fmax(pulsar.fold_snr * across_per_snr, 2.5);
     while (bins % 2 == 0 && bins > 32 && static_cast<double>(bins) * pulsar.width / pulsar.period > 2 * across)
         bins /= 2;
     return bins;
 }
 
-Panel profile_panel(const ResultReader& reader, const Folds& folds, const Candidate& pulsar, const Rect& frame) {
+Panel profile_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
+    const PeriodicCandidate& pulsar = folds.rows[row];
     const Field profile = folds.field("profile");
     const Count bins = profile.axis(1).length;
     GridBuilder builder({profile.axis(1), std::min<Count>(bins_to_show(bins, pulsar, 0.25), 512)}, {Axis{}, 1});
-    builder.add({0, bins}, {0, 1}, profile.line(reader, profile.row(pulsar.row), 1), true);
+    builder.add({0, bins}, {0, 1}, profile.line(reader, profile.row(row), 1), true);
     Curve curve = builder.means().column_means();
     for (double& value : curve.y) value *= std::sqrt(static_cast<double>(bins) / static_cast<double>(curve.y.size()));
     for (std::size_t i = 0, points = curve.x.size(); i < points; ++i) {
@@ -59,11 +62,12 @@ Panel profile_panel(const ResultReader& reader, const Folds& folds, const Candid
     return panel;
 }
 
-Panel phase_panel(const ResultReader& reader, const Field& field, const Candidate& pulsar, const Rect& frame) {
+Panel phase_panel(const ResultReader& reader, const Folds& folds, const char* array, Count row, const Rect& frame) {
+    const Field field = folds.field(array);
+    const PeriodicCandidate& pulsar = folds.rows[row];
     const Count columns =
         std::min(bins_to_show(field.axis(2).length, pulsar, 0.04), static_cast<Count>(frame.width / 2));
-    const GridBuilder builder =
-        field.grid(reader, field.row(pulsar.row), 2, 1, columns, static_cast<Count>(frame.height));
+    const GridBuilder builder = field.grid(reader, field.row(row), 2, 1, columns, static_cast<Count>(frame.height));
     Panel panel{frame, two_turns(), scale_of(field.axis(1), builder.y())};
     Grid grid = twice(builder.means());
     const std::vector<double> limits = quantiles(grid.values, {0.02, 0.998});
@@ -119,14 +123,20 @@ Panel dm_panel(const ResultReader& reader, const Folds& folds, Count row, const 
     if (curve.x.size() < 2 || curve.x.size() != curve.y.size())
         return {.frame = frame, .placeholder = "one channel: no DM can be told"};
     Panel panel{frame, {"DM", "pc/cm^3", around_peak(curve)}, Scale{"S/N", "", extent(curve.y)}.padded(0.06, 0.08)};
-    panel.mark_x(cell_in(folds.table, "dm", row));
+    panel.mark_x(folds.rows[row].dm);
     panel.lines.push_back({curve, {colours::ink, 1.1}});
     return panel;
 }
 
-std::vector<FactList> fold_facts(const Table& table, Count row, double left) {
-    const Candidate pulsar = pulsar_in(table, row);
-    const double acceleration = cell_in(table, "acceleration", row);
+/// "12.5 σ, 8 harm."
+std::string search_text(const PeriodicCandidate& pulsar) {
+    if (std::isnan(pulsar.sigma)) return "–";
+    const std::string how = pulsar.harmonics > 0 ? fmt::format("{} harm.", pulsar.harmonics) : pulsar.method;
+    return fmt::format("{} σ, {}", fixed(pulsar.sigma, 1), how);
+}
+
+std::vector<FactList> fold_facts(const Table& table, const PeriodicCandidate& pulsar, double left) {
+    const double acceleration = pulsar.acceleration;
     const double duration = number_in(table.attributes, "tsamp") * number_in(table.attributes, "samples");
     const int digits = static_cast<int>(std::fmin(std::fmax(std::log10(duration / pulsar.period), 0) + 4.5, 12));
     std::vector<Fact> numbers{
@@ -136,10 +146,8 @@ std::vector<FactList> fold_facts(const Table& table, Count row, double left) {
         {"Accel.", rounded(acceleration, 3) + " m/s²"},
         {"P-dot", rounded(pulsar.period * acceleration / light_speed, 3) + " s/s"},
         {"Width", fmt::format("{} ({})", period_text(pulsar.width, 3), percent(pulsar.width / pulsar.period))},
-        {"Folded S/N", fixed(pulsar.snr, 1)},
-        {"Search", std::isnan(pulsar.sigma)
-                       ? "–"
-                       : fmt::format("{} σ, {} harm.", fixed(pulsar.sigma, 1), fixed(pulsar.harmonics, 0))}};
+        {"Folded S/N", fixed(pulsar.fold_snr, 1)},
+        {"Search", search_text(pulsar)}};
     std::vector<Fact> setting = observation_facts(table.observation);
     setting.push_back({"Beam", fixed(pulsar.beam, 0)});
     setting.push_back({"Folded", fmt::format("{} at {}", period_text(duration, 3),
@@ -150,18 +158,20 @@ std::vector<FactList> fold_facts(const Table& table, Count row, double left) {
 }
 
 Figure fold_figure(const ResultReader& reader, const Folds& folds, Count row) {
-    const Candidate pulsar = pulsar_in(folds.table, row);
+    const PeriodicCandidate& pulsar = folds.rows[row];
     constexpr double right = 612;
-    const Panel profile = profile_panel(reader, folds, pulsar, {figure_left, figure_top + 4, 330, 150});
-    const Panel by_time = phase_panel(reader, folds.field("phase_time"), pulsar, {figure_left, 238, 330, 420});
-    const Panel growth = growth_panel(by_time, pulsar.width / pulsar.period, pulsar.snr, {430, 238, 96, 420});
-    const Panel by_band = phase_panel(reader, folds.field("phase_frequency"), pulsar, {right, 238, 362, 240});
+    const Panel profile = profile_panel(reader, folds, row, {figure_left, figure_top + 4, 330, 150});
+    const Panel by_time = phase_panel(reader, folds, "phase_time", row, {figure_left, 238, 330, 420});
+    const Panel growth = growth_panel(by_time, pulsar.width / pulsar.period, pulsar.fold_snr, {430, 238, 96, 420});
+    const Panel by_band = phase_panel(reader, folds, "phase_frequency", row, {right, 238, 362, 240});
     const Panel by_dm = dm_panel(reader, folds, row, {right, 532, 362, 126});
-    std::string title = fmt::format("Pulsar candidate {}: {}", row + 1, period_text(pulsar.period, 6));
+    std::string title = fmt::format("{} {}{}: {}", pulsar.interference ? "Rejected signal" : "Pulsar candidate",
+                                    pulsar.id + 1, folds.name_suffix, period_text(pulsar.period, 6));
     if (!std::isnan(pulsar.dm)) title += ", DM " + fixed(pulsar.dm, 1);
+    if (!pulsar.reason.empty()) title += " (" + pulsar.reason + ")";
     Figure figure = figure_of(title, {profile, by_time, growth, by_band, by_dm},
                               "A pulsar is an upright line in both maps, grows steadily, and peaks at a DM above 0.");
-    figure.fact_lists = fold_facts(folds.table, row, 510);
+    figure.fact_lists = fold_facts(folds.table, pulsar, 510);
     return figure;
 }
 
@@ -186,23 +196,28 @@ Figure overview_figure(const std::vector<Candidate>& pulsars) {
 
 }  // namespace
 
-bool holds_folds(const Table& outline) {
-    return has_array(outline, "profile", 2) && has_array(outline, "phase_time", 3) &&
-           has_array(outline, "phase_frequency", 3) && has_array(outline, "dm_curve", 2) &&
-           has_array(outline, "dm_trials", 2);
-}
-
-void add_folds(Contents& contents, const std::string& group, const Table& outline) {
-    const auto folds = std::make_shared<const Folds>(Folds{group, outline});
-    const Field cube = folds->field("phase_time");
+bool add_folds(Contents& contents, const NamedTable& folds, const SearchLabel& search) {
+    const auto& [group, outline] = folds;
+    if (!has_array(outline, "profile", 2) || !has_array(outline, "phase_time", 3) ||
+        !has_array(outline, "phase_frequency", 3) || !has_array(outline, "dm_curve", 2) ||
+        !has_array(outline, "dm_trials", 2)) {
+        return false;
+    }
+    const auto shown =
+        std::make_shared<const Folds>(Folds{group, outline, periodic_format().rows(outline), search.suffix});
+    const Field cube = shown->field("phase_time");
     for (Count row = 0; row < std::min(outline.rows(), cube.axis(0).length); ++row) {
+        const Candidate candidate(shown->rows[row], search);
+        // Sheets of one topic are alternatives in a menu, so a second fold of a source needs a topic of its own.
+        const bool again = std::ranges::count(contents.sheets, candidate.name, &Sheet::topic) > 0;
         contents.sheets.push_back(
-            {.topic = fmt::format("pulsar {}", row + 1),
+            {.topic = again ? fmt::format("{} in /{}", candidate.name, group) : candidate.name,
              .values = 2 * cube.size() / cube.axis(0).length,
-             .make = [folds, row](const ResultReader& reader) { return fold_figure(reader, *folds, row); },
-             .candidates = {pulsar_in(outline, row)},
+             .make = [shown, row](const ResultReader& reader) { return fold_figure(reader, *shown, row); },
+             .candidates = {candidate},
              .of_candidate = true});
     }
+    return true;
 }
 
 void add_pulsar_overview(Contents& contents, const std::vector<Candidate>& pulsars) {

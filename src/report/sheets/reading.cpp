@@ -6,13 +6,14 @@
 namespace skymill::report {
 namespace {
 
-/// Reads all that describes the outputs, but none of their arrays' values, which no damage makes dangerous.
+/// Reads the structure of the outputs, which is where damage can crash HDF5. The arrays' values are safe to read
+/// whatever they hold, so they are left.
 template <bool every_dataset>
 void read_structure(const std::string& path) {
     const ResultReader reader(path);
     try {
+        if (!every_dataset) reader.all_outlines();
         for (const auto& [group, is_table, datasets] : reader.outputs()) {
-            if (is_table && !every_dataset) reader.outline(group);
             for (const std::string& name : datasets) {
                 if (every_dataset || name == datasets[0]) reader.stream_info(group, name);
             }

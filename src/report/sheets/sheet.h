@@ -15,9 +15,9 @@ struct Sheet {
     /// How many values making it reads.
     Count values = 0;
     std::function<plot::Figure(const ResultReader&)> make;
-    /// Those whose links lead here.
+    /// The candidates whose rows in the page's list link to this sheet.
     std::vector<Candidate> candidates;
-    /// Whether it is the sheet of one candidate, and so has that candidate's claim to room.
+    /// Whether it is the sheet of one candidate, and so is ranked as that candidate is when room is short.
     bool of_candidate = false;
 };
 

@@ -15,7 +15,7 @@ namespace {
 using namespace plot;
 
 constexpr Count most_labels = 10;
-/// Finding peaks takes as long as reading the spectrum so many times.
+/// Finding the peaks of a spectrum takes about as long as reading it this many times.
 constexpr Count peak_work = 4;
 /// In a longer spectrum, a linear scale would squeeze most pulsars into its first pixels.
 constexpr Count most_linear_bins = 16385;
@@ -94,7 +94,7 @@ Figure beams_figure(const ResultReader& reader, const Field& spectrum, Position 
     const Axis& beams = spectrum.axis(beam);
     const Axis& bins = spectrum.info.axis("bin");
     Panel panel{wide_frame(figure_top, std::clamp(static_cast<double>(beams.length) * 8, 130.0, 400.0), true)};
-    // Cells two pixels wide, since a peak is a single one.
+    // Cells are two pixels wide, since a peak fills only one cell and would otherwise be hard to see.
     GridBuilder builder({bins, static_cast<Count>(panel.frame.width / 2)},
                         {beams, static_cast<Count>(panel.frame.height)});
     for (at[beam] = 0; at[beam] < beams.length; ++at[beam]) {

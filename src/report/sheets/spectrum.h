@@ -4,7 +4,7 @@
 
 namespace skymill::report {
 
-/// Real values along `bin`, at most for each beam and polarisation.
+/// Whether the field has real values along `bin`, and no other long axes than beam and polarisation.
 bool is_spectrum(const Field& field);
 
 /// The highest peak of one spectrum; of height 0 if none stands out.

@@ -23,7 +23,7 @@ bool varies(const Column& column) {
     return spread > 0 && !(column.integer && spread > 1e12);
 }
 
-/// Those that vary. Whole numbers are mostly codes and indices, so they come only where there is nothing else.
+/// The columns whose values vary. Integers are mostly codes and indices, so they are plotted only if nothing else is.
 std::vector<const Column*> columns_to_plot(const Table& table) {
     std::vector<const Column*> chosen;
     for (const bool integer : {false, true}) {
@@ -61,7 +61,9 @@ Figure columns_figure(const std::string& group, const Table& table) {
 void add_listing(Contents& contents, const std::string& group, Table table) {
     if (table.rows() == 0) return;
     const Count all_rows = table.rows();
-    for (Column& column : table.columns) column.values.resize(std::min(all_rows, most_listed_rows));
+    std::vector<Count> listed(std::min(all_rows, most_listed_rows));
+    std::iota(listed.begin(), listed.end(), 0);
+    table.keep_rows(listed);
     contents.listings.push_back({group, std::move(table), all_rows});
 }
 

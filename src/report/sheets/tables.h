@@ -4,10 +4,10 @@
 
 namespace skymill::report {
 
-/// Any table: its first rows as text, its columns against the first, and its arrays.
+/// Shows a table of any kind: its first rows as text, its columns against the first, and its arrays.
 void add_table(Contents& contents, const ResultReader& reader, const std::string& group, const Table& outline);
 
-/// Its first rows as text.
+/// Shows the first rows of a table as text.
 void add_listing(Contents& contents, const std::string& group, Table table);
 
 /// Whether these are the few values that `sort` kept, with their indices.

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "candidates/row_format.h"
 #include "stages/cleaning/running_level.h"
 #include "stages/step.h"
 
@@ -54,6 +55,16 @@ struct TallyHead {
     std::uint32_t tallied;
     std::uint32_t cutoff;
 };
+
+const RowFormat<TierDetections::Boxcar>& boxcar_format() {
+    using Boxcar = TierDetections::Boxcar;
+    static const auto format = RowFormat<Boxcar>()
+                                   .real("snr", "", &Boxcar::snr)
+                                   .integer("line", &Boxcar::line)
+                                   .integer("start", &Boxcar::start)
+                                   .integer("width", &Boxcar::width);
+    return format;
+}
 
 /// Detection of single_pulse.cl.
 struct KeptDetection {
@@ -221,7 +232,7 @@ private:
     Buffer kept_;
     Buffer spare_;
 
-    Table table_{.columns = {{"snr"}, {"line"}, {"start"}, {"width"}}};
+    Table table_{.columns = boxcar_format().columns()};
     Count unread_ = 0;
     Count dropped_ = 0;
     std::uint32_t cutoff_ = 0;
@@ -256,7 +267,7 @@ const Graph::Node& add_tier(Graph& graph, StreamId series, const Tier& tier, con
                                      {running, {chunks + 2, chunks, -1}},
                                      {weighed}},
                           .outputs = {{coarse, Layout::series}},
-                          .table_outputs = 1,
+                          .table_outputs = {{{"boxcars"}, boxcar_format().columns()}},
                           .rows = one_row_in(Tier::coarsening),
                           .granule = segment_rows / Tier::coarsening,
                           .independent_axes = {"beam"}};
@@ -264,6 +275,12 @@ const Graph::Node& add_tier(Graph& graph, StreamId series, const Tier& tier, con
 }
 
 }  // namespace
+
+TierDetections TierDetections::of(const Table& table) {
+    const auto number = [&](const char* name) { return number_attribute(table.attributes, name); };
+    return {boxcar_format().rows(table), static_cast<Count>(number("rows")), static_cast<Count>(number("dropped")),
+            number("complete_above")};
+}
 
 std::vector<Tier> Tier::up_to(Count most_width) {
     // A coarser tier starts at 6 of its rows, which is the next width after the 64 rows that end the tier before.

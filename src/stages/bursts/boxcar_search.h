@@ -38,9 +38,29 @@ struct BoxcarRequest {
     std::vector<int> padded_rows;
 };
 
+/// What one tier found.
+struct TierDetections {
+    /// `line` counts the series as [beam][trial]. `start` and `width` are in rows of the searched series.
+    struct Boxcar {
+        double snr = 0;
+        Count line = 0;
+        Count start = 0;
+        Count width = 0;
+    };
+
+    /// From one of the tables of `add_boxcar_search`.
+    static TierDetections of(const Table& table);
+
+    std::vector<Boxcar> boxcars;
+    /// The length of the tier's own series.
+    Count rows = 0;
+    /// How many detections did not fit. None of them has an S/N of `complete_above` or more.
+    Count dropped = 0;
+    double complete_above = 0;
+};
+
 /// Searches each line of `series`, which has at most `beam` and one other axis longer than 1. There is a table for each
-/// tier, with the columns `snr`, `line`, and `start` and `width` in rows of the series. Its attributes are `rows` (of
-/// the tier), `dropped`, and `complete_above`: no detection of this S/N or more was dropped.
+/// tier.
 std::vector<TableId> add_boxcar_search(Graph& graph, StreamId series, BoxcarRequest request);
 
 }  // namespace skymill

@@ -1,15 +1,18 @@
+// Gathers the detections of all time resolutions and boxcar tiers, clusters them, and writes the bursts and their
+// events. A burst that is in most beams at once is marked as interference: this is multibeam coincidence.
+
 #include "stages/bursts/burst_tables.h"
 
 #include <cmath>
 
-#include "astro/dispersion.h"
+#include "candidates/burst.h"
 #include "core/text.h"
 #include "stages/bursts/clustering.h"
 
 namespace skymill {
 namespace {
 
-/// With fewer, a pulse from the sky may well be in all of them.
+/// A pulse from the sky can lie between two beams, so it takes three to mark one as interference.
 constexpr Count least_coincident_beams = 3;
 
 /// What the search covered, gathered trial by trial.
@@ -23,8 +26,9 @@ struct Coverage {
     double time_to_at_dm_max = NAN;
     double width_min = NAN;
     double width_max = NAN;
-    /// The widest boxcar that the parameters ask for, and the first DM with too few samples.
+    /// The widest boxcar that the parameters ask for.
     double width_asked = 0;
+    /// The lowest DM that was left out, because its sweep leaves too few samples.
     std::optional<double> first_dm_left;
 
     void add(const SearchedPart& part, Count rows) {
@@ -61,8 +65,11 @@ public:
     void take_tables(const std::vector<const Table*>& tables) override {
         auto next = tables.begin();
         for (const SearchedPart& part : search_.parts) {
-            coverage_.add(part, static_cast<Count>(number_attribute((*next)->attributes, "rows")));
-            for (std::size_t tier = 0; tier < part.tiers.size(); ++tier) take_detections(part, **next++);
+            for (std::size_t tier = 0; tier < part.tiers.size(); ++tier) {
+                const TierDetections found = TierDetections::of(**next++);
+                if (tier == 0) coverage_.add(part, found.rows);
+                take_detections(part, found);
+            }
         }
         keep_strongest();
         const auto band = search_.observation.summed_band;
@@ -82,30 +89,29 @@ public:
 private:
     const BoxcarRequest& request() const { return search_.parts[0].request; }
 
-    void take_detections(const SearchedPart& part, const Table& found) {
-        dropped_ += static_cast<Count>(number_attribute(found.attributes, "dropped"));
-        complete_above_ = std::max(complete_above_, number_attribute(found.attributes, "complete_above"));
-        const auto& snrs = found.column("snr");
-        const auto& lines = found.column("line");
-        const auto& starts = found.column("start");
-        const auto& widths = found.column("width");
+    void take_detections(const SearchedPart& part, const TierDetections& found) {
+        dropped_ += found.dropped;
+        complete_above_ = std::max(complete_above_, found.complete_above);
         const Count trials = std::ssize(part.dms);
-        for (Count row = 0; row < found.rows(); ++row) {
-            const auto [beam, trial] = std::div(static_cast<Count>(lines[row]), trials);
+        for (const TierDetections::Boxcar& boxcar : found.boxcars) {
+            const auto [beam, trial] = std::div(boxcar.line, trials);
+            const auto width = static_cast<double>(boxcar.width);
             const Count beside = trial > 0 ? trial - 1 : std::min<Count>(1, trials - 1);
-            events_.push_back({.snr = snrs[row],
-                               .time = part.time.origin + (starts[row] + widths[row] / 2) * part.time.step,
-                               .width = widths[row] * part.time.step,
-                               .dm = part.dms[trial],
-                               .sweep = part.sweeps[trial],
-                               .sweep_step = std::clamp(std::abs(part.sweeps[trial] - part.sweeps[beside]),
-                                                        part.time.step, 8 * part.time.step),
-                               .dm_index = part.first_dm_index + trial,
-                               .beam = beam});
+            events_.push_back(
+                {.snr = boxcar.snr,
+                 .time = part.time.origin + (static_cast<double>(boxcar.start) + width / 2) * part.time.step,
+                 .width = width * part.time.step,
+                 .dm = part.dms[trial],
+                 .sweep = part.sweeps[trial],
+                 .sweep_step =
+                     std::clamp(std::abs(part.sweeps[trial] - part.sweeps[beside]), part.time.step, 8 * part.time.step),
+                 .dm_index = part.first_dm_index + trial,
+                 .beam = beam});
         }
     }
 
-    /// Leaves every event above some S/N and none below, however the tiers and tiles shared them.
+    /// Each tier and tile drops its own weakest events when it is full. Cutting all of them at one S/N makes the result
+    /// independent of how the work was divided.
     void keep_strongest() {
         std::ranges::sort(events_, is_stronger);
         const auto incomplete =
@@ -115,58 +121,44 @@ private:
         events_.resize(kept);
     }
 
-    /// The sample that holds `time`, which is often just at a sample's start.
-    double sample_at(double time) const { return std::floor(time / search_.tsamp + 0.25); }
+    /// The sample that holds `time`. A boxcar's centre is at the start or the middle of a sample, so a quarter of a
+    /// sample is added to keep rounding errors from giving the one before.
+    Count sample_at(double time) const { return static_cast<Count>(std::floor(time / search_.tsamp + 0.25)); }
 
-    static Column whole(const char* name) { return {.name = name, .integer = true}; }
-
-    static Table shared_columns() {
-        return {.columns = {{"snr"},
-                            {"dm", dm_unit},
-                            {"time", "s"},
-                            {"mjd", "d"},
-                            whole("sample"),
-                            {"width", "s"},
-                            whole("beam"),
-                            whole("dm_index")}};
-    }
-
-    std::vector<double> row_of(const Detection& event, std::initializer_list<double> rest) const {
-        std::vector row{event.snr,
-                        event.dm,
-                        event.time,
-                        search_.observation.mjd_at(event.time).value_or(NAN),
-                        sample_at(event.time),
-                        event.width,
-                        search_.beams.at(event.beam),
-                        static_cast<double>(event.dm_index)};
-        row.insert(row.end(), rest);
-        return row;
+    Pulse pulse_of(const Detection& event) const {
+        return {.snr = event.snr,
+                .dm = event.dm,
+                .time = event.time,
+                .mjd = search_.observation.mjd_at(event.time).value_or(not_measured),
+                .sample = sample_at(event.time),
+                .width = event.width,
+                .beam = search_.beams.at(event.beam),
+                .dm_index = event.dm_index};
     }
 
     Table events() const {
-        Table table = shared_columns();
-        table.columns.push_back(whole("burst"));
-        for (std::size_t i = 0; i < events_.size(); ++i) {
-            table.add_row(row_of(events_[i], {static_cast<double>(found_.cluster_of[i])}));
-        }
-        return table;
+        std::vector<BurstEvent> rows;
+        rows.reserve(events_.size());
+        for (std::size_t i = 0; i < events_.size(); ++i) rows.push_back({pulse_of(events_[i]), found_.cluster_of[i]});
+        return {burst_event_format().columns(rows)};
     }
 
     Table bursts() const {
-        Table table = shared_columns();
-        for (const char* name : {"members", "first_sample", "last_sample", "beams", "interference"}) {
-            table.columns.push_back(whole(name));
-        }
         const auto all_beams = static_cast<double>(search_.beams.length);
+        std::vector<Burst> rows;
         for (const Cluster& cluster : found_.clusters) {
-            const auto beams = static_cast<double>(cluster.beams);
-            const bool interference =
-                cluster.beams >= least_coincident_beams && beams > search_.coincidence * all_beams;
-            const double first = sample_at(std::max(cluster.first_time, coverage_.time_from));
-            table.add_row(row_of(cluster.peak, {static_cast<double>(cluster.members), first,
-                                                sample_at(cluster.last_time) - 1, beams, interference ? 1.0 : 0.0}));
+            Burst burst{pulse_of(cluster.peak)};
+            burst.id = std::ssize(rows);
+            burst.members = cluster.members;
+            burst.first_sample = sample_at(std::max(cluster.first_time, coverage_.time_from));
+            burst.last_sample = sample_at(cluster.last_time) - 1;
+            burst.beams = cluster.beams;
+            burst.interference = cluster.beams >= least_coincident_beams &&
+                                 static_cast<double>(cluster.beams) > search_.coincidence * all_beams;
+            if (burst.interference) burst.reason = coincidence_reason(cluster.beams);
+            rows.push_back(std::move(burst));
         }
+        Table table{burst_format().columns(rows)};
         const double tail = std::erfc(request().threshold / std::sqrt(2.0)) / 2;
         table.attributes = {{"searched_trials", coverage_.trials},
                             {"searched_dm_min", coverage_.dm_min},
@@ -214,7 +206,8 @@ private:
 }  // namespace
 
 std::vector<TableId> add_burst_tables(Graph& graph, BurstSearch search) {
-    Contract contract{.table_outputs = 2};
+    const std::string name = graph.new_search();
+    Contract contract{.table_outputs = {burst_schema(name), burst_event_schema(name)}};
     for (const SearchedPart& part : search.parts) {
         contract.table_inputs.insert(contract.table_inputs.end(), part.tiers.begin(), part.tiers.end());
     }

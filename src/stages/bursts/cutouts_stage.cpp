@@ -1,5 +1,11 @@
-#include <cmath>
+// Cut-outs of bursts: the dedispersed dynamic spectrum (the waterfall) and the DM-time plane around each. They are the
+// two pictures by which bursts are judged, by eye or by a classifier such as FETCH (Agarwal et al. 2020, MNRAS 497,
+// 1661). The device sums the waterfall, and the host makes the DM-time plane by shifting the waterfall's sub-bands.
 
+#include <cmath>
+#include <cstring>
+
+#include "candidates/burst.h"
 #include "core/thread_pool.h"
 #include "stages/dedispersion/dm_grid.h"
 #include "stages/stage.h"
@@ -23,10 +29,10 @@ struct CutoutShape {
 };
 
 struct Cutout {
-    Count row = 0;   ///< In the table of bursts.
-    Count beam = 0;  ///< An index into the axis.
+    Count burst = 0;  ///< Its id.
+    Count beam = 0;   ///< An index into the axis `beam`.
     double dm = 0;
-    Count step = 1;  ///< Rows in a pixel.
+    Count step = 1;  ///< How many rows of the stream are summed into a pixel.
     /// For each channel, the first row of the first pixel.
     std::vector<Count> starts;
     Range rows;
@@ -44,11 +50,9 @@ public:
 
     void take_tables(const std::vector<const Table*>& tables) override {
         const Table& bursts = *tables[0];
-        if (!bursts.has("snr") || !bursts.has("dm_index")) fail("the table to cut out must come from `single_pulse`");
-        bursts_ = &bursts;
         if (channels().length > 1) band_.emplace(stream_, bursts.observation.dispersion_constant);
-        for (Count row = 0; row < bursts.rows() && std::ssize(cutouts_) < shape_.top; ++row) {
-            if (!bursts.has("interference") || bursts.column("interference")[row] == 0) cutouts_.push_back(place(row));
+        for (const Burst& burst : burst_format().rows(bursts)) {
+            if (!burst.interference && std::ssize(cutouts_) < shape_.top) cutouts_.push_back(place(burst));
         }
     }
 
@@ -94,11 +98,6 @@ public:
     }
 
     Table table(int /*index*/) override {
-        Table table{.columns = {{.name = "burst", .integer = true},
-                                {"time_step", "s"},
-                                {"dm_low", dm_unit},
-                                {"dm_high", dm_unit}},
-                    .observation = stream_.observation};
         const Axis candidates{"candidate", std::ssize(cutouts_)};
         const Count middle = shape_.offsets / 2;
         const Axis offsets{.name = "offset", .length = shape_.offsets, .origin = -static_cast<double>(middle)};
@@ -118,14 +117,15 @@ public:
                        &dm_times.values[(i * trials + trial) * offsets.length]);
             }
         });
+        std::vector<BurstCutout> rows;
         for (const Cutout& cutout : cutouts_) {
             const auto step = static_cast<double>(cutout.step);
             const double reach = band_ ? margin_pixels * step / band_->sweep(1) : 0;
-            table.add_row(
-                {static_cast<double>(cutout.row), step * stream_.axes[0].step, cutout.dm - reach, cutout.dm + reach});
+            rows.push_back({cutout.burst, step * stream_.axes[0].step, cutout.dm - reach, cutout.dm + reach});
         }
-        table.arrays = {std::move(waterfalls), std::move(dm_times)};
-        return table;
+        return {.columns = burst_cutout_format().columns(rows),
+                .arrays = {std::move(waterfalls), std::move(dm_times)},
+                .observation = stream_.observation};
     }
 
 private:
@@ -135,16 +135,15 @@ private:
         return work.tile.axis.empty() || !overlap(work.tile.range, {cutout.beam, 1}).empty();
     }
 
-    /// The pulse takes about two pixels, and its centre is in the one at offset 0.
-    Cutout place(Count row) const {
-        const auto cell = [&](const char* column) { return bursts_->column(column)[row]; };
+    /// Chooses the pixels so that the pulse takes about two of them, with its centre in the one at offset 0.
+    Cutout place(const Burst& burst) const {
         const Axis& time = stream_.axes[0];
         const std::vector<double> beams = stream_.has("beam") ? stream_.axis("beam").coordinates() : std::vector{0.0};
-        const auto beam = std::ranges::find(beams, cell("beam"));
-        if (beam == beams.end()) fail("a burst is in beam {}, which the stream to cut from lacks", cell("beam"));
-        Cutout cutout{row, beam - beams.begin(), cell("dm"),
-                      std::max<Count>(std::llround(cell("width") / time.step) / 2, 1)};
-        const auto centre = static_cast<Count>(std::floor((cell("time") - time.origin) / time.step + 0.25));
+        const auto beam = std::ranges::find(beams, burst.beam);
+        if (beam == beams.end()) fail("a burst is in beam {}, which the stream to cut from lacks", burst.beam);
+        Cutout cutout{burst.id, beam - beams.begin(), burst.dm,
+                      std::max<Count>(std::llround(burst.width / time.step) / 2, 1)};
+        const auto centre = static_cast<Count>(std::floor((burst.time - time.origin) / time.step + 0.25));
         const Count first = centre - (margin_pixels + shape_.offsets / 2) * cutout.step;
         const double dm = std::isnan(cutout.dm) ? 0 : cutout.dm;
         for (Count channel = 0; channel < channels().length; ++channel) {
@@ -164,8 +163,8 @@ private:
         return axis;
     }
 
-    /// Fills a line of `out` with the sum of `chosen` sub-bands at unit noise, the lowest channel read `sweep` pixels
-    /// later.
+    /// Fills one line of a picture, at `out`, with the sum of the `chosen` sub-bands, scaled to unit noise. They are
+    /// shifted as for a trial DM at which the lowest channel arrives `sweep` pixels later than at the burst's own.
     void add_up(const Cutout& cutout, const Axis& bands, Range chosen, Count sweep, float* out) const {
         std::vector<float> totals(2 * shape_.offsets);
         for (Count band = chosen.first; band < chosen.end(); ++band) {
@@ -179,8 +178,7 @@ private:
 
     StreamInfo stream_;
     CutoutShape shape_;
-    const Table* bursts_ = nullptr;
-    /// Absent for one channel.
+    /// Absent if the stream has only one channel.
     std::optional<DispersedBand> band_;
     std::vector<Cutout> cutouts_;
     Buffer starts_;
@@ -189,6 +187,7 @@ private:
 
 void plan_cutouts(StageContext& context) {
     const Parameters& parameters = context.parameters;
+    context.require_table(0, table_kind::bursts, "single_pulse");
     const TableId bursts = context.table(0);
     const StreamInfo& info = context.info(1);
     require_filterbank(info);
@@ -201,7 +200,7 @@ void plan_cutouts(StageContext& context) {
                             parameters.integer("offsets")};
     const Contract contract{.inputs = {{context.stream(1), {}, Layout::series}},
                             .table_inputs = {bursts},
-                            .table_outputs = 1,
+                            .table_outputs = {burst_cutout_schema(context.graph.schema(bursts).type.search)},
                             .independent_axes = {"beam"}};
     context.publish(context.graph.add(contract, std::make_unique<Cutouts>(info, shape)).tables[0]);
 }

@@ -1,3 +1,10 @@
+// The single-pulse search (Cordes & McLaughlin 2003, ApJ 596, 1142): each dedispersed series is matched with boxcars of
+// many widths, and the detections of one pulse are then clustered. This file plans it; the boxcars are in
+// boxcar_search.cpp, and the clustering in clustering.cpp.
+//
+// Gaussian noise passes the default threshold of S/N 7 in about one of 10^12 boxcars, and a survey's pointing
+// has fewer than that.
+
 #include <cmath>
 
 #include "astro/dispersion.h"
@@ -42,7 +49,8 @@ SearchedPart describe_part(const StreamInfo& info) {
     return part;
 }
 
-/// Other programs count in samples of the recording, unless the filterbank was made here from voltages.
+/// The sampling time in which the column `sample` counts. Other programs expect that of the recording. Where the
+/// pipeline made its own filterbank from voltages, it is `own_sample`, that of the filterbank.
 double counted_sample(const RecordingInfo& recording, const StreamInfo& info, double own_sample) {
     const auto band = info.observation.summed_band;
     const bool channelised = recording.samples.complex ||
@@ -51,17 +59,22 @@ double counted_sample(const RecordingInfo& recording, const StreamInfo& info, do
     return channelised ? own_sample : recording.axes[time_axis].step;
 }
 
-/// The baseline takes away the noise of wider boxcars, and faint pulses with it, but not the smear of a bright one.
+/// Boxcars stop at this share of the baseline's window. Removing the baseline takes out whatever varies more slowly
+/// than the window, both noise and faint pulses, so a wider boxcar finds nothing real. Its noise is then so low that
+/// what is left of a bright pulse, smeared at a wrong DM, would stand out as a false one.
+constexpr double widest_share_of_baseline = 0.7;
+
+/// In samples of `finest`, the time axis before any downsampling.
 Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& finest) {
     const Parameters& parameters = context.parameters;
     const double baseline = info.processing.normalization ? info.processing.normalization->baseline : HUGE_VAL;
-    const auto useful = static_cast<Count>(std::min(0.7 * baseline / finest.step, 0x1p40));
+    const auto useful = static_cast<Count>(std::min(widest_share_of_baseline * baseline / finest.step, 0x1p40));
     if (!parameters.has("max_width")) return std::min<Count>(useful, 4096);
     const Count asked = parameters.samples("max_width", finest);
     if (asked > useful && std::isfinite(baseline)) {
         context.warnings.push_back(
             fmt::format("widths above {} are left out, since a baseline of {} was removed; raise it",
-                        format_seconds(0.7 * baseline), format_seconds(baseline)));
+                        format_seconds(widest_share_of_baseline * baseline), format_seconds(baseline)));
     }
     return std::min(asked, useful);
 }

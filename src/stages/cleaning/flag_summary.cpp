@@ -1,9 +1,16 @@
 #include "stages/cleaning/flag_summary.h"
 
+#include "candidates/kinds.h"
+
 namespace skymill {
 namespace {
 
 constexpr Count most_runs = 100'000;
+
+/// A row for each run of spectra that were masked as an impulse.
+std::vector<Column> impulse_columns(const Axis& time) {
+    return {{"time", time.unit}, Column::of_integers("samples"), Column::of_integers("beam")};
+}
 
 class FlagSummary : public Operator {
 public:
@@ -33,8 +40,7 @@ public:
     }
 
     Table table(int /*index*/) override {
-        Table table{.columns = {{"time", time_.unit}, {"samples", "", {}, true}, {"beam", "", {}, true}},
-                    .observation = mask_.observation};
+        Table table{.columns = impulse_columns(time_), .observation = mask_.observation};
         std::ranges::sort(runs_, {}, [](const Run& run) { return std::pair(run.rows.first, run.line); });
         for (const auto& [rows, line] : runs_) {
             const double beam = mask_.has("beam") ? mask_.axis("beam").at(line / lines_per_beam_) : 0;
@@ -135,7 +141,7 @@ private:
 
 TableId add_flag_summary(Graph& graph, const ChannelFlags& flags, StreamId impulses, Count chunk) {
     const Contract contract{.inputs = {{impulses, {chunk, chunk}}, {flags.mask}, {flags.counts}},
-                            .table_outputs = 1,
+                            .table_outputs = {{{table_kind::flagging}, impulse_columns(graph.info(impulses).axes[0])}},
                             .rows = rows_of_first_input,
                             .granule = chunk,
                             .independent_axes = {"beam"}};

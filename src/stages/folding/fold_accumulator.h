@@ -1,12 +1,12 @@
 #pragma once
 
-#include "stages/folding/refine.h"
+#include "stages/folding/fold_layout.h"
 #include "stages/operator.h"
 
 namespace skymill {
 
-/// What to fold at. The period is that at the middle of the recording.
-struct Ephemeris {
+/// What to fold at. The period is that at the middle of the recording, and the DM is what the channels still have.
+struct FoldTarget {
     double period = 1;
     double dm = 0;
     double acceleration = 0;
@@ -14,61 +14,37 @@ struct Ephemeris {
     Count beam = 0;
 };
 
-/// How a stream of channels is divided for folding.
-struct FoldLayout {
-    FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands);
-
-    Axis time;
-    Count bins;
-    /// In rows.
-    Count subint_length = 1;
-    /// The channels from the lowest frequency up, and where in that list each sub-band starts and the last ends.
-    std::vector<int> channels;
-    std::vector<int> subband_starts;
-    /// Of each of `channels`, in MHz.
-    std::vector<double> frequencies;
-
-    double duration() const { return time.step * static_cast<double>(time.length); }
-    Count subints() const { return ceil_div(time.length, subint_length); }
-    Count subbands() const { return std::ssize(subband_starts) - 1; }
-    /// Of the `index`th of `channels` after the highest, in seconds.
-    double delay(Count index, double dm, double dispersion_constant) const;
-    /// The middle of each, in seconds and in MHz.
-    Axis subint_axis() const;
-    Axis subband_axis() const;
-    FoldCube empty_cube(double period) const;
-};
-
-/// The device's side of `fold`: adds the rows of each call to one cube for each ephemeris, on the host.
-class Folder {
+/// The device's side of `fold`: adds the rows of each call to one cube for each target, on the host.
+class FoldAccumulator {
 public:
-    Folder(const FoldLayout& layout, std::vector<Ephemeris> ephemerides, double dispersion_constant);
+    FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, double dispersion_constant);
 
-    static Count scratch_bytes(const FoldLayout& layout, Count ephemerides, Count rows);
+    static Count scratch_bytes(const FoldLayout& layout, Count targets, Count rows);
 
     void start(Work& work);
     void process(Work& work);
     void finish();
 
-    const std::vector<Ephemeris>& ephemerides() const { return ephemerides_; }
-    /// Complete once the downloads are.
+    const std::vector<FoldTarget>& targets() const { return targets_; }
+    /// One for each target. They are complete once all downloads have been consumed.
     std::vector<FoldCube>& cubes() { return cubes_; }
 
 private:
-    /// An ephemeris whose beam is in the tile.
+    /// A target whose beam is in the tile.
     struct Active {
         Count index;
-        /// In rows, of a channel behind its sub-band.
+        /// The most rows by which a channel lags behind the earliest of its sub-band.
         Count longest_lag;
+        /// Where its entries start in `delays_`.
         Count first_delay;
     };
 
     /// `rows` are within one sub-integration.
     void fold_rows(Work& work, Range rows);
-    void fold_one(Work& work, Range rows, const Active& active, const Slice& clocks, const Slice& totals);
+    void fold_one(Work& work, Range rows, const Active& active, const Slice& phases, const Slice& totals);
 
     const FoldLayout& layout_;
-    std::vector<Ephemeris> ephemerides_;
+    std::vector<FoldTarget> targets_;
     double dispersion_constant_;
     std::vector<FoldCube> cubes_;
     std::vector<Active> active_;

@@ -1,25 +1,23 @@
-#include <cmath>
-#include <numeric>
+// The stage `fold`: checks what it is asked to fold, and joins the steps. fold_accumulator.cpp folds on the device,
+// candidate_refinement.cpp improves each period and DM, and fold_tables.cpp makes the two tables.
 
+#include <cmath>
+
+#include "astro/constants.h"
 #include "astro/dispersion.h"
 #include "core/thread_pool.h"
 #include "stages/folding/fold_accumulator.h"
-#include "stages/pulsars/sifting.h"
+#include "stages/folding/fold_tables.h"
 #include "stages/stage.h"
 #include "stages/time_axis.h"
 
 namespace skymill {
 namespace {
 
-/// Period and DM are refined as far as moves the pulse by this many turns, over the recording or across the band.
-constexpr double most_turns = 1;
-/// A search that summed H harmonics has the pulse to within this many turns over H. Further off, a brighter source
-/// would draw the fold to itself.
-constexpr double turns_by_harmonics = 3;
-constexpr Count dm_curve_points = 129;
-/// In samples; the fixed point of fold.cl holds no more.
+/// The longest period in samples that the fixed-point numbers of fold.cl can hold.
 constexpr double longest_folded_period = 0x1p29;
-/// In lengths of the recording. The work of a fold grows with it.
+/// A dispersion sweep may last this many times as long as the recording. The work of a fold grows with the sweep, and
+/// one this long can only come from a mistyped DM.
 constexpr double longest_sweep = 100;
 
 struct FoldPlan {
@@ -41,163 +39,84 @@ struct FoldPlan {
     }
 };
 
-/// A cube's corrections as periods and DMs.
-struct Refined {
-    RefinedFold fold;
-    Ephemeris ephemeris;
-    std::vector<float> dm_trials;
-};
-
-void set_cell(Table& table, const std::string& column, Count row, double value) {
-    std::ranges::find(table.columns, column, &Column::name)->values[row] = value;
-}
-
 class Fold : public Operator {
 public:
     explicit Fold(FoldPlan plan) : plan_(std::move(plan)) {
-        if (plan_.given) pulsars_ = *plan_.given;
+        if (plan_.given) take_list(*plan_.given);
     }
 
     Count scratch_bytes(const Extent& extent) const override {
-        return Folder::scratch_bytes(plan_.layout, plan_.top, extent.rows);
+        return FoldAccumulator::scratch_bytes(plan_.layout, plan_.top, extent.rows);
     }
 
-    void take_tables(const std::vector<const Table*>& tables) override {
-        if (tables.empty()) return;
-        pulsars_ = *tables[0];
-        if (!pulsars_.has("fold_snr")) fail("the table to fold must come from `sift` or `fold`");
-        pulsars_.arrays.clear();
-        pulsars_.warnings.clear();
-    }
+    void take_tables(const std::vector<const Table*>& tables) override { take_list(*tables[0]); }
 
     std::optional<std::vector<Range>> wanted_rows() const override {
-        if (pulsars_.rows() == 0) return std::vector<Range>{};
+        if (to_fold_.empty()) return std::vector<Range>{};
         return std::nullopt;
     }
 
-    void start(Work& work) override { folder().start(work); }
-    void process(Work& work) override { folder().process(work); }
-    void finish(Work& /*work*/) override { folder().finish(); }
+    void start(Work& work) override { accumulator().start(work); }
+    void process(Work& work) override { accumulator().process(work); }
+    void finish(Work& /*work*/) override { accumulator().finish(); }
 
     Table table(int index) override {
-        if (!refined_) refine_all();
-        return index == 0 ? pulsars_ : folds();
+        if (!tables_) tables_ = fold_tables(list_, refine_all(), plan_.layout);
+        return std::move(index == 0 ? tables_->candidates : tables_->folds);
     }
 
 private:
-    double dispersion_constant() const {
-        return plan_.dispersion_constant.value_or(pulsars_.observation.dispersion_constant);
+    double dispersion_constant() const { return list_.observation.dispersion_constant; }
+
+    void take_list(const Table& list) {
+        list_ = {
+            .columns = list.columns, .attributes = list.attributes, .observation = list.observation, .type = list.type};
+        list_.observation.dispersion_constant = plan_.dispersion_constant.value_or(dispersion_constant());
+        list_.attributes["dispersion_constant"] = dispersion_constant();
+        to_fold_ = periodic_format().rows(list);
+        to_fold_.resize(std::min(plan_.top, list.rows()));
     }
 
-    Folder& folder() {
-        if (folder_) return *folder_;
+    FoldTarget target_of(const PeriodicCandidate& candidate, const std::vector<double>& beams) const {
+        const auto beam = std::ranges::find(beams, candidate.beam);
+        if (beam == beams.end()) fail("a candidate is in beam {}, which the stream to fold lacks", candidate.beam);
+        if (!plan_.can_fold(candidate.period)) {
+            fail(
+                "a period of {:g} s cannot be folded from {:g} s of samples {:g} s apart; fold the stream that was "
+                "searched",
+                candidate.period, plan_.layout.duration(), plan_.layout.time.step);
+        }
+        const double dm = std::isnan(candidate.dm) ? 0 : candidate.dm - plan_.removed_dm();
+        return {candidate.period, dm, candidate.acceleration, beam - beams.begin()};
+    }
+
+    /// It is made at first use, so that planning allocates no cubes.
+    FoldAccumulator& accumulator() {
+        if (accumulator_) return *accumulator_;
         const std::vector<double> beams = plan_.beams().coordinates();
-        std::vector<Ephemeris> ephemerides;
-        for (Count row = 0; row < std::min(plan_.top, pulsars_.rows()); ++row) {
-            const auto cell = [&](const char* column) { return pulsars_.column(column)[row]; };
-            const auto beam = std::ranges::find(beams, cell("beam"));
-            if (beam == beams.end()) fail("a candidate is in beam {}, which the stream to fold lacks", cell("beam"));
-            if (!plan_.can_fold(cell("period"))) {
-                fail(
-                    "a period of {:g} s cannot be folded from {:g} s of samples {:g} s apart; fold the stream that "
-                    "was searched",
-                    cell("period"), plan_.layout.duration(), plan_.layout.time.step);
-            }
-            const double dm = std::isnan(cell("dm")) ? 0 : cell("dm") - plan_.removed_dm();
-            ephemerides.push_back({cell("period"), dm, cell("acceleration"), beam - beams.begin()});
-        }
-        return folder_.emplace(plan_.layout, std::move(ephemerides), dispersion_constant());
+        std::vector<FoldTarget> targets;
+        targets.reserve(to_fold_.size());
+        for (const PeriodicCandidate& candidate : to_fold_) targets.push_back(target_of(candidate, beams));
+        return accumulator_.emplace(plan_.layout, std::move(targets), dispersion_constant());
     }
 
-    Refined refine(Ephemeris ephemeris, FoldCube cube, double harmonics) const {
-        ephemeris.dm += plan_.removed_dm();
-        const double turns_per_dm = plan_.layout.delay(0, 1, dispersion_constant()) / ephemeris.period;
-        const bool has_curve = curve_length() > 1;
-        const double least_sweep = has_curve ? std::max(-most_turns, -ephemeris.dm * turns_per_dm) : 0;
-        const double dm_per_turn = turns_per_dm > 0 ? 1 / turns_per_dm : 0;
-        Refined refined;
-        std::vector<double> sweeps;
-        for (Count i = 0; i < curve_length(); ++i) {
-            sweeps.push_back(least_sweep + 2 * most_turns * static_cast<double>(i) / (dm_curve_points - 1));
-            refined.dm_trials.push_back(static_cast<float>(std::max(ephemeris.dm + sweeps.back() * dm_per_turn, 0.0)));
-        }
-        const double reach = std::min(most_turns, turns_by_harmonics / std::max(harmonics, 1.0));
-        // With few turns in the recording, a whole turn of drift would be another period altogether.
-        const RefineRange range{std::min(reach, cube.turns / 8), std::max(least_sweep, -reach), has_curve ? reach : 0};
-        refined.fold = refine_fold(std::move(cube), plan_.refine ? range : RefineRange{}, sweeps);
-        ephemeris.period /= 1 - ephemeris.period * refined.fold.drift / plan_.layout.duration();
-        ephemeris.dm = std::max(ephemeris.dm + refined.fold.sweep * dm_per_turn, 0.0);
-        refined.ephemeris = ephemeris;
-        return refined;
-    }
-
-    Count curve_length() const { return plan_.layout.subbands() > 1 ? dm_curve_points : 1; }
-
-    void refine_all() {
-        const std::vector<Ephemeris>& ephemerides = folder().ephemerides();
-        std::vector<Refined> refined(ephemerides.size());
-        parallel_for(std::ssize(refined), [&](Count row) {
-            refined[row] =
-                refine(ephemerides[row], std::move(folder_->cubes()[row]), pulsars_.column("harmonics")[row]);
+    std::vector<FoldedCandidate> refine_all() {
+        FoldAccumulator& sums = accumulator();
+        std::vector<FoldedCandidate> folded(to_fold_.size());
+        parallel_for(std::ssize(folded), [&](Count i) {
+            folded[i] =
+                refine_candidate(to_fold_[i], sums.targets()[i].dm + plan_.removed_dm(), std::move(sums.cubes()[i]),
+                                 plan_.layout, {dispersion_constant(), plan_.refine});
         });
-        for (Count row = 0; row < std::ssize(refined); ++row) {
-            set_cell(pulsars_, "period", row, refined[row].ephemeris.period);
-            set_cell(pulsars_, "frequency", row, 1 / refined[row].ephemeris.period);
-            if (curve_length() > 1) set_cell(pulsars_, "dm", row, refined[row].ephemeris.dm);
-            set_cell(pulsars_, "fold_snr", row, refined[row].fold.snr);
-        }
-        pulsars_.observation.dispersion_constant = dispersion_constant();
-        pulsars_.attributes["dispersion_constant"] = dispersion_constant();
-        pulsars_.attributes["period_time"] = plan_.layout.time.origin + plan_.layout.duration() / 2;
-
-        // Rows that no search found have no sigma to be ranked by.
-        std::vector<Count> order(pulsars_.rows());
-        std::iota(order.begin(), order.end(), 0);
-        if (!refined.empty() && std::isnan(pulsars_.column("sigma")[0])) {
-            std::stable_sort(order.begin(), order.begin() + std::ssize(refined), [&](Count a, Count b) {
-                return std::fmax(refined[a].fold.snr, 0) > std::fmax(refined[b].fold.snr, 0);
-            });
-        }
-        pulsars_.keep_rows(order);
-        refined_.emplace();
-        for (std::size_t row = 0; row < refined.size(); ++row) refined_->push_back(std::move(refined[order[row]]));
-    }
-
-    Table folds() const {
-        const FoldLayout& layout = plan_.layout;
-        Table table = pulsars_;
-        std::vector<Count> folded(refined_->size());
-        std::iota(folded.begin(), folded.end(), 0);
-        table.keep_rows(folded);
-        table.columns.push_back({"width", "s"});
-        table.attributes["tsamp"] = layout.time.step;
-        table.attributes["samples"] = layout.time.length;
-        table.attributes["start"] = layout.time.origin;
-
-        const Axis candidates{"candidate", std::ssize(folded)};
-        const double bin = 1 / static_cast<double>(layout.bins);
-        const Axis phase{"phase", layout.bins, "turns", bin / 2, bin};
-        const Axis trials{"trial", curve_length()};
-        table.arrays = {{"profile", {candidates, phase}},
-                        {"phase_time", {candidates, layout.subint_axis(), phase}},
-                        {"phase_frequency", {candidates, layout.subband_axis(), phase}},
-                        {"dm_curve", {candidates, trials}},
-                        {"dm_trials", {candidates, trials}, {}, dm_unit}};
-        for (const auto& [fold, ephemeris, dm_trials] : *refined_) {
-            table.columns.back().values.push_back(fold.width * ephemeris.period);
-            auto array = table.arrays.begin();
-            for (const auto* values :
-                 {&fold.profile, &fold.phase_time, &fold.phase_frequency, &fold.curve, &dm_trials}) {
-                std::ranges::copy(*values, std::back_inserter(array++->values));
-            }
-        }
-        return table;
+        return folded;
     }
 
     FoldPlan plan_;
-    Table pulsars_;
-    std::optional<Folder> folder_;
-    std::optional<std::vector<Refined>> refined_;
+    /// The table that came in, and those of its rows that are folded.
+    Table list_;
+    std::vector<PeriodicCandidate> to_fold_;
+    std::optional<FoldAccumulator> accumulator_;
+    std::optional<FoldTables> tables_;
 };
 
 void check_stream(const StreamInfo& stream) {
@@ -244,18 +163,19 @@ Table given_rows(const Parameters& parameters, const FoldPlan& plan) {
         fail("the sweep at DM {:g} takes {:g} s, over {:g} times as long as the recording", dm, sweep, longest_sweep);
     }
     const std::optional<double> removed = plan.stream.observation.dedispersed_at;
-    Peak peak{.frequency = 1 / period,
-              .sigma = not_measured,
-              .dm = removed && !(has_band && parameters.has("dm")) ? *removed : dm,
-              .acceleration = acceleration};
-    std::vector<SiftedSource> rows;
+    PeriodicCandidate row{.method = search_method::given,
+                          .period = period,
+                          .frequency = 1 / period,
+                          .dm = removed && !(has_band && parameters.has("dm")) ? *removed : dm,
+                          .acceleration = acceleration};
+    std::vector<PeriodicCandidate> rows;
     for (const double beam : plan.beams().coordinates()) {
-        peak.beam = beam;
-        if (!parameters.has("beam") || beam == static_cast<double>(parameters.integer("beam")))
-            rows.push_back({peak, 0});
+        row.id = std::ssize(rows);
+        row.beam = beam;
+        if (!parameters.has("beam") || beam == static_cast<double>(parameters.integer("beam"))) rows.push_back(row);
     }
     if (rows.empty()) fail("there is no beam {}; beams count from 0", parameters.integer("beam"));
-    return source_table(rows, plan.stream.observation);
+    return periodic_table(rows, plan.stream.observation);
 }
 
 void plan_fold(StageContext& context) {
@@ -270,7 +190,13 @@ void plan_fold(StageContext& context) {
     for (const char* name : {"period", "dm", "acceleration", "beam"}) {
         if (from_table && parameters.has(name)) parameters.setting(name).reject("comes from the table of candidates");
     }
-    Contract contract{.table_outputs = 2, .rows = rows_of_first_input};
+    if (from_table) context.require_table(0, table_kind::periodic, "sift");
+    // The refined list supersedes the one that came in, and has its role: folding does not make a rejected source good.
+    TableSchema refined =
+        from_table ? context.graph.schema(context.table(0)) : periodic_schema(context.graph.new_search());
+    refined.columns = periodic_format().columns();
+    ++refined.type.revision;
+    Contract contract{.table_outputs = {refined, fold_schema(refined.type.search)}, .rows = rows_of_first_input};
     if (from_table) contract.table_inputs = {context.table(0)};
     const StreamId input = context.stream(from_table ? 1 : 0);
     const StreamInfo& stream = context.graph.info(input);

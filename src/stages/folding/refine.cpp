@@ -1,3 +1,9 @@
+// Optimises the period and DM of a fold without folding again, as PRESTO's prepfold and PSRCHIVE's pdmp do (Lorimer &
+// Kramer 2005, Handbook of Pulsar Astronomy, chapter 6). A small error in period shifts the pulse in proportion to
+// time, and one in DM in proportion to the dispersion delay, so both are undone by rotating the cube's profiles in
+// phase. The two are searched in turn on grids of whole bins, for the highest boxcar S/N, and then between bins in the
+// Fourier domain.
+
 #include "stages/folding/refine.h"
 
 #include <cmath>
@@ -14,12 +20,14 @@ namespace skymill {
 namespace {
 
 constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+/// The S/N that is reported comes from boxcars in steps of a sixteenth of their width. The search makes do with steps
+/// of a quarter, which are quicker and lose less than a tenth of the S/N.
 constexpr Count reported_fineness = 16;
 
 using Profile = std::vector<FoldCell>;
 
-/// Adds `from`, turned earlier by the whole number of bins nearest to `turns`.
-void add_turned(std::span<FoldCell> to, const FoldCell* from, double turns) {
+/// Adds the profile `from`, rotated to earlier phase by the whole number of bins nearest to `turns`.
+void add_rotated(std::span<FoldCell> to, const FoldCell* from, double turns) {
     const Count bins = std::ssize(to);
     const Count shift = (std::llround(turns * static_cast<double>(bins)) % bins + bins) % bins;
     const auto add = [](FoldCell* into, const FoldCell* source, Count count) {
@@ -39,7 +47,8 @@ struct Boxcar {
     double score = 0;
 };
 
-/// The profile has a mean of 0. Each width tried is wider than the last by one part in `fineness`.
+/// The boxcar with the highest S/N, on a profile with a mean of 0. Each width tried is wider than the last by one part
+/// in `fineness`.
 Boxcar best_boxcar(const Profile& profile, Count fineness = 4) {
     const Count bins = std::ssize(profile);
     std::vector<double> sums(2 * bins);
@@ -66,18 +75,19 @@ Boxcar best_boxcar(const Profile& profile, Count fineness = 4) {
     return best;
 }
 
-/// Profiles at several times or frequencies, which a correction turns in proportion to their positions.
-struct Strips {
+/// The profiles of the sub-integrations, or those of the sub-bands. A correction rotates each in proportion to its
+/// position, which runs from 0 to 1.
+struct ProfileSet {
     const std::vector<double>* positions;
     Count bins;
     std::vector<FoldCell> cells = std::vector<FoldCell>(positions->size() * bins);
 
-    std::span<FoldCell> strip(Count index) { return {&cells[index * bins], static_cast<std::size_t>(bins)}; }
+    std::span<FoldCell> profile_at(Count index) { return {&cells[index * bins], static_cast<std::size_t>(bins)}; }
 
     Profile summed(double correction) const {
         Profile profile(bins);
         for (Count i = 0; i < std::ssize(*positions); ++i) {
-            add_turned(profile, &cells[i * bins], correction * (*positions)[i]);
+            add_rotated(profile, &cells[i * bins], correction * (*positions)[i]);
         }
         return profile;
     }
@@ -101,50 +111,52 @@ struct Strips {
     }
 };
 
-/// Finer than whole bins can: the correction within half a pulse of `start`, and between `least` and `most`, that gives
-/// the summed profile the most power in the harmonics of a pulse `width` turns wide.
-double polished(const Strips& strips, double start, double width, double least, double most) {
+/// Improves a correction to a fraction of a bin, by rotating the profiles' harmonics. It returns the correction within
+/// half a pulse width of `start`, and between `least` and `most`, that gives the summed profile the most power in the
+/// harmonics of a pulse `width` turns wide.
+double polished(const ProfileSet& profiles, double start, double width, double least, double most) {
     constexpr int steps_each_side = 100;
     const auto turn = [](double turns) { return std::polar(1.0, 2 * std::numbers::pi * turns); };
     const double step = width / 2 / steps_each_side;
     std::vector<double> scores(2 * steps_each_side + 1);
-    for (Count harmonic = 1; harmonic <= std::min(strips.bins / 2, static_cast<Count>(1 / width)); ++harmonic) {
+    for (Count harmonic = 1; harmonic <= std::min(profiles.bins / 2, static_cast<Count>(1 / width)); ++harmonic) {
         const auto k = static_cast<double>(harmonic);
-        const std::complex<double> per_bin = turn(-k / static_cast<double>(strips.bins));
+        const std::complex<double> per_bin = turn(-k / static_cast<double>(profiles.bins));
         std::vector<std::complex<double>> sums(scores.size());
-        for (Count strip = 0; strip < std::ssize(*strips.positions); ++strip) {
+        for (Count index = 0; index < std::ssize(*profiles.positions); ++index) {
             std::complex<double> term;
-            for (Count bin = strips.bins - 1; bin >= 0; --bin)
-                term = term * per_bin + double{strips.cells[strip * strips.bins + bin].sum};
-            const double position = k * (*strips.positions)[strip];
+            for (Count bin = profiles.bins - 1; bin >= 0; --bin)
+                term = term * per_bin + double{profiles.cells[index * profiles.bins + bin].sum};
+            const double position = k * (*profiles.positions)[index];
             term *= turn(position * (start - width / 2));
             const std::complex<double> per_step = turn(position * step);
             for (std::complex<double>& sum : sums) sum += std::exchange(term, term * per_step);
         }
+        // The weights fall off as the powers of a smooth pulse of that width do, so high harmonics add little noise.
         const double weight = std::exp(-std::pow(1.5 * k * width, 2));
         for (std::size_t i = 0; i < scores.size(); ++i) scores[i] += weight * std::norm(sums[i]);
     }
     const auto best = std::ranges::max_element(scores);
-    // One strip alone, or an empty fold, is the same at every correction.
+    // One profile alone, or an empty fold, is the same at every correction.
     if (*best <= scores[steps_each_side] * (1 + 1e-9)) return start;
     return std::clamp(start + step * static_cast<double>(best - scores.begin() - steps_each_side), least, most);
 }
 
 /// Sums the cube over sub-bands, or else over sub-integrations, with both corrections applied.
-Strips collapsed(const FoldCube& cube, bool keep_time, double drift, double sweep) {
-    Strips strips{keep_time ? &cube.subints : &cube.subbands, cube.bins};
+ProfileSet collapsed(const FoldCube& cube, bool keep_time, double drift, double sweep) {
+    ProfileSet profiles{keep_time ? &cube.subints : &cube.subbands, cube.bins};
     const FoldCell* cells = cube.cells.data();
     for (Count subint = 0; subint < std::ssize(cube.subints); ++subint) {
         for (Count subband = 0; subband < std::ssize(cube.subbands); ++subband, cells += cube.bins) {
-            add_turned(strips.strip(keep_time ? subint : subband), cells,
-                       drift * cube.subints[subint] + sweep * cube.subbands[subband]);
+            add_rotated(profiles.profile_at(keep_time ? subint : subband), cells,
+                        drift * cube.subints[subint] + sweep * cube.subbands[subband]);
         }
     }
-    return strips;
+    return profiles;
 }
 
-/// Takes out the mean of each sub-band, and with it whatever is left of the baseline and the bandpass. A mean spans
-/// several turns, lest it take the pulse with it.
+/// Takes out the mean of each sub-band, and with it whatever is left of the baseline and the bandpass. Each mean is
+/// taken over at least four turns, since a mean over a part of a turn would take the pulse out too.
 void remove_means(FoldCube& cube) {
     constexpr double least_turns = 4;
     const Count subints = std::ssize(cube.subints);
@@ -181,8 +193,10 @@ struct Level {
     }
 };
 
-/// From the bins away from the pulse and its wings. Outliers among them, such as an interpulse, are left out.
+/// Measures the bins that are at least one pulse width away from the pulse, or else the quarter of the turn that is
+/// furthest from it. Outliers among them, such as an interpulse, are left out.
 Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
+    // Four sigma, in units of the median absolute deviation.
     constexpr double outlier = 4 * 1.4826;
     const Count bins = std::ssize(profile);
     const Count wing = std::min(pulse.width, (bins * 3 / 4 - pulse.width) / 2);
@@ -242,13 +256,13 @@ RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vect
         fold.sweep = collapsed(cube, false, fold.drift, 0)
                          .best_correction(fold.sweep, reach, step, range.least_sweep, range.most_sweep);
     }
-    const Strips aligned = collapsed(cube, true, 0, fold.sweep);
+    const ProfileSet aligned = collapsed(cube, true, 0, fold.sweep);
     const double width = static_cast<double>(std::max<Count>(best_boxcar(aligned.summed(fold.drift)).width, 2)) * bin;
     fold.drift = polished(aligned, fold.drift, width, -range.most_drift, range.most_drift);
     fold.sweep =
         polished(collapsed(cube, false, fold.drift, 0), fold.sweep, width, range.least_sweep, range.most_sweep);
 
-    const Strips in_time = collapsed(cube, true, fold.drift, fold.sweep);
+    const ProfileSet in_time = collapsed(cube, true, fold.drift, fold.sweep);
     const Profile profile = in_time.summed(0);
     const Boxcar pulse = best_boxcar(profile, reported_fineness);
     const double noise = off_pulse_level(profile, pulse).noise;
@@ -256,7 +270,7 @@ RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vect
     fold.width = static_cast<double>(pulse.width) * bin;
     fold.profile = in_noise_units(profile, cube.bins, pulse);
     fold.phase_time = in_noise_units(in_time.cells, cube.bins, pulse);
-    const Strips in_frequency = collapsed(cube, false, fold.drift, fold.sweep);
+    const ProfileSet in_frequency = collapsed(cube, false, fold.drift, fold.sweep);
     fold.phase_frequency = in_noise_units(in_frequency.cells, cube.bins, pulse);
     for (const double sweep : curve_sweeps) {
         fold.curve.push_back(

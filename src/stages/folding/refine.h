@@ -15,7 +15,7 @@ struct FoldCell {
 /// A recording folded at one period and DM.
 struct FoldCube {
     Count bins = 0;
-    /// Periods in the recording.
+    /// How many periods the recording lasts.
     double turns = 0;
     /// The middle of each sub-integration, as a share of the recording.
     std::vector<double> subints;
@@ -36,11 +36,11 @@ struct RefineRange {
 struct RefinedFold {
     double drift = 0;
     double sweep = 0;
-    /// Of the best boxcar, over the noise of the other bins; NaN if nothing was folded or nothing varies.
+    /// The S/N of the best boxcar, against the noise of the other bins; NaN if nothing was folded or nothing varies.
     double snr = 0;
-    /// Of that boxcar, in turns.
+    /// The width of that boxcar, in turns.
     double width = 0;
-    /// Each in units of its own noise, with the off-pulse level at 0; NaN where no sample fell.
+    /// Each profile is in units of its own noise, with the off-pulse level at 0; NaN where no sample fell.
     std::vector<float> profile;
     std::vector<float> phase_time;
     std::vector<float> phase_frequency;
@@ -48,7 +48,7 @@ struct RefinedFold {
     std::vector<float> curve;
 };
 
-/// Finds the corrections that give the highest S/N, by turning sub-integrations and sub-bands against each other.
+/// Finds the corrections that give the highest S/N, by rotating sub-integrations and sub-bands in phase.
 RefinedFold refine_fold(FoldCube cube, const RefineRange& range, const std::vector<double>& curve_sweeps);
 
 }  // namespace skymill

@@ -1,6 +1,11 @@
-#include <bit>
-#include <cmath>
+// The Fourier search for pulsars, on the device: harmonic_search.cpp describes the method. The kernels keep the best
+// sum in each cell of 16 entries and then the strongest cells of each spectrum, so only those come back to the host.
 
+#include <cmath>
+#include <cstring>
+#include <tuple>
+
+#include "stages/pulsars/harmonic_search.h"
 #include "stages/pulsars/sifting.h"
 #include "stages/pulsars/whiten.h"
 
@@ -12,12 +17,12 @@ constexpr Count entries_each = 4;
 constexpr Count group_size = 256;
 /// Bounds the host's memory, however many trials interference shows in.
 constexpr Count most_peaks = 200'000;
-/// By default each spectrum keeps its share of those, within these bounds.
+/// By default each spectrum keeps an equal share of `most_peaks`, but no fewer and no more than these.
 constexpr Count least_kept = 256;
 constexpr Count most_kept = 8192;
 
 struct HarmonicsPlan {
-    /// Of the whole input, not of a tile.
+    /// It describes the whole input, not a tile.
     StreamInfo info;
     HarmonicSearch search;
     Significance noise;
@@ -48,13 +53,9 @@ public:
     }
 
     void start(Work& work) override {
-        std::vector<float> thresholds;
         std::vector<Count> ranges;
-        for (const Range level : plan_.search.levels) {
-            thresholds.push_back(static_cast<float>(plan_.noise.power_for(plan_.threshold, 1 << thresholds.size())));
-            ranges.insert(ranges.end(), {level.first, level.end()});
-        }
-        thresholds_ = work.device.constant(thresholds);
+        for (const Range level : plan_.search.levels) ranges.insert(ranges.end(), {level.first, level.end()});
+        thresholds_ = work.device.constant(plan_.search.least_powers(plan_.noise, plan_.threshold));
         ranges_ = work.device.constant(ranges);
     }
 
@@ -65,8 +66,7 @@ public:
         const ProgramSource program = ProgramSource{"harmonics.cl"}
                                           .define("LEVELS", std::ssize(plan_.search.levels))
                                           .define("INDEX", entries < Count{1} << 26 ? "uint" : "ulong")
-                                          .define("ENTRIES_EACH", entries_each)
-                                          .define("ECHO_SHARE", fmt::format("{}f", echo_share));
+                                          .define("ENTRIES_EACH", entries_each);
         const Range cell_bytes{0, 4 * series * plan_.cells()};
         const Range record_bytes{0, 4 * series * plan_.series_words()};
         const Buffer cells = work.device.allocate(cell_bytes.count);
@@ -91,22 +91,16 @@ public:
     void finish(Work& /*work*/) override { thresholds_ = ranges_ = {}; }
 
     Table table(int /*index*/) override {
-        keep_strongest();
-        Table table = peak_table(peaks_, plan_.search.most_harmonics());
-        peaks_ = {};
-        table.observation = plan_.info.observation;
-        table.attributes = plan_.info.attributes;
-        table.attributes["averaged"] = plan_.noise.averaged;
-        table.attributes["trials"] = plan_.noise.trials;
-        table.attributes["threshold"] = plan_.threshold;
-        table.attributes["resolution"] = plan_.search.resolution;
-        table.attributes["sample_rate"] = plan_.search.sampling;
-        table.attributes["peaks_dropped"] = dropped_;
+        dropped_ += keep_strongest_peaks(peaks_, most_peaks);
+        PeakList list{std::move(peaks_), plan_.search.resolution, plan_.search.sampling, plan_.noise, plan_.threshold};
         if (plan_.info.has("dm")) {
             const auto [lowest, highest] = std::ranges::minmax(plan_.info.axis("dm").coordinates());
-            table.attributes["dm_lowest"] = lowest;
-            table.attributes["dm_highest"] = highest;
+            std::tie(list.dm_lowest, list.dm_highest) = std::pair(lowest, highest);
         }
+        Table table = list.table(plan_.search.most_harmonics());
+        table.observation = plan_.info.observation;
+        table.attributes["peaks_dropped"] = dropped_;
+        table.attributes.insert(plan_.info.attributes.begin(), plan_.info.attributes.end());
         if (dropped_ > 0) {
             table.warnings.push_back(fmt::format(
                 "{} weaker peaks were dropped, beyond the strongest {} of a spectrum or {} in all; to look for a faint "
@@ -117,6 +111,7 @@ public:
     }
 
 private:
+    /// Makes peaks of the records that `harmonics_pick` wrote; harmonics.cl gives their layout.
     void collect(std::span<const std::uint32_t> words, Range rows, const Tile& tile) {
         for (Count series = 0; series * plan_.series_words() < std::ssize(words); ++series) {
             const std::uint32_t* own = &words[series * plan_.series_words()];
@@ -130,7 +125,7 @@ private:
                 peaks_.push_back(plan_.search.peak(entry, std::move(powers), plan_.noise));
                 locate(peaks_.back(), series, rows, tile);
             }
-            if (std::ssize(peaks_) > 2 * most_peaks) keep_strongest();
+            if (std::ssize(peaks_) > 2 * most_peaks) dropped_ += keep_strongest_peaks(peaks_, most_peaks);
         }
     }
 
@@ -150,13 +145,6 @@ private:
             peak.dm = axis->at(index);
             peak.dm_step = nearest_step(*axis, index);
         }
-    }
-
-    void keep_strongest() {
-        std::ranges::sort(peaks_, is_stronger_peak);
-        if (std::ssize(peaks_) <= most_peaks) return;
-        dropped_ += std::ssize(peaks_) - most_peaks;
-        peaks_.resize(most_peaks);
     }
 
     HarmonicsPlan plan_;
@@ -183,7 +171,7 @@ HarmonicsPlan plan_part(const StageContext& context, StreamId id) {
     if (info.rows() == unknown_length) throw LeftOut("the trials of a pipe cannot be counted beforehand");
     HarmonicSearch search(frequencies, *info.processing.entries_per_bin, std::stoi(parameters.text("harmonics")),
                           parameters.number("period_min"), parameters.number("period_max"));
-    // After a selection of bins, the last is not at half the sample rate.
+    // The last bin gives the sample rate only if no bins were selected, so the transform's own record is preferred.
     if (const auto& fourier = info.processing.fourier) search.sampling = 1 / fourier->tsamp;
     return {info, search, {*averaged}, parameters.number("threshold")};
 }
@@ -213,7 +201,7 @@ void plan_harmonics(StageContext& context) {
         plans[part].keep = parameters.has("keep") ? parameters.integer("keep")
                                                   : std::clamp(most_peaks / all_spectra, least_kept, most_kept);
         const Contract contract{.inputs = {{inputs[part]}},
-                                .table_outputs = 1,
+                                .table_outputs = {PeakList::schema()},
                                 .independent_axes = axes_other_than(plans[part].info, {"bin"})};
         const auto& node = context.graph.add(contract, std::make_unique<Harmonics>(std::move(plans[part])));
         tables.parts.push_back({context.inputs[0].parts[part].name, node.tables[0]});

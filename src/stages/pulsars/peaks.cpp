@@ -1,12 +1,13 @@
 #include "stages/pulsars/peaks.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <tuple>
 
 #include "astro/dispersion.h"
+#include "candidates/kinds.h"
 #include "core/error.h"
-#include "stages/pulsars/noise_blocks.h"
 
 namespace skymill {
 
@@ -23,16 +24,34 @@ bool is_stronger_peak(const Peak& a, const Peak& b) {
     return key(a) < key(b);
 }
 
-Table peak_table(std::span<const Peak> peaks, Count most_harmonics) {
-    Table table{.columns = {{"period", "s"},
-                            {"frequency", "Hz"},
-                            {"dm", dm_unit},
-                            {"acceleration", "m/s^2"},
-                            {"sigma"},
-                            {.name = "harmonics", .integer = true},
-                            {"power"},
-                            {.name = "beam", .integer = true},
-                            {"dm_step", dm_unit}}};
+Count keep_strongest_peaks(std::vector<Peak>& peaks, Count most) {
+    std::ranges::sort(peaks, is_stronger_peak);
+    const Count dropped = std::max<Count>(std::ssize(peaks) - most, 0);
+    peaks.resize(peaks.size() - dropped);
+    return dropped;
+}
+
+TableSchema PeakList::schema() {
+    return {{table_kind::fourier_peaks},
+            {{"period", "s"},
+             {"frequency", "Hz"},
+             {"dm", dm_unit},
+             {"acceleration", "m/s^2"},
+             {"sigma"},
+             Column::of_integers("harmonics"),
+             {"power"},
+             Column::of_integers("beam"),
+             {"dm_step", dm_unit}}};
+}
+
+Table PeakList::table(Count most_harmonics) const {
+    Table table{.columns = schema().columns,
+                .attributes = {{"resolution", resolution},
+                               {"sample_rate", sampling},
+                               {"averaged", noise.averaged},
+                               {"trials", noise.trials},
+                               {"threshold", threshold}}};
+    if (!std::isnan(dm_lowest)) table.attributes.insert({{"dm_lowest", dm_lowest}, {"dm_highest", dm_highest}});
     Array powers{"powers", {{"peak", std::ssize(peaks)}, {.name = "harmonic", .length = most_harmonics, .origin = 1}}};
     powers.values.reserve(peaks.size() * most_harmonics);
     for (const Peak& peak : peaks) {
@@ -45,13 +64,16 @@ Table peak_table(std::span<const Peak> peaks, Count most_harmonics) {
     return table;
 }
 
-std::vector<Peak> peaks_of(const Table& table) {
-    const Array* powers = table.array("powers");
-    if (powers == nullptr) fail("the input must be the table of `harmonics`");
-    const auto number = [&](const char* name) { return number_attribute(table.attributes, name); };
-    std::vector<Peak> peaks(table.rows(), {.resolution = number("resolution"),
-                                           .sampling = number("sample_rate"),
-                                           .noise = {number("averaged"), number("trials")}});
+PeakList PeakList::of(const Table& table) {
+    const auto number = [&](const char* name) { return find_number(table.attributes, name).value_or(not_measured); };
+    PeakList list{.resolution = number("resolution"),
+                  .sampling = number("sample_rate"),
+                  .noise = {number("averaged"), number("trials")},
+                  .threshold = number("threshold"),
+                  .dm_lowest = number("dm_lowest"),
+                  .dm_highest = number("dm_highest")};
+    std::vector<Peak>& peaks = list.peaks;
+    peaks.assign(table.rows(), {.resolution = list.resolution, .sampling = list.sampling, .noise = list.noise});
     for (const auto& [name, member] : {std::pair{"frequency", &Peak::frequency},
                                        {"sigma", &Peak::sigma},
                                        {"dm", &Peak::dm},
@@ -61,42 +83,14 @@ std::vector<Peak> peaks_of(const Table& table) {
         const std::vector<double>& column = table.column(name);
         for (Count row = 0; row < table.rows(); ++row) peaks[row].*member = column[row];
     }
+    const Array* powers = table.array("powers");
+    if (powers == nullptr) fail("the table of peaks lacks their powers");
     const std::vector<double>& harmonics = table.column("harmonics");
     for (Count row = 0; row < table.rows(); ++row) {
         const float* first = &powers->values[row * powers->axes[1].length];
         peaks[row].powers.assign(first, first + static_cast<Count>(harmonics[row]));
     }
-    return peaks;
-}
-
-HarmonicSearch::HarmonicSearch(const Axis& frequencies, Count entries_per_bin, Count most_harmonics,
-                               double shortest_period, double longest_period)
-    : hertz_per_entry(frequencies.step),
-      resolution(frequencies.step * static_cast<double>(entries_per_bin)),
-      sampling(2 * frequencies.at(frequencies.length - 1)) {
-    const double lowest =
-        std::max(1 / (longest_period * hertz_per_entry), static_cast<double>(first_whitened_bin * entries_per_bin));
-    const double highest = 1 / (shortest_period * hertz_per_entry);
-    const auto within = [&](double entry) {
-        return static_cast<Count>(std::min(entry, static_cast<double>(frequencies.length)));
-    };
-    for (Count harmonics = 1; harmonics <= most_harmonics; harmonics *= 2) {
-        const auto factor = static_cast<double>(harmonics);
-        levels.push_back(between(within(std::ceil(lowest * factor)), within(std::floor(highest * factor) + 1)));
-    }
-}
-
-double HarmonicSearch::sums() const {
-    Count total = 0;
-    for (const Range level : levels) total += level.count;
-    return static_cast<double>(total);
-}
-
-Peak HarmonicSearch::peak(Count highest_entry, std::vector<float> powers, const Significance& noise) const {
-    Peak made{.resolution = resolution, .sampling = sampling, .noise = noise, .powers = std::move(powers)};
-    made.frequency = static_cast<double>(highest_entry) * hertz_per_entry / made.harmonics();
-    made.sigma = noise.sigma(made.power(), made.harmonics());
-    return made;
+    return list;
 }
 
 }  // namespace skymill

@@ -1,3 +1,5 @@
+// The stage `sift`, which applies the rules of sifting.cpp to the peaks of every time resolution together.
+
 #include <cmath>
 
 #include "astro/dispersion.h"
@@ -17,41 +19,47 @@ std::string describe_left_out(const std::vector<SiftedSource>& sources, const st
 
 class Sift : public Operator {
 public:
-    Sift(SiftRules rules, bool has_threshold) : rules_(rules), has_threshold_(has_threshold) {}
+    explicit Sift(SiftRules rules) : rules_(rules) {}
 
     void take_tables(const std::vector<const Table*>& tables) override { parts_ = tables; }
 
     Table table(int index) override {
         if (!sifted_) sift();
-        const Table& first = *parts_[0];
-        Table table = source_table(index == 0 ? sifted_->sources : sifted_->undispersed, first.observation);
-        table.attributes["threshold"] = rules_.threshold;
-        for (const char* name : {"trials", "dispersion_constant"}) {
-            if (first.attributes.contains(name)) table.attributes[name] = first.attributes.at(name);
-        }
-        table.attributes.merge(Attributes(searched_));
+        Table table = periodic_table(index == 0 ? as_candidates(sifted_->sources) : rejected(), observation());
+        table.attributes.insert(searched_.begin(), searched_.end());
         if (index == 0) table.warnings = warnings();
         return table;
     }
 
 private:
+    const Observation& observation() const { return parts_[0]->observation; }
+
+    std::vector<PeriodicCandidate> rejected() const {
+        std::vector<PeriodicCandidate> rows = as_candidates(sifted_->undispersed, std::ssize(sifted_->sources));
+        for (PeriodicCandidate& row : rows) {
+            row.interference = true;
+            row.reason = undispersed_reason;
+        }
+        return rows;
+    }
+
     void sift() {
         std::vector<Peak> peaks;
         double lowest_dm = not_measured;
         double highest_dm = not_measured;
         for (const Table* part : parts_) {
-            std::ranges::move(peaks_of(*part), std::back_inserter(peaks));
-            lowest_dm = std::fmin(lowest_dm, find_number(part->attributes, "dm_lowest").value_or(not_measured));
-            highest_dm = std::fmax(highest_dm, find_number(part->attributes, "dm_highest").value_or(not_measured));
+            PeakList list = PeakList::of(*part);
+            std::ranges::move(list.peaks, std::back_inserter(peaks));
+            lowest_dm = std::fmin(lowest_dm, list.dm_lowest);
+            highest_dm = std::fmax(highest_dm, list.dm_highest);
+            rules_.threshold = std::max(rules_.threshold, list.threshold);
+            searched_["trials"] = list.noise.trials;
         }
-        if (!std::isnan(lowest_dm)) searched_ = {{"dm_lowest", lowest_dm}, {"dm_highest", highest_dm}};
-
-        const Table& first = *parts_[0];
-        const double listed = find_number(first.attributes, "threshold").value_or(0);
-        rules_.threshold = has_threshold_ ? std::max(rules_.threshold, listed) : listed;
-        if (const auto& band = first.observation.summed_band) {
-            const double constant = first.observation.dispersion_constant;
-            rules_.sweep = dispersion_delay(1, band->lowest, band->highest, constant);
+        searched_["threshold"] = rules_.threshold;
+        if (!std::isnan(lowest_dm)) searched_.insert({{"dm_lowest", lowest_dm}, {"dm_highest", highest_dm}});
+        if (const auto& band = observation().summed_band) {
+            searched_["dispersion_constant"] = observation().dispersion_constant;
+            rules_.sweep = dispersion_delay(1, band->lowest, band->highest, observation().dispersion_constant);
         }
         const bool several_dms = highest_dm > lowest_dm;
         if (!several_dms || highest_dm < rules_.least_dm) rules_.least_dm = 0;
@@ -72,19 +80,21 @@ private:
     }
 
     SiftRules rules_;
-    bool has_threshold_;
     std::vector<const Table*> parts_;
     std::optional<Sifted> sifted_;
+    /// What the tables record about the search.
     Attributes searched_;
 };
 
 void plan_sift(StageContext& context) {
     const Parameters& parameters = context.parameters;
-    const bool has_threshold = parameters.has("threshold");
-    const SiftRules rules{has_threshold ? parameters.number("threshold") : 0, parameters.number("least_dm"),
-                          parameters.integer("least_hits")};
-    const auto& node = context.graph.add({.table_inputs = context.tables(), .table_outputs = 2},
-                                         std::make_unique<Sift>(rules, has_threshold));
+    context.require_table(0, table_kind::fourier_peaks, "harmonics");
+    const SiftRules rules{parameters.has("threshold") ? parameters.number("threshold") : 0,
+                          parameters.number("least_dm"), parameters.integer("least_hits")};
+    const std::string search = context.graph.new_search();
+    const Contract contract{.table_inputs = context.tables(),
+                            .table_outputs = {periodic_schema(search), periodic_schema(search, TableRole::rejected)}};
+    const auto& node = context.graph.add(contract, std::make_unique<Sift>(rules));
     context.publish(node.tables[0]);
     context.publish(node.tables[1], "undispersed", true);
 }

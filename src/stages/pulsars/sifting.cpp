@@ -1,3 +1,12 @@
+// Candidate sifting: reduces the peaks of a Fourier search to one for each source. A pulsar gives peaks at many DMs,
+// accelerations, harmonics and fractions of its frequency (Lorimer & Kramer 2005, Handbook of Pulsar Astronomy, chapter
+// 6). In place of a list of frequency ratios, each peak is judged by its own harmonics: those that a known source
+// accounts for are taken out, and its significance is computed again from the rest. The most significant peak then
+// becomes the next source, until none passes the threshold.
+//
+// Margins that are called empirical follow from no theory: after changing one, run the tests of tests/stages/pulsars,
+// which require one row for a bright pulsar and a second for a faint one beside it.
+
 #include "stages/pulsars/sifting.h"
 
 #include <cmath>
@@ -6,25 +15,31 @@
 #include <queue>
 #include <set>
 
-#include "astro/dispersion.h"
+#include "astro/constants.h"
 #include "core/thread_pool.h"
+#include "stages/pulsars/harmonic_search.h"
 
 namespace skymill {
 namespace {
 
-/// In Fourier bins: peaks nearer than this are at one frequency.
+/// Peaks within this many Fourier bins of each other are at the same frequency. PRESTO's sifting uses the same number.
 constexpr double tolerance = 1.1;
+/// A search sums at most 32 harmonics, so a peak cannot be at a higher harmonic of another peak's sum.
 constexpr Count deepest_subharmonic = 32;
+/// A source explains its harmonics up to this one, which is enough for a pulse a thousandth of a turn wide.
 constexpr double highest_harmonic = 1024;
+/// A harmonic above the Nyquist frequency is weakened by the sampling, so its alias is followed only up to this one.
 constexpr double highest_aliased_harmonic = 64;
-/// A peak that owes most of its power to known sources may be their wings, so it needs this much more sigma of its own.
+/// A peak that owes most of its power to known sources may consist of their sidelobes, so what is left must pass the
+/// threshold by this many sigma. The number is empirical.
 constexpr double wing_margin = 3;
-/// A source explains its high harmonics only while, with their uncertainty, they cover no more of the spectrum.
+/// The place of a harmonic grows more uncertain with its number. A source stops explaining high harmonics once their
+/// uncertain ranges would cover more than this share of the spectrum, for it would then hide other sources by chance.
 constexpr double most_cover = 0.1;
 
-/// The harmonics of a peak that are multiples of some factor, and the rest.
-struct Split {
-    Split(const Peak& peak, Count factor) {
+/// Divides the harmonics of a peak into those that it shares with a frequency `factor` times as high, and its own.
+struct HarmonicShares {
+    HarmonicShares(const Peak& peak, Count factor) {
         for (Count harmonic = factor; harmonic <= std::ssize(peak.powers); harmonic += factor) {
             shared_power += peak.powers[harmonic - 1];
             ++shared;
@@ -33,6 +48,7 @@ struct Split {
         own = peak.harmonics() - shared;
     }
 
+    /// Whether its own harmonics have less than `share` of the mean power above noise that the shared ones have.
     bool own_is_below(double share) const { return own_power / own - 1 < share * (shared_power / shared - 1); }
 
     double shared_power = 0;
@@ -41,7 +57,7 @@ struct Split {
     double own = 0;
 };
 
-/// How far in Hz a trial at another acceleration spreads the fundamental of `source`.
+/// How far in Hz the fundamental of `source` drifts to either side in the acceleration trial of `other`.
 double spread(const Peak& source, const Peak& other) {
     return source.frequency * std::abs(source.acceleration - other.acceleration) / (2 * light_speed * other.resolution);
 }
@@ -58,14 +74,15 @@ bool covers(const Peak& source, const Peak& other, double frequency) {
     const double harmonic = std::round(frequency / source.frequency);
     if (harmonic < 1 || harmonic > highest_harmonic) return false;
     const double power = source.powers[static_cast<Count>(std::min(harmonic, source.harmonics())) - 1];
-    // At d bins from a line, its sidelobes have 1 / (pi d)^2 of its power.
+    // At d bins from a line its sidelobes have 1 / (pi d)^2 of its power, and the noise scatters by 1 / sqrt(averaged).
+    // With 4 in place of pi, this is the distance at which they have fallen to 1.6 times that scatter.
     const double sidelobes = std::sqrt(std::max(power - 1, 0.0) * std::sqrt(source.noise.averaged)) / 4;
     const double doubt = harmonic * (source.resolution / (2 * source.harmonics()) + spread(source, other));
     if (harmonic > 2 * std::max(source.harmonics(), 8.0) && 2 * doubt > most_cover * source.frequency) return false;
     return std::abs(frequency - harmonic * source.frequency) <= doubt + (tolerance + sidelobes) * other.resolution;
 }
 
-/// The same, or a harmonic beyond the Nyquist frequency does.
+/// As `covers`, but also for the harmonics that are aliased to `frequency` from beyond the Nyquist frequency.
 bool covers_or_aliases(const Peak& source, const Peak& other, double frequency) {
     if (covers(source, other, frequency)) return true;
     if (other.sampling == 0) return false;
@@ -113,13 +130,16 @@ public:
         std::ranges::stable_sort(by_frequency_, {}, &Peak::frequency);
     }
 
-    /// Each next source is the peak that is the most significant without what the sources so far account for.
+    /// Takes as the next source, again and again, the peak that is most significant without the harmonics of the
+    /// sources so far.
     std::vector<SiftedSource> sources(double threshold) const {
-        // A peak's sigma as last worked out, which more sources only lower, and minus its place.
+        // This is the lazy greedy algorithm. The queue holds each peak's sigma as it was last computed. A new source
+        // can only lower it, so just the top peak needs computing again: if its sigma has not fallen, it is the best.
+        // The second member is the peak's index, negated so that the earlier of two equal peaks comes first.
         std::priority_queue<std::pair<double, Count>> waiting;
         for (Count i = 0; i < std::ssize(strongest_first_); ++i) {
             const Peak& peak = *strongest_first_[i];
-            if (peak.sigma >= threshold && !is_echo(peak)) waiting.emplace(peak.sigma, -i);
+            if (peak.sigma >= threshold && !is_subharmonic(peak)) waiting.emplace(peak.sigma, -i);
         }
         std::vector<SiftedSource> found;
         while (!waiting.empty() && std::ssize(found) < most_sources) {
@@ -141,7 +161,7 @@ public:
 private:
     static constexpr Count most_sources = 1000;
 
-    /// Holds every peak that can be within a few bins of `frequency`.
+    /// The peaks within twice the tolerance of `frequency`.
     std::span<const Peak* const> near(double frequency, double resolution) const {
         const double reach = 2 * tolerance * resolution;
         return {std::ranges::lower_bound(by_frequency_, frequency - reach, {}, &Peak::frequency),
@@ -152,7 +172,11 @@ private:
     /// The fundamental is the lowest frequency whose other harmonics are plainly there too.
     const Peak& fundamental_of(const Peak& strongest, double sigma, const std::vector<SiftedSource>& known,
                                double threshold) const {
+        // The other harmonics must have this share of the power of the shared ones. It is empirical: a narrow pulse
+        // gives about 1, and a subharmonic about 0.
         constexpr double least_own_share = 0.4;
+        // Noise must also give their power with a chance below e^-12, or 6 in a million, since dozens of sums are
+        // tried.
         constexpr double most_log_chance = -12;
         const double least_sigma = std::max(threshold, sigma / 2);
         for (Count factor = deepest_subharmonic; factor >= 2; --factor) {
@@ -162,7 +186,7 @@ private:
                 if (lower->harmonics() < multiple || lower->sigma < least_sigma) continue;
                 if (!is_multiple(*lower, strongest, multiple) || (best != nullptr && is_stronger_peak(*best, *lower)))
                     continue;
-                if (Split(*lower, factor).own_is_below(least_own_share) || is_echo(*lower)) continue;
+                if (HarmonicShares(*lower, factor).own_is_below(least_own_share) || is_subharmonic(*lower)) continue;
                 if (own_sigma(*lower, known, threshold) < least_sigma) continue;
                 const auto [power, harmonics] = unexplained(*lower, known, factor);
                 if (harmonics > 0 && lower->noise.log_chance(power, harmonics) < most_log_chance) best = lower;
@@ -185,13 +209,15 @@ private:
     std::vector<const Peak*> by_frequency_;
 };
 
-/// Whether the `hits - 1` nearest trials smear the highest harmonic by less than a quarter of its period.
+/// Whether `least_hits` DM trials lie close enough together that a real source would show in all of them. They do if
+/// the furthest smears the highest harmonic by less than a quarter of its period, which costs it a fifth of its power.
 bool neighbours_would_show(const Peak& peak, const SiftRules& rules) {
     const double smearing = peak.dm_step * static_cast<double>(rules.least_hits - 1) * rules.sweep;
     return smearing * peak.frequency * peak.harmonics() < 0.25;
 }
 
-/// A wide pulse in a narrow band is as strong at any DM, so a pulsar's best trial can be near 0 by chance.
+/// Whether the peak is below `least_dm`, and its DM is known well enough to say so. A wide pulse in a narrow band is
+/// about as strong at any DM, so a real pulsar's best trial can be near 0 by chance.
 bool is_undispersed(const Peak& peak, const SiftRules& rules) {
     // An error of d in DM costs each harmonic the share (pi f sweep d)^2 / 3 of its power.
     double curvature = 0;
@@ -223,13 +249,6 @@ std::vector<SiftedSource> merged_across_beams(std::vector<SiftedSource> sources,
 
 }  // namespace
 
-bool is_echo(const Peak& peak) {
-    for (const Count factor : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31}) {
-        if (factor <= std::ssize(peak.powers) && Split(peak, factor).own_is_below(echo_share)) return true;
-    }
-    return false;
-}
-
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     std::vector<const Peak*> ordered;
     ordered.reserve(peaks.size());
@@ -259,24 +278,23 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
     return sifted;
 }
 
-Table source_table(const std::vector<SiftedSource>& sources, const Observation& observation) {
-    Table table{.columns = {{"period", "s"},
-                            {"frequency", "Hz"},
-                            {"dm", dm_unit},
-                            {"acceleration", "m/s^2"},
-                            {"sigma"},
-                            {.name = "harmonics", .integer = true},
-                            {"fold_snr"},
-                            {.name = "beam", .integer = true},
-                            {.name = "beams", .integer = true},
-                            {.name = "dm_hits", .integer = true}},
-                .attributes = {{"period_frame", observation.barycentric ? "barycentric" : "topocentric"}},
-                .observation = observation};
+std::vector<PeriodicCandidate> as_candidates(const std::vector<SiftedSource>& sources, Count first_id) {
+    std::vector<PeriodicCandidate> candidates;
+    candidates.reserve(sources.size());
     for (const auto& [peak, dm_hits, beams] : sources) {
-        table.add_row({1 / peak.frequency, peak.frequency, peak.dm, peak.acceleration, peak.sigma, peak.harmonics(),
-                       not_measured, peak.beam, static_cast<double>(beams), static_cast<double>(dm_hits)});
+        candidates.push_back({.id = first_id + std::ssize(candidates),
+                              .method = search_method::fourier,
+                              .period = 1 / peak.frequency,
+                              .frequency = peak.frequency,
+                              .dm = peak.dm,
+                              .acceleration = peak.acceleration,
+                              .sigma = peak.sigma,
+                              .harmonics = std::ssize(peak.powers),
+                              .beam = peak.beam,
+                              .beams = beams,
+                              .dm_hits = dm_hits});
     }
-    return table;
+    return candidates;
 }
 
 }  // namespace skymill

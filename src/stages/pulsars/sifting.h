@@ -1,23 +1,22 @@
 #pragma once
 
+#include <vector>
+
+#include "candidates/periodic.h"
 #include "stages/pulsars/peaks.h"
 
 namespace skymill {
 
+/// In sigma after counting the trials. Noise passes it in about one search of 30,000.
 inline constexpr double default_pulsar_threshold = 4;
 inline constexpr double default_shortest_period = 0.0005;
 inline constexpr double default_longest_period = 20;
-
-/// A sum echoes a higher frequency if, beside the harmonics that the two share, its own have less than this share of
-/// their mean power above the noise.
-inline constexpr double echo_share = 0.1;
-bool is_echo(const Peak& peak);
 
 struct SiftRules {
     double threshold = default_pulsar_threshold;
     /// A source that is strongest below this DM is interference, if its DM is known to within twice as much.
     double least_dm = 0;
-    /// The DM trials that must show a source, wherever its neighbours are near enough to show it.
+    /// How many DM trials must show a source. It applies only where the trials are close enough together to do so.
     Count least_hits = 1;
     /// The delay across the band for a DM of 1, in seconds.
     double sweep = 0;
@@ -41,7 +40,7 @@ struct Sifted {
 /// Finds the fewest sources that explain `peaks`.
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules);
 
-/// The columns of /pulsars, with nothing folded yet, and the frame of its periods.
-Table source_table(const std::vector<SiftedSource>& sources, const Observation& observation);
+/// The sources as candidates that are not yet folded, with ids that count from `first_id`.
+std::vector<PeriodicCandidate> as_candidates(const std::vector<SiftedSource>& sources, Count first_id = 0);
 
 }  // namespace skymill

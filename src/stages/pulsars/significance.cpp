@@ -1,3 +1,7 @@
+// The significance of summed Fourier powers, as in Ransom, Eikenberry & Middleditch 2002 (AJ 124, 1788): the chance of
+// one sum is a regularised incomplete gamma function. It is multiplied by the number of trials, which overstates the
+// chance a little since neighbouring sums are not independent, and is quoted as the Gaussian sigma with the same tail.
+
 #include "stages/pulsars/significance.h"
 
 #include <algorithm>
@@ -9,7 +13,7 @@ namespace {
 
 constexpr double precision = 1e-13;
 
-/// std::lgamma sets a global, so threads may not share it.
+/// std::lgamma writes to a global variable, so it is not safe in threads.
 double log_gamma(double value) {
     int sign = 0;
     return lgamma_r(value, &sign);
@@ -30,7 +34,8 @@ double lower_series(double shape, double sum) {
     return total;
 }
 
-/// Legendre's continued fraction for the upper one, likewise, by Lentz's method. Needs `sum > shape + 1`.
+/// Legendre's continued fraction for the upper incomplete gamma function, without its leading factor, evaluated by
+/// Lentz's method. It converges quickly for `sum > shape + 1`.
 double upper_fraction(double shape, double sum) {
     double denominator = sum + 1 - shape;
     double value = denominator;
@@ -69,6 +74,7 @@ double gamma_quantile(double shape, double log_chance) {
 
 double log_gaussian_tail(double sigma) {
     if (sigma < 30) return std::log(std::erfc(sigma / std::numbers::sqrt2) / 2);
+    // Beyond about 37 sigma erfc underflows, and from 30 on the asymptotic series is accurate to 10^-7.
     const double small = 1 / (sigma * sigma);
     return log_gaussian_density(sigma) + std::log((1 - small + 3 * small * small) / sigma);
 }

@@ -82,8 +82,9 @@ TEST_CASE("a format that does not suit the output is refused") {
     CHECK_CONTAINS(error_of([] { check_export_format("csv", false); }), "dat, tim, fil");
     CHECK_CONTAINS(error_of([] { check_export({"b", "dat", "-"}, false); }), "standard output");
     CHECK_CONTAINS(error_of([] { check_export({"b", "csv", "b.csv"}, true); }), "named after the result");
-    Exported run({{"b", "cand"}, {"c", "bestprof"}});
-    CHECK_CONTAINS(error_of([&] { run.sink->add_table("b", {}); }), "cannot export 'b' as cand: it has no column");
+    Exported run({{"c", "bestprof"}});
+    CHECK_CONTAINS(error_of([] { check_export_table("cand", {"periodic"}); }), "of the kind 'bursts'");
+    CHECK_NOTHROW(check_export_table("csv", {"periodic"}));
     CHECK_CONTAINS(error_of([&] { run.sink->add_table("c", bursts()); }), "no profiles");
 }
 

@@ -1,4 +1,4 @@
-"""Opens the result that result_file_test.cpp writes, as a user would."""
+"""Opens the results that result_file_test.cpp writes, as a user would."""
 
 import sys
 
@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import xarray
 
-path = sys.argv[1]
+path, worded_path = sys.argv[1:]
 
 with h5py.File(path) as result:
     assert result.attrs["format_version"] == 1
@@ -33,3 +33,12 @@ assert list(bursts.data_vars) == ["snr", "dm", "beam", "plane"]
 assert bursts["beam"].dtype == np.int64
 assert bursts["plane"].dims == ("candidate", "dm_axis")
 assert xarray.open_dataset(path, group="none")["snr"].shape == (0,)
+
+with h5py.File(worded_path) as result:
+    assert list(result["worded/reason"].asstr()[...]) == ["trop étroit", ""]
+    assert result["worded"].attrs["kind"] == "table"
+    assert result["worded"].attrs["table_role"] == "rejected"
+
+worded = xarray.open_dataset(worded_path, group="worded").to_dataframe()
+assert worded.to_dict("list") == {"reason": ["trop étroit", ""], "snr": [9.5, 7]}
+assert xarray.open_dataset(worded_path, group="none")["reason"].shape == (0,)

@@ -49,8 +49,8 @@ void write_assortment(const std::string& path) {
     const auto result = create_result(path);
     StreamInfo stats{Element::float32, {times, beams, bands}, true, "Jy"};
     stats.attributes = {{"window", Count{800}}};
-    stats.observation = {"B0329+54", "LPA",          60000.5, 3.5, -0.5, 26.7, true, Polarisations::two_hands,
-                         -0.4,       {{109, 111, 6}}};
+    stats.observation = {"B0329+54", "LPA", Epoch(60000.5),           3.5,  -0.5,
+                         26.7,       true,  Polarisations::two_hands, -0.4, {{109, 111, 6}}};
     for (const char* name : {"min", "max"}) {
         write(result->add_stream("stats", name, stats), {{0, 4}, {0, 3}, {0, 2}}, ramp<float>(24));
     }
@@ -66,6 +66,17 @@ void write_assortment(const std::string& path) {
     none.arrays = {{"plane", {{"candidate", 0}, {"phase", 8}}}};
     result->add_table("none", none);
     result->commit({{"pipeline", "name: x"}, {"samples_read", Count{1} << 40}});
+}
+
+void write_worded(const std::string& path) {
+    Table table{.columns = {Column::of_text("reason"), {"snr"}},
+                .type = {"glitches", TableRole::rejected, "finder", 2}};
+    const auto result = create_result(path);
+    result->add_table("none", table);
+    table.add_row({9.5}, {"trop étroit"});
+    table.add_row({7}, {""});
+    result->add_table("worded", table);
+    result->commit({});
 }
 
 }  // namespace
@@ -126,11 +137,24 @@ TEST_CASE("a result reads back as it was written") {
     CHECK_CONTAINS(error_of([&] { result.values("series/x2"); }), "complex");
 }
 
+TEST_CASE("a table keeps its type and its columns of text") {
+    const TemporaryFolder folder;
+    write_worded(folder / "a.h5");
+    const ResultReader result(folder / "a.h5");
+    const Table table = result.table("worded");
+    CHECK(table.type == TableType{"glitches", TableRole::rejected, "finder", 2});
+    CHECK(table.attributes.empty());
+    CHECK(table.texts("reason") == Names{"trop étroit", ""});
+    CHECK(table.column("snr") == std::vector{9.5, 7.0});
+    CHECK(result.table("none").texts("reason").empty());
+}
+
 TEST_CASE("h5py and xarray see labelled arrays") {
     const TemporaryFolder folder;
     write_assortment(folder / "a.h5");
+    write_worded(folder / "b.h5");
     const ProgramRun run = run_shell("python3 " + shell_word(source_file("tests/io/result/open_in_python.py")) + " " +
-                                     shell_word(folder / "a.h5"));
+                                     shell_word(folder / "a.h5") + " " + shell_word(folder / "b.h5"));
     INFO(run.err);
     CHECK(run.status == 0);
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "stages/pulsars/harmonic_search.h"
 #include "stages/pulsars/sifting.h"
 #include "support/program.h"
 #include "support/pulsar_signals.h"
@@ -31,7 +32,7 @@ std::vector<Peak> twin_peaks(const Output& white, Count beam, Count most_harmoni
                 powers.push_back(std::isnan(power) ? 1 : static_cast<float>(power));
             }
             const Peak peak = search.peak(entry, powers, noise);
-            if (peak.sigma <= threshold || is_echo(peak)) continue;
+            if (peak.sigma <= threshold || is_subharmonic(peak)) continue;
             if (peak.sigma > cells[entry / 16].sigma) cells[entry / 16] = peak;
         }
     }
@@ -51,10 +52,33 @@ Samples two_pulsars() {
 
 }  // namespace
 
+TEST_CASE("a sum whose power lies in every second or third harmonic is a subharmonic") {
+    const auto judged = [](std::vector<float> powers) { return is_subharmonic({.powers = std::move(powers)}); };
+    CHECK(judged({1, 21, 4, 21}));
+    CHECK(judged({1, 1, 31, 1}));
+    CHECK_FALSE(judged({1, 21, 6, 21}));
+    CHECK_FALSE(judged({30, 20, 10, 1}));
+    CHECK_FALSE(judged({30}));
+}
+
+TEST_CASE("the host's search of a spectrum finds the device's strongest peak") {
+    const Results results = summed(two_pulsars(), "harmonics: 16");
+    const PeakList on_device = PeakList::of(results.tables.at("harmonics"));
+    const Axis& frequencies = results["whiten"].info.axis("bin");
+    const auto first = results["whiten"].values.begin() + frequencies.length;
+    const std::vector<Peak> on_host =
+        HarmonicSearch(frequencies, 2, 16, default_shortest_period, default_longest_period)
+            .find_peaks(std::vector<float>(first, first + frequencies.length), on_device.noise, on_device.threshold, 5);
+    REQUIRE(on_host.size() == 5);
+    CHECK(on_host[0].frequency == on_device.peaks.at(0).frequency);
+    CHECK(on_host[0].powers == on_device.peaks[0].powers);
+    CHECK(on_host[0].sigma == on_device.peaks[0].sigma);
+}
+
 TEST_CASE("harmonics lists the peaks that its twin finds") {
     for (const Count most : {16, 32}) {
         const Results results = summed(two_pulsars(), fmt::format("harmonics: {}", most));
-        const std::vector<Peak> found = peaks_of(results.tables.at("harmonics"));
+        const std::vector<Peak> found = PeakList::of(results.tables.at("harmonics")).peaks;
         const std::vector<Peak> twin = twin_peaks(results["whiten"], 1, most, default_pulsar_threshold);
         REQUIRE(twin.size() > 20);
         REQUIRE(found.size() == twin.size());

@@ -1,0 +1,67 @@
+#include "candidates/burst.h"
+
+#include "astro/dispersion.h"
+
+namespace skymill {
+namespace {
+
+template <typename Row>
+RowFormat<Row> pulse_format() {
+    return RowFormat<Row>()
+        .real("snr", "", &Pulse::snr)
+        .real("dm", dm_unit, &Pulse::dm)
+        .real("time", "s", &Pulse::time)
+        .real("mjd", "d", &Pulse::mjd)
+        .integer("sample", &Pulse::sample)
+        .real("width", "s", &Pulse::width)
+        .coordinate("beam", &Pulse::beam)
+        .integer("dm_index", &Pulse::dm_index);
+}
+
+}  // namespace
+
+std::string coincidence_reason(Count beams) {
+    return "in " + std::to_string(beams) + " beams at once";
+}
+
+// New columns go at the end, since scripts may read the CSV by position.
+
+const RowFormat<Burst>& burst_format() {
+    static const auto format = pulse_format<Burst>()
+                                   .integer("members", &Burst::members)
+                                   .integer("first_sample", &Burst::first_sample)
+                                   .integer("last_sample", &Burst::last_sample)
+                                   .integer("beams", &Burst::beams)
+                                   .flag(interference_column, &Burst::interference)
+                                   .integer("id", &Burst::id)
+                                   .text("reason", &Burst::reason);
+    return format;
+}
+
+const RowFormat<BurstEvent>& burst_event_format() {
+    static const auto format = pulse_format<BurstEvent>().integer("burst", &BurstEvent::burst);
+    return format;
+}
+
+const RowFormat<BurstCutout>& burst_cutout_format() {
+    static const auto format = RowFormat<BurstCutout>()
+                                   .integer("burst", &BurstCutout::burst)
+                                   .real("time_step", "s", &BurstCutout::time_step)
+                                   .real("dm_low", dm_unit, &BurstCutout::dm_low)
+                                   .real("dm_high", dm_unit, &BurstCutout::dm_high);
+    return format;
+}
+
+TableSchema burst_schema(const std::string& search) {
+    return {{table_kind::bursts, TableRole::candidates, search}, burst_format().columns()};
+}
+
+TableSchema burst_event_schema(const std::string& search) {
+    return {{table_kind::burst_events, TableRole::detail, search}, burst_event_format().columns()};
+}
+
+TableSchema burst_cutout_schema(const std::string& search) {
+    return {{table_kind::burst_cutouts, TableRole::detail, search}, burst_cutout_format().columns()};
+}
+
+}  // namespace skymill

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "candidates/kinds.h"
+#include "candidates/row_format.h"
+
+namespace skymill {
+
+/// One boxcar of a single-pulse search, at one DM in one beam.
+struct Pulse {
+    double snr = not_measured;
+    double dm = not_measured;
+    /// Of its centre at the highest frequency: in seconds from the start, as a UTC date, and in samples.
+    double time = not_measured;
+    double mjd = not_measured;
+    Count sample = 0;
+    double width = not_measured;  ///< In seconds.
+    double beam = 0;
+    Count dm_index = 0;
+};
+
+/// A single pulse in one beam, measured by the strongest of its events.
+struct Burst : Pulse {
+    /// Unique within its search. Events and cut-outs refer to it.
+    Count id = 0;
+    /// How many events were merged into it, and the samples that they span.
+    Count members = 1;
+    Count first_sample = 0;
+    Count last_sample = 0;
+    /// How many beams have a pulse at its time and DM.
+    Count beams = 1;
+    /// A burst that is taken for interference keeps its row, with the reason in words.
+    bool interference = false;
+    std::string reason;
+};
+
+/// A boxcar above the threshold, before clustering.
+struct BurstEvent : Pulse {
+    Count burst = 0;  ///< The id of the burst that it was merged into.
+};
+
+/// Describes the arrays `waterfall` and `dm_time` at the same place along their axis `candidate`.
+struct BurstCutout {
+    Count burst = 0;  ///< The id of the burst that it shows.
+    /// The length of a pixel, in seconds.
+    double time_step = not_measured;
+    /// The first and last trials of the DM-time plane.
+    double dm_low = not_measured;
+    double dm_high = not_measured;
+};
+
+/// The `reason` of a pulse that is in too many beams at once to come from the sky.
+std::string coincidence_reason(Count beams);
+
+const RowFormat<Burst>& burst_format();
+const RowFormat<BurstEvent>& burst_event_format();
+const RowFormat<BurstCutout>& burst_cutout_format();
+
+/// What a stage declares for each, given the name of the search that numbers the bursts.
+TableSchema burst_schema(const std::string& search);
+TableSchema burst_event_schema(const std::string& search);
+TableSchema burst_cutout_schema(const std::string& search);
+
+}  // namespace skymill

@@ -1,0 +1,44 @@
+#include "candidates/periodic.h"
+
+#include "astro/dispersion.h"
+
+namespace skymill {
+
+const RowFormat<PeriodicCandidate>& periodic_format() {
+    using Row = PeriodicCandidate;
+    // New columns go at the end, since scripts may read the CSV by position.
+    static const auto format = RowFormat<Row>()
+                                   .real("period", "s", &Row::period)
+                                   .real("frequency", "Hz", &Row::frequency)
+                                   .real("dm", dm_unit, &Row::dm)
+                                   .real("acceleration", "m/s^2", &Row::acceleration)
+                                   .real("sigma", "", &Row::sigma)
+                                   .integer("harmonics", &Row::harmonics)
+                                   .real("fold_snr", "", &Row::fold_snr)
+                                   .coordinate("beam", &Row::beam)
+                                   .integer("beams", &Row::beams)
+                                   .integer("dm_hits", &Row::dm_hits)
+                                   .real("width", "s", &Row::width)
+                                   .integer("id", &Row::id)
+                                   .text("method", &Row::method)
+                                   .flag(interference_column, &Row::interference)
+                                   .text("reason", &Row::reason);
+    return format;
+}
+
+TableSchema periodic_schema(const std::string& search, TableRole role) {
+    return {{table_kind::periodic, role, search}, periodic_format().columns()};
+}
+
+TableSchema fold_schema(const std::string& search) {
+    return {{table_kind::folds, TableRole::detail, search}, periodic_format().columns()};
+}
+
+Table periodic_table(const std::vector<PeriodicCandidate>& rows, const Observation& observation) {
+    return {.columns = periodic_format().columns(rows),
+            .attributes = {{"period_frame", observation.barycentric ? "barycentric" : "topocentric"}},
+            .observation = observation,
+            .type = {table_kind::periodic, TableRole::candidates}};
+}
+
+}  // namespace skymill

@@ -1,0 +1,56 @@
+#include "stages/folding/fold_layout.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "astro/dispersion.h"
+
+namespace skymill {
+
+FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands)
+    : time(stream.axes[0]), bins(phase_bins), subint_length(ceil_div(time.length, most_subints)) {
+    const Axis band = stream.has("channel") ? stream.axis("channel") : Axis{};
+    channels.resize(band.length);
+    std::iota(channels.begin(), channels.end(), 0);
+    std::ranges::stable_sort(channels, {}, [&](int channel) { return band.at(channel); });
+    for (const int channel : channels) frequencies.push_back(band.at(channel));
+    const Count subbands = std::min(most_subbands, band.length);
+    for (Count i = 0; i <= subbands; ++i) subband_starts.push_back(static_cast<int>(i * band.length / subbands));
+}
+
+double FoldLayout::delay(Count index, double dm, double dispersion_constant) const {
+    if (frequencies.size() == 1) return 0;
+    return dispersion_delay(dm, frequencies[index], frequencies.back(), dispersion_constant);
+}
+
+Axis FoldLayout::subint_axis() const {
+    Axis axis{"subint", subints(), "s"};
+    for (Count first = 0; first < time.length; first += subint_length) {
+        const Count end = std::min(first + subint_length, time.length);
+        axis.values.push_back(time.origin + time.step * static_cast<double>(first + end) / 2);
+    }
+    return axis;
+}
+
+Axis FoldLayout::subband_axis() const {
+    Axis axis{"subband", subbands(), "MHz"};
+    for (Count i = 0; i < subbands(); ++i) {
+        axis.values.push_back((frequencies[subband_starts[i]] + frequencies[subband_starts[i + 1] - 1]) / 2);
+    }
+    return axis;
+}
+
+FoldCube FoldLayout::empty_cube(double period) const {
+    FoldCube cube{bins, duration() / period};
+    for (const double middle : subint_axis().values) cube.subints.push_back((middle - time.origin) / duration());
+    const double sweep = delay(0, 1, 1);
+    for (Count i = 0; i < subbands(); ++i) {
+        double sum = 0;
+        for (int index = subband_starts[i]; index < subband_starts[i + 1]; ++index) sum += delay(index, 1, 1);
+        cube.subbands.push_back(sweep > 0 ? sum / (subband_starts[i + 1] - subband_starts[i]) / sweep : 0);
+    }
+    cube.cells.resize(subints() * subbands() * bins);
+    return cube;
+}
+
+}  // namespace skymill
