@@ -96,6 +96,7 @@ public:
             spans.back() = between(spans.back().first, std::max(spans.back().end(), sweep.surroundings.end()));
         }
         std::vector<std::string> paths;
+        paths.reserve(destination_.recording->parts.size());
         for (const RecordingInfo::Part& part : destination_.recording->parts) paths.push_back(part.path);
         const auto reader = open_joined(paths, destination_.recording->input);
         for (const Range& span : spans) {
@@ -137,6 +138,7 @@ void export_fetch(const Table& bursts, const Destination& destination) {
     const RecordingInfo& recording = *destination.recording;
     for (const auto& [beam, list] : list_bursts(bursts, recording)) {
         std::vector<Sweep> sweeps;
+        sweeps.reserve(list.size());
         for (const ListedBurst& burst : list) sweeps.push_back(sweep_of(burst, bursts, recording));
         FetchFiles files(destination, beam);
         files.add_excerpts(sweeps);
