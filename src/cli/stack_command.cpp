@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "batch/inputs.h"
+#include "candidates/periodic.h"
 #include "cli/command.h"
 #include "core/quantity.h"
 #include "core/text.h"
@@ -132,10 +133,11 @@ void tell_stacked(const std::string& path, const Stack& stack, const Added& adde
     }
     say(fmt::format("{} above {} sigma, with {} periods", how_many(pulsars.rows(), "candidate"),
                     to_text(pulsars.attributes.at("threshold")), to_text(pulsars.attributes.at("period_frame"))));
-    for (Count row = 0; row < std::min(pulsars.rows(), stack_rows_shown); ++row) {
-        say(fmt::format("  period {:<10.6g} s  beam {:<3g} {:7.1f} sigma in {:g} harmonics",
-                        pulsars.column("period")[row], pulsars.column("beam")[row], pulsars.column("sigma")[row],
-                        pulsars.column("harmonics")[row]));
+    std::vector<PeriodicCandidate> shown = periodic_format().rows(pulsars);
+    shown.resize(std::min(pulsars.rows(), stack_rows_shown));
+    for (const PeriodicCandidate& pulsar : shown) {
+        say(fmt::format("  period {:<10.6g} s  beam {:<3g} {:7.1f} sigma in {} harmonics", pulsar.period, pulsar.beam,
+                        pulsar.sigma, pulsar.harmonics));
     }
 }
 

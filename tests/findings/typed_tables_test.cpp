@@ -9,7 +9,9 @@
 #include "findings/searches.h"
 #include "findings/summary.h"
 #include "report/sheets/outputs.h"
+#include "stages/stage.h"
 #include "support/files.h"
+#include "support/pipeline.h"
 #include "support/program.h"
 
 namespace skymill::test {
@@ -46,6 +48,32 @@ std::string findings_of(const std::vector<NamedTable>& tables) {
     for (const NamedTable* named : tables_of_findings(tables)) groups += named->group;
     return groups;
 }
+
+/// A user's stage, which forgets its column of text unless it is `honest`.
+class Glitches : public Operator {
+public:
+    explicit Glitches(bool honest) : honest_(honest) {}
+
+    static TableSchema schema() {
+        return {{"glitches", TableRole::candidates}, {{"time", "s"}, Column::of_text("note")}};
+    }
+
+    static void plan(StageContext& context) {
+        const Contract contract{.inputs = {{context.stream()}}, .table_outputs = {schema()}};
+        const bool honest = context.parameters.boolean("honest");
+        context.publish(context.graph.add(contract, std::make_unique<Glitches>(honest)).tables[0]);
+    }
+
+    Table table(int /*index*/) override {
+        Table made{schema().columns};
+        made.add_row({1.5}, {"sharp"});
+        if (!honest_) made.columns.pop_back();
+        return made;
+    }
+
+private:
+    bool honest_;
+};
 
 }  // namespace
 
@@ -127,6 +155,18 @@ TEST_CASE("rows go into a table and come back, and a column that it lacks leaves
 
     const Burst sparse = burst_format().rows({{{"snr", "", {9}}, {"id", "", {1e300}}, {"reason", "", {1}}}}).at(0);
     CHECK((sparse.snr == 9 && sparse.id == 0 && sparse.reason.empty() && std::isnan(sparse.dm)));
+}
+
+TEST_CASE("the table of a user's stage gets the type that it declared, and is held to its columns") {
+    register_stage({.name = "glitches",
+                    .parameters = {{"honest", Parameter::Kind::boolean, "true", "Whether it keeps its word."}},
+                    .plan = Glitches::plan});
+    const Samples samples(64, 1, 1, 1);
+    const Table made = run_pipeline("stages: [{use: glitches}]", samples).tables.at("glitches");
+    CHECK(made.type == Glitches::schema().type);
+    CHECK(findings_of({{"g", made}}) == "g");
+    CHECK_CONTAINS(error_of([&] { run_pipeline("stages: [{use: glitches, honest: false}]", samples); }),
+                   "stage 'glitches': its table has the columns time (s), but it declared time (s), note (text)");
 }
 
 TEST_CASE("a table must have the columns that were declared") {

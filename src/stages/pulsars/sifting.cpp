@@ -175,8 +175,7 @@ private:
         // The other harmonics must have this share of the power of the shared ones. It is empirical: a narrow pulse
         // gives about 1, and a subharmonic about 0.
         constexpr double least_own_share = 0.4;
-        // Noise must also give their power with a chance below e^-12, or 6 in a million, since dozens of sums are
-        // tried.
+        // The chance that noise gives their power must also be below e^-12, since dozens of sums are tried.
         constexpr double most_log_chance = -12;
         const double least_sigma = std::max(threshold, sigma / 2);
         for (Count factor = deepest_subharmonic; factor >= 2; --factor) {
