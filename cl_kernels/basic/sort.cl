@@ -1,8 +1,8 @@
-// The `sort` stage: each value and its index become one key, so that ties keep their order. ELEMENT is 0 for float,
-// 1 for int and 2 for double; all are handled as bits.
+// The `sort` stage: each value and its index become one key, so that ties keep their order. The values are floats, or
+// doubles with WIDE, or ints with INTEGERS. All are handled as bits, so a device needs no doubles for this.
 #include "windows.cl"
 
-#if ELEMENT == 2
+#if WIDE
 typedef ulong Bits;
 typedef ulong2 Key;
 #define SIGN (1UL << 63)
@@ -18,10 +18,10 @@ typedef ulong Key;
 #define INDEX_OF(key) (int)(key)
 #endif
 
-// Rises with the value; a NaN is last either way, and the two zeros are equal.
+// Returns bits that sort as the value does. A NaN comes last in either order, and +0 and -0 are equal.
 Bits rank_of(Bits bits, int descending) {
     Bits rank = bits ^ SIGN;
-    if (ELEMENT != 1) {
+    if (!INTEGERS) {
         if ((bits & ~SIGN) > INFINITE) return ~(Bits)0;
         rank = bits > SIGN ? ~bits : bits | SIGN;
     }

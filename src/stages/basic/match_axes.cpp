@@ -33,7 +33,8 @@ std::optional<StreamId> add_range_like(Graph& graph, StreamId input, const Axis&
 
 /// Picks the entries of `from` that have the coordinates of `to`.
 std::optional<StreamId> add_entries_like(Graph& graph, StreamId input, const Axis& from, const Axis& to) {
-    if (graph.info(input).is_row_axis(from.name)) return std::nullopt;
+    // Picking keeps an axis's step. Another step means averages, whose coordinates can only match entries by chance.
+    if (graph.info(input).is_row_axis(from.name) || to.step != from.step) return std::nullopt;
     std::map<double, Count> index_at;
     for (Count i = 0; i < from.length; ++i) index_at.emplace(from.at(i), i);
     // A range's coordinates are worked out from a new origin, so they may differ in their last bits.

@@ -20,9 +20,9 @@ public:
         const WindowSet lines(work.inputs[0], axis_, length_, length_, 1, keep_);
         const Count most = windows_in_batch(lines.total, length_);
         const Buffer keys = work.device.allocate(most * length_ * 2 * element_bytes(element));
-        const auto program = ProgramSource{"sort.cl"}.define("ELEMENT", is_double(element)          ? 2
-                                                                        : element == Element::int32 ? 1
-                                                                                                    : 0);
+        const auto program = ProgramSource{"sort.cl"}
+                                 .define("WIDE", is_double(element) ? 1 : 0)
+                                 .define("INTEGERS", element == Element::int32 ? 1 : 0);
         for (Count first = 0; first < lines.total; first += most) {
             const Range batch = overlap({first, most}, {0, lines.total});
             work.launch(program, "make_keys", Grid::over(batch.count * length_),

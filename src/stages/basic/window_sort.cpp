@@ -35,7 +35,7 @@ Count windows_in_batch(Count total, Count window) {
 }
 
 LocalSort::LocalSort(SortKey key, Count length) {
-    // 16 KiB of keys in a group, and 128 bytes of them in a work-item.
+    // A work-group holds at most 16 KiB of keys, and a work-item at most 128 bytes of them in its registers.
     const int log_bytes = key == SortKey::float32 ? 2 : key == SortKey::uint128 ? 4 : 3;
     log_size = std::clamp(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length - 1))), 3, 14 - log_bytes);
     lanes = Count{1} << std::max(log_size - (7 - log_bytes), 0);

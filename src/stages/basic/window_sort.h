@@ -28,17 +28,17 @@ struct WindowSet {
 /// How many windows to sort at once, so that their keys take bounded memory.
 Count windows_in_batch(Count total, Count window);
 
-/// As KEY_TYPE in bitonic.cl, which also tells floats from doubles by DOUBLE.
+/// The types of key that bitonic.cl can sort.
 enum class SortKey { float32, float64, uint64, uint128 };
 
 /// How work-items share a sort in local memory.
 struct LocalSort {
     int log_size = 0;
     Count lanes = 1;
-    /// In one work-group.
+    /// How many such sorts one work-group does side by side.
     Count sorts = 1;
 
-    /// For `length` keys, or as many as fit.
+    /// The sort of `length` keys, or of as many as fit in local memory.
     LocalSort(SortKey key, Count length);
 };
 

@@ -7,7 +7,7 @@
 namespace skymill {
 namespace {
 
-/// Repeated, this is NaN in either precision, and -1 as an index.
+/// Memory that is filled with this reads as NaN in either precision, and as -1 where it holds indices.
 constexpr std::uint32_t missing_word = 0xffffffff;
 
 /// One mistake can make hundreds of errors, and it is the first that matters.
@@ -76,7 +76,7 @@ private:
             launch_.source.reject(
                 fmt::format("the kernel requires groups of {0}; set 'group: {0}'", limits.required_group));
         }
-        // Once its arguments are set, a kernel counts them as its own.
+        // Once a kernel's local arguments are set, the driver counts them in the kernel's own local memory.
         const Count bytes = std::max(limits.local_bytes, launch_.arguments.local_bytes);
         if (bytes > device.local_memory) {
             launch_.source.reject(fmt::format("the kernel needs {} bytes of local memory, and {} has {}", bytes,
@@ -151,7 +151,7 @@ void check_signature(const Signature& signature, const std::vector<std::string>&
     }
 }
 
-/// Only names and numbers: a setting must not be able to add code.
+/// Only names and numbers are allowed, since a setting must not be able to add code.
 void add_defines(ProgramSource& program, const Setting& defines) {
     for (const Setting& define : defines.map()) {
         check_identifier_key(define);

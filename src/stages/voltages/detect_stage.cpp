@@ -6,7 +6,7 @@
 namespace skymill {
 namespace {
 
-/// A short recording gets fewer channels rather than fewer spectra than this.
+/// The fewest spectra to make. A recording that is too short for that many gets fewer channels instead.
 constexpr Count least_spectra = 32;
 constexpr Count shortest_transform = 4;
 

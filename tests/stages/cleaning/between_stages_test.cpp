@@ -47,6 +47,11 @@ TEST_CASE("a stage between normalize and flag changes no mask") {
     CHECK(std::ranges::equal(flag_after("{use: map, expr: x}, ")["out"].values, direct["out"].values, same));
 }
 
+TEST_CASE("flag warns where it cannot trace its channels back") {
+    const char* averaged = "{use: select, channel: [0, 2, 4, 6, 9, 11]}, {use: aggregate, by: {channel: 2}}, ";
+    CHECK_CONTAINS(all_warnings(flag_after(averaged)), "put this stage before that one");
+}
+
 TEST_CASE("flag follows a selection or an average back to the samples before normalize") {
     const auto masked = [](const char* between, const RunSettings& settings = {}) {
         return channels_always_masked(flag_after(between, settings)["mask"]);
