@@ -1,4 +1,5 @@
-// Folds channels at a period, into sums and counts for each sub-band and phase bin. Missing samples are skipped.
+// Epoch folding: the channels are folded at a period, into sums and counts for each sub-band and phase bin. Missing
+// samples are skipped.
 //
 // The channels of a sub-band are first summed along their delays, for CHUNK samples at a time. Within a chunk phase
 // grows evenly; the host gives each chunk's phase in fixed point, so no error builds up over a recording. A work-item
@@ -10,6 +11,7 @@ typedef struct {
     ulong rate;       // 2^-64 turns in each unit of a sub-band's delay.
     ulong bin_width;  // In 2^-32 samples.
 } ChunkPhase;
+STATIC_ASSERT(sizeof(ChunkPhase) == CHUNK_PHASE_BYTES, chunk_phase_matches_the_host);
 
 // The first sample at or after a position in 2^-32 samples.
 int sample_from(long position) {

@@ -1,12 +1,16 @@
-// Sums 1, 2, 4 ... 2^(LEVELS - 1) harmonics of whitened spectra, and picks the strongest sums of each.
+// Incoherent harmonic summing; see src/stages/pulsars/harmonic_search.cpp. The kernels sum 1, 2, 4 ... 2^(LEVELS - 1)
+// harmonics of whitened spectra, and pick the strongest sums of each spectrum.
 //
-// A sum is named by the entry of its highest harmonic, and its level. Each cell of 16 entries keeps its best sum as one
-// word: a score that compares levels, then 3 bits of level and 4 of entry. Maxima of such words, and the set of cells
-// that hold any, do not depend on the order in which work-items run.
+// A sum is named by its level and by the entry of its highest harmonic. Each cell of 2^ENTRY_BITS entries keeps its
+// best sum as one word: a score that can be compared between levels, then LEVEL_BITS of level, then the entry within
+// the cell. The maximum of such words, and the set of cells that hold any, do not depend on the order in which
+// work-items run.
 
-#define GROUP 256
+#define CELL (1 << ENTRY_BITS)
+#define SCORE_MASK (~0u << (LEVEL_BITS + ENTRY_BITS))
 #define MOST_HARMONICS (1 << (LEVELS - 1))
-#define RECORD_WORDS (2 + MOST_HARMONICS)
+STATIC_ASSERT(RECORD_WORDS == 2 + MOST_HARMONICS, host_makes_room_for_a_record);
+STATIC_ASSERT(GROUP == 256, one_work_item_clears_the_count_of_each_byte);
 
 #include "harmonic_sums.cl"
 
@@ -46,14 +50,15 @@ kernel void harmonics_sum(global const float* spectra, long offset, long entries
             if (!searched || sums[level] <= thresholds[level]) continue;
             if (is_subharmonic_sum(spectrum, entry, level, sums[level])) continue;
             const float score = clamp(rarity(sums[level] / (1 << level), averaged * (1 << level)), 0.01f, FLT_MAX);
-            best = max(best, (as_uint(score) & ~127u) | level << 4 | (uint)(entry & 15));
+            best = max(best, (as_uint(score) & SCORE_MASK) | level << ENTRY_BITS | (uint)(entry % CELL));
         }
-        if (best != 0 && atomic_max(cells + series * cell_count + entry / 16, best) == 0) {
-            found[series * cell_count + atomic_inc(counts + series)] = entry / 16;
+        if (best != 0 && atomic_max(cells + series * cell_count + entry / CELL, best) == 0) {
+            found[series * cell_count + atomic_inc(counts + series)] = entry / CELL;
         }
     }
 }
 
+// Orders the cells by their words. Of two with equal words, the lower frequency ranks higher.
 ulong rank_of(global const uint* cells, uint cell) {
     return upsample(cells[cell], ~cell);
 }
@@ -80,7 +85,7 @@ kernel void harmonics_pick(global const float* spectra, long offset, long entrie
         written = 0;
     }
 
-    // Finds the rank of the last cell to keep, a byte at a time.
+    // A radix selection finds the rank of the last cell to keep, one byte at a time.
     for (int shift = count > keep ? 56 : -1; shift >= 0; shift -= 8) {
         histogram[lane] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -103,8 +108,8 @@ kernel void harmonics_pick(global const float* spectra, long offset, long entrie
         if (rank_of(cells, cell) < cut) continue;
         global uint* record = records + 1 + atomic_inc(&written) * RECORD_WORDS;
         const uint word = cells[cell];
-        const int level = word >> 4 & 7;
-        const INDEX entry = (INDEX)cell * 16 + (word & 15);
+        const int level = (word & ~SCORE_MASK) >> ENTRY_BITS;
+        const INDEX entry = (INDEX)cell * CELL + word % CELL;
         record[0] = cell;
         record[1] = word;
         for (int harmonic = 1; harmonic <= 1 << level; ++harmonic) {

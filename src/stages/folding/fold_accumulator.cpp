@@ -23,6 +23,7 @@ struct ChunkPhase {
     std::uint64_t rate;
     std::uint64_t bin_width;
 };
+static_assert(sizeof(ChunkPhase) == 24, "fold.cl reads it as it lies in memory");
 
 std::uint64_t in_fixed_point(long double turns) {
     return static_cast<std::uint64_t>(std::ldexp(turns - std::floor(turns), 63)) << 1;
@@ -120,7 +121,10 @@ void FoldAccumulator::fold_one(Work& work, Range rows, const Active& active, con
     const View& in = work.inputs[0];
     const FoldTarget& target = targets_[active.index];
     const Count lanes = work.device.is_cpu() ? 1 : 256;
-    const ProgramSource program = ProgramSource{"fold.cl"}.define("CHUNK", chunk_rows).define("LANES", lanes);
+    const ProgramSource program = ProgramSource{"fold.cl"}
+                                      .define("CHUNK", chunk_rows)
+                                      .define("LANES", lanes)
+                                      .define("CHUNK_PHASE_BYTES", sizeof(ChunkPhase));
     const Count cells = layout_.subbands() * layout_.bins;
     const Count beam = target.beam - work.tile.first("beam");
     const Slice input = in.data + (beam * std::ssize(layout_.channels) * in.pitch + rows.first - in.rows.first);

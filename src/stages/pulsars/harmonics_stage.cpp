@@ -12,7 +12,10 @@
 namespace skymill {
 namespace {
 
-constexpr Count entries_per_cell = 16;
+/// The lowest bits of a cell's word give the entry within the cell, and the next give the level.
+constexpr int entry_bits = 4;
+constexpr int level_bits = 3;
+constexpr Count entries_per_cell = Count{1} << entry_bits;
 constexpr Count entries_each = 4;
 constexpr Count group_size = 256;
 /// Bounds the host's memory, however many trials interference shows in.
@@ -66,7 +69,11 @@ public:
         const ProgramSource program = ProgramSource{"harmonics.cl"}
                                           .define("LEVELS", std::ssize(plan_.search.levels))
                                           .define("INDEX", entries < Count{1} << 26 ? "uint" : "ulong")
-                                          .define("ENTRIES_EACH", entries_each);
+                                          .define("ENTRIES_EACH", entries_each)
+                                          .define("ENTRY_BITS", entry_bits)
+                                          .define("LEVEL_BITS", level_bits)
+                                          .define("RECORD_WORDS", plan_.record_words())
+                                          .define("GROUP", group_size);
         const Range cell_bytes{0, 4 * series * plan_.cells()};
         const Range record_bytes{0, 4 * series * plan_.series_words()};
         const Buffer cells = work.device.allocate(cell_bytes.count);
@@ -119,9 +126,9 @@ private:
             dropped_ += own[0] - kept;
             for (Count i = 0; i < kept; ++i) {
                 const std::uint32_t* record = own + 1 + i * plan_.record_words();
-                std::vector<float> powers(std::size_t{1} << (record[1] >> 4 & 7));
+                std::vector<float> powers(std::size_t{1} << (record[1] >> entry_bits) % (1U << level_bits));
                 std::memcpy(powers.data(), record + 2, 4 * powers.size());
-                const Count entry = record[0] * entries_per_cell + (record[1] & 15);
+                const Count entry = record[0] * entries_per_cell + record[1] % entries_per_cell;
                 peaks_.push_back(plan_.search.peak(entry, std::move(powers), plan_.noise));
                 locate(peaks_.back(), series, rows, tile);
             }

@@ -8,7 +8,7 @@ bool is_detected(const Observation& observation) {
 
 void require_voltages(const Graph& graph) {
     const RecordingInfo& recording = graph.recording();
-    // Voltages have two polarisations at most, so four of an unknown kind are their products.
+    // Voltages have at most two polarisations, so four of an unknown kind must already be products of them.
     const bool products =
         recording.observation.polarisations == Polarisations::unknown && recording.axes[pol_axis].length > 2;
     if (recording.samples.complex || !(products || is_detected(recording.observation))) return;
