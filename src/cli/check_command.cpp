@@ -4,6 +4,7 @@
 #include "core/quantity.h"
 #include "core/text.h"
 #include "findings/text_table.h"
+#include "pipeline/wire.h"
 #include "planner/plan.h"
 
 namespace skymill {
@@ -20,13 +21,13 @@ std::string shape_of_part(const Graph& graph, const Part& part) {
 
 std::string stage_shapes(const Wiring& wiring) {
     std::vector<std::vector<std::string>> rows{{"input", "", describe_shape(wiring.graph.recording().axes)}};
-    for (const auto& [stage, ports] : wiring.stages) {
-        for (const Port& port : ports) {
+    for (const Wiring::Stage& stage : wiring.stages) {
+        for (const Port& port : stage.ports) {
             for (const Part& part : port.parts) {
                 const std::string member = port.name != "data" ? port.name : "";
                 const std::string name =
-                    stage->id + (member.empty() ? "" : "." + member) + (part.name.empty() ? "" : "." + part.name);
-                rows.push_back({name, stage->type->name, shape_of_part(wiring.graph, part)});
+                    stage.id + (member.empty() ? "" : "." + member) + (part.name.empty() ? "" : "." + part.name);
+                rows.push_back({name, stage.type, shape_of_part(wiring.graph, part)});
             }
         }
     }
@@ -69,7 +70,7 @@ int run_check(const Arguments& arguments) {
     if (arguments.has("FILE")) {
         const auto reader = open_recording(arguments.text("FILE"), pipeline.input);
         try {
-            const Plan plan = make_plan(pipeline, reader->info(), limits);
+            const Plan plan = make_plan(wire(pipeline, reader->info()), limits);
             text += "\n" + describe_plan(plan);
             for (const auto* warnings : {&reader->info().warnings, &plan.wiring.warnings}) {
                 for (const std::string& warning : *warnings) say("warning: " + warning);

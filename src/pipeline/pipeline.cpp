@@ -6,7 +6,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "pipeline/substitution.h"
-#include "pipeline/wiring.h"
+#include "pipeline/wire.h"
 #include "pipeline/yaml.h"
 
 namespace skymill {

@@ -1,2 +1,2 @@
 skymill_layer(planner)
-target_link_libraries(skymill_planner PUBLIC skymill_pipeline)
+target_link_libraries(skymill_planner PUBLIC skymill_engine)

@@ -157,8 +157,8 @@ Count Plan::spilled_bytes() const {
     return bytes;
 }
 
-Plan make_plan(const Pipeline& pipeline, const RecordingInfo& recording, const Limits& limits) {
-    Plan plan{.wiring = wire(pipeline, recording), .limits = limits};
+Plan make_plan(Wiring wiring, const Limits& limits) {
+    Plan plan{.wiring = std::move(wiring), .limits = limits};
     const PassGroups pass_groups = find_pass_groups(plan.graph(), needed_nodes(plan.wiring));
     try {
         place_passes(plan, pass_groups, limits.memory / 2);

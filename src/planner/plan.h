@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "pipeline/wiring.h"
 #include "planner/pass.h"
+#include "stages/wiring.h"
 
 namespace skymill {
 
@@ -40,6 +40,6 @@ struct Plan {
 };
 
 /// Needs no device. Throws Error, with the memory needed, if no plan fits.
-Plan make_plan(const Pipeline& pipeline, const RecordingInfo& recording, const Limits& limits);
+Plan make_plan(Wiring wiring, const Limits& limits);
 
 }  // namespace skymill

@@ -1,2 +1,2 @@
 skymill_layer(scheduler)
-target_link_libraries(skymill_scheduler PUBLIC skymill_planner)
+target_link_libraries(skymill_scheduler PUBLIC skymill_planner skymill_pipeline)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/output_sink.h"
+#include "io/read/reader.h"
 #include "planner/plan.h"
 #include "scheduler/run.h"
 

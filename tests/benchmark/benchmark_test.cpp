@@ -6,6 +6,7 @@
 #include <set>
 
 #include "benchmark/workloads.h"
+#include "pipeline/wire.h"
 #include "planner/plan.h"
 #include "support/files.h"
 #include "support/program.h"
@@ -20,8 +21,8 @@ TEST_CASE("the workloads hold every shipped pipeline and stage, and each fits th
         CAPTURE(workload.name);
         const Pipeline pipeline = pipeline_of(workload);
         const Plan plan =
-            make_plan(pipeline, open_recording(recordings.path(workload.data), pipeline.input)->info(), {});
-        for (const auto& [stage, ports] : plan.wiring.stages) used.insert(stage->type->name);
+            make_plan(wire(pipeline, open_recording(recordings.path(workload.data), pipeline.input)->info()), {});
+        for (const Wiring::Stage& stage : plan.wiring.stages) used.insert(stage.type);
         used.insert(workload.name + ".yaml");
     }
     for (const StageType& type : stage_types()) CHECK_MESSAGE(used.contains(type.name), type.name);

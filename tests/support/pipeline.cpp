@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "pipeline/wire.h"
 #include "scheduler/recording_run.h"
 #include "selftest/checking.h"
 
@@ -43,7 +44,8 @@ private:
 
 Results run_on(const Pipeline& pipeline, Reader& reader, const RunSettings& settings) {
     Device& chosen = settings.without_doubles ? device_without_doubles() : settings.as_gpu ? device_as_gpu() : device();
-    const Plan plan = make_plan(pipeline, reader.info(), limits_for(chosen.info(), settings.memory, settings.block));
+    const Plan plan =
+        make_plan(wire(pipeline, reader.info()), limits_for(chosen.info(), settings.memory, settings.block));
     CheckingSink sink;
     const RunReport report = RecordingRun(chosen, reader, plan).run(sink, P_tmpdir);
     sink.commit(report.attributes());

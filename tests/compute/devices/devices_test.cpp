@@ -6,6 +6,7 @@
 #include "compute/device_list.h"
 #include "core/error.h"
 #include "core/file.h"
+#include "pipeline/wire.h"
 #include "planner/plan.h"
 #include "selftest/checking.h"
 #include "support/files.h"
@@ -147,7 +148,8 @@ TEST_CASE("a plan keeps within a small largest buffer, and leaves most of shared
                             .memory = Count{1} << 30,
                             .largest_buffer = Count{4} << 20,
                             .shares_host_memory = true};
-    const Plan plan = make_plan(load_pipeline("survey"), plain_recording(1 << 20, 48, 1, 32), limits_for(laptop, 0, 0));
+    const Plan plan =
+        make_plan(wire(load_pipeline("survey"), plain_recording(1 << 20, 48, 1, 32)), limits_for(laptop, 0, 0));
     for (const Pass& pass : plan.passes) CHECK(pass.largest_buffer <= laptop.largest_buffer);
     CHECK(plan.passes[0].tiles() > 1);
     CHECK(plan.limits.memory < laptop.memory / 2);

@@ -7,6 +7,7 @@
 
 #include "core/file.h"
 #include "io/result/result_reader.h"
+#include "pipeline/wire.h"
 #include "planner/plan.h"
 #include "support/files.h"
 #include "support/pipeline.h"
@@ -141,7 +142,7 @@ TEST_CASE("a sweep too long for the memory is refused before any work, and the s
     recording.axes = {{"time", 720'000'000, "s", 0, 5e-6}, {"beam"}, {"pol"}, {"channel", 190, "MHz", 45, 0.1953125}};
     const auto plan = [&](const std::vector<std::string>& sets) {
         const Limits limits{.memory = Count{2} << 30, .largest_buffer = Count{1} << 30, .block_bytes = 32 << 20};
-        return make_plan(load_pipeline("bursts", sets), recording, limits);
+        return make_plan(wire(load_pipeline("bursts", sets), recording), limits);
     };
     CHECK_CONTAINS(error_of([&] { plan({"series.dms=[300]", "series.resolution=0"}); }), "downsample");
     CHECK(plan({"dm_min=290", "dm_max=300"}).memory <= Count{2} << 30);

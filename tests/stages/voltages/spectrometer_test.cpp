@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "pipeline/wire.h"
 #include "planner/plan.h"
 #include "stages/voltages/signals.h"
 #include "support/dft.h"
@@ -52,7 +53,7 @@ TEST_CASE("designs A and B are planned within 8 GB, with one reading, from a fil
             recording.axes[time_axis].step = 1 / (inputs == 8 ? 80e6 : 118e6);
             for (const Count rows : {Count{1} << 32, unknown_length}) {
                 recording.axes[time_axis].length = rows;
-                const Plan plan = make_plan(load_pipeline("spectrometer", sets), recording,
+                const Plan plan = make_plan(wire(load_pipeline("spectrometer", sets), recording),
                                             {.memory = Count{80} << 30, .largest_buffer = Count{20} << 30});
                 CHECK(plan.memory < 7'400'000'000);  // A driver takes about 0.6 GB for itself.
                 CHECK(plan.passes.size() == 1);

@@ -1,4 +1,4 @@
-#include "pipeline/wiring.h"
+#include "pipeline/wire.h"
 
 #include <set>
 
@@ -104,7 +104,7 @@ private:
         wiring_.graph.begin_stage(stage.id);
         try {
             ports_[stage.id] = stage.type->takes_parts ? call_plan(stage, inputs) : plan_each_part(stage, inputs);
-            wiring_.stages.emplace_back(&stage, ports_[stage.id]);
+            wiring_.stages.push_back({stage.id, stage.type->name, ports_[stage.id]});
         } catch (const LeftOut& reason) {
             left_out_[stage.id] = explain(stage, reason);
         } catch (const PipelineError&) {
