@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "core/error.h"
 #include "core/version.h"
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 
 namespace skymill {
 namespace {
@@ -45,7 +45,7 @@ int dispatch(int count, char** words) {
     }
     for (const Command& command : commands) {
         if (!app.got_subcommand(command.name)) continue;
-        const RehearsalProcess rehearsal;
+        const ProbeProcess probe;
         return command.run(arguments);
     }
     say(app.help());

@@ -11,7 +11,7 @@
 #include "cli/run_display.h"
 #include "cli/stop_signals.h"
 #include "core/quantity.h"
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 
 namespace skymill {
 namespace {
@@ -131,7 +131,7 @@ int run_pipeline(const Arguments& arguments) {
     const ExitStatus reported = page ? watcher.write_report(*page) : exit_done;
     // Every file is closed, and the system frees a device much sooner than its driver does.
     std::fflush(nullptr);
-    RehearsalProcess::end();
+    ProbeProcess::end();
     std::_Exit(std::max(status_of(tally), reported));
 }
 

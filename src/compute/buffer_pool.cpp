@@ -17,7 +17,6 @@ Buffer BufferPool::take(Count bytes) {
                   bytes};
         if (status != CL_SUCCESS) check_cl(status, "allocate " + format_bytes(bytes));
         held_ += bytes;
-        peak_ = std::max(peak_, held_);
     }
     lock.unlock();
     const auto on_last_use = [pool = shared_from_this(), buffer](cl_mem) { pool->give_back(buffer); };
@@ -33,11 +32,6 @@ void BufferPool::give_back(Buffer buffer) {
 void BufferPool::set_limit(Count bytes) {
     const std::lock_guard lock(mutex_);
     limit_ = bytes;
-}
-
-Count BufferPool::peak_bytes() const {
-    const std::lock_guard lock(mutex_);
-    return peak_;
 }
 
 }  // namespace skymill

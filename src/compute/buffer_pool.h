@@ -18,17 +18,14 @@ public:
     Buffer take(Count bytes);
     /// Idle buffers are released whenever the pool would hold more than this.
     void set_limit(Count bytes);
-    /// The most that the pool has held, idle buffers included.
-    Count peak_bytes() const;
 
 private:
     void give_back(Buffer buffer);
 
     Shared<cl_context> context_;
-    mutable std::mutex mutex_;
+    std::mutex mutex_;
     std::multimap<Count, Buffer> idle_;
     Count held_ = 0;
-    Count peak_ = 0;
     Count limit_ = Count{1} << 30;
 };
 

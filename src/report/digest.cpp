@@ -44,7 +44,7 @@ std::vector<std::string> lines_of(std::string_view text) {
 
 /// Fills in `entry` and returns its candidates.
 std::vector<Candidate> read_entry(Entry& entry, Count most_spectrum_values) {
-    rehearse_outputs(entry.input.result);
+    probe_outputs(entry.input.result);
     const ResultReader reader = in_turn([&] { return ResultReader(entry.input.result); });
     const Attributes& root = reader.attributes();
     const Outputs outputs = in_turn([&] { return Outputs(reader); });

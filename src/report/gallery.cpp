@@ -108,7 +108,7 @@ private:
         Entry& entry = digest_.entries[index];
         Contents contents;
         try {
-            rehearse_contents(entry.input.result);
+            probe_contents(entry.input.result);
             const ResultReader reader(entry.input.result);
             contents = Outputs(reader).contents(digest_.most_spectrum_values);
         } catch (const std::exception& error) {

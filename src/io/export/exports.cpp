@@ -243,10 +243,6 @@ private:
 
 }  // namespace
 
-void check_export_format(const std::string& format, bool is_table) {
-    format_named(format, is_table);
-}
-
 void check_export(const Export& wanted, bool is_table) {
     const ExportFormat& format = format_named(wanted.format, is_table);
     if (wanted.to.empty()) return;

@@ -12,10 +12,8 @@ namespace skymill {
 
 class ResultSink;
 
-/// Throws UsageError, with a suggestion, unless `format` is one for tables or for streams, as `is_table` says.
-void check_export_format(const std::string& format, bool is_table);
-
-/// The same, and throws UsageError if the export cannot go where `to` says.
+/// Throws UsageError, with a suggestion, unless the format is one for tables or for streams, as `is_table` says. It
+/// also throws if the export cannot go where `to` says.
 void check_export(const Export& wanted, bool is_table);
 
 /// Throws UsageError if `format` is for another kind of table.

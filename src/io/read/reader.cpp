@@ -8,7 +8,7 @@
 #include "io/read/formats/presto.h"
 #include "io/read/formats/vdif_layout.h"
 #include "io/read/header.h"
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 
 namespace skymill {
 namespace {
@@ -73,7 +73,8 @@ std::unique_ptr<Reader> open_recording(const std::string& path, const InputOptio
     Source source(path, stop);
     const std::string name = source.name();
     const Format& format = choose_format(source, settings);
-    if (format.key == "hdf5" && !source.is_pipe()) rehearse(open_requested_hdf5, pack_request(path, options), name);
+    if (format.key == "hdf5" && !source.is_pipe())
+        run_in_probe_process(open_requested_hdf5, pack_request(path, options), name);
     Opened reader = format.open(std::move(source), settings);
 
     RecordingInfo& info = reader->description();

@@ -6,7 +6,7 @@
 #include "io/hdf5.h"
 #include "io/read/format.h"
 #include "io/read/formats/psrfits.h"
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 
 namespace skymill {
 namespace {
@@ -32,7 +32,7 @@ bool is_result(const std::string& path, std::string_view head) {
     constexpr std::size_t version_at = 8;
     const bool oldest_layout = head[0] == '\x89' && head.size() > version_at && head[version_at] == 0;
     if (oldest_layout && head.find("format_version") == std::string_view::npos) return false;
-    rehearse([](const std::string& file) { has_format_version(file); }, path, path);
+    run_in_probe_process([](const std::string& file) { has_format_version(file); }, path, path);
     return has_format_version(path);
 }
 

@@ -1,6 +1,6 @@
 #include "report/sheets/reading.h"
 
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 #include "io/result/result_reader.h"
 
 namespace skymill::report {
@@ -19,7 +19,7 @@ void read_structure(const std::string& path) {
             }
         }
     } catch (const std::bad_alloc&) {
-        // A rehearsal has little memory, and a sound table may need more.
+        // The probe process has little memory, and a sound table may need more.
         return;
     }
 }
@@ -31,12 +31,12 @@ std::mutex& reading_mutex() {
     return mutex;
 }
 
-void rehearse_outputs(const std::string& path) {
-    rehearse(read_structure<false>, path, path);
+void probe_outputs(const std::string& path) {
+    run_in_probe_process(read_structure<false>, path, path);
 }
 
-void rehearse_contents(const std::string& path) {
-    rehearse(read_structure<true>, path, path);
+void probe_contents(const std::string& path) {
+    run_in_probe_process(read_structure<true>, path, path);
 }
 
 }  // namespace skymill::report

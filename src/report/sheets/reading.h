@@ -18,7 +18,7 @@ auto in_turn(Read read) {
 
 /// Throws Error if damage makes the HDF5 library crash on what `Outputs` reads of a result, or on the streams' other
 /// datasets.
-void rehearse_outputs(const std::string& path);
-void rehearse_contents(const std::string& path);
+void probe_outputs(const std::string& path);
+void probe_contents(const std::string& path);
 
 }  // namespace skymill::report

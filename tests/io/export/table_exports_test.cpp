@@ -77,9 +77,9 @@ TEST_CASE("a profile is written with its period at the start, in milliseconds") 
 
 TEST_CASE("a format that does not suit the output is refused") {
     CHECK_NOTHROW(check_export({"b", "fil", "-"}, false));
-    CHECK_THROWS_AS(check_export_format("cvs", true), UsageError);
-    CHECK_CONTAINS(error_of([] { check_export_format("singlepulses", true); }), "did you mean 'singlepulse'");
-    CHECK_CONTAINS(error_of([] { check_export_format("csv", false); }), "dat, tim, fil");
+    CHECK_THROWS_AS(check_export({"b", "cvs"}, true), UsageError);
+    CHECK_CONTAINS(error_of([] { check_export({"b", "singlepulses"}, true); }), "did you mean 'singlepulse'");
+    CHECK_CONTAINS(error_of([] { check_export({"b", "csv"}, false); }), "dat, tim, fil");
     CHECK_CONTAINS(error_of([] { check_export({"b", "dat", "-"}, false); }), "standard output");
     CHECK_CONTAINS(error_of([] { check_export({"b", "csv", "b.csv"}, true); }), "named after the result");
     Exported run({{"c", "bestprof"}});

@@ -1,4 +1,4 @@
-#include "io/read/rehearsal.h"
+#include "io/read/probe_process.h"
 
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -113,7 +113,7 @@ void limit_memory() {
     }
 }
 
-/// With no process to ask, the file is opened unrehearsed.
+/// With no process to ask, the file is opened without a probe.
 std::string ask(const std::string& request) {
     const std::lock_guard lock(server_socket_mutex);
     const bool sent = server_socket >= 0 && request.size() <= longest_message && transmit(server_socket, request);
@@ -123,7 +123,7 @@ std::string ask(const std::string& request) {
 
 }  // namespace
 
-RehearsalProcess::RehearsalProcess() {
+ProbeProcess::ProbeProcess() {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
     supervisor = fork();
@@ -135,14 +135,14 @@ RehearsalProcess::RehearsalProcess() {
     server_socket = ends[0];
 }
 
-void RehearsalProcess::end() {
+void ProbeProcess::end() {
     const std::lock_guard lock(server_socket_mutex);
     if (server_socket >= 0) close(std::exchange(server_socket, -1));
     if (supervisor > 0) uninterrupted([&] { return waitpid(supervisor, nullptr, 0); });
     supervisor = -1;
 }
 
-void rehearse(Task task, const std::string& argument, const std::string& path) {
+void run_in_probe_process(Task task, const std::string& argument, const std::string& path) {
     const std::string request = std::string(reinterpret_cast<const char*>(&task), sizeof task) + argument;
     std::string answer = ask(request);
     // An earlier file may have done the harm; the second try is in a fresh process.

@@ -8,12 +8,12 @@ namespace skymill {
 /// each HDF5 recording is first opened in a second process, so that such a file only fails.
 ///
 /// Make one before there are any threads: it forks.
-class RehearsalProcess {
+class ProbeProcess {
 public:
-    RehearsalProcess();
-    RehearsalProcess(const RehearsalProcess&) = delete;
-    RehearsalProcess& operator=(const RehearsalProcess&) = delete;
-    ~RehearsalProcess() { end(); }
+    ProbeProcess();
+    ProbeProcess(const ProbeProcess&) = delete;
+    ProbeProcess& operator=(const ProbeProcess&) = delete;
+    ~ProbeProcess() { end(); }
 
     /// For a program that exits without destroying it.
     static void end();
@@ -21,6 +21,6 @@ public:
 
 /// Calls `task(argument)` in that process, if there is one. Throws Error with the message of what it throws, or, naming
 /// the file `path`, if it crashes or does not end.
-void rehearse(void (*task)(const std::string&), const std::string& argument, const std::string& path);
+void run_in_probe_process(void (*task)(const std::string&), const std::string& argument, const std::string& path);
 
 }  // namespace skymill
