@@ -45,8 +45,9 @@ BITONIC_INLINE void order_keys(Key* low, Key* high) {
     *low = swap ? b : a;
     *high = swap ? a : b;
 #elif KEY_TYPE == 1
-    *low = min(a, b);
-    *high = max(a, b);
+    // With min and max here, Intel's compiler for CPUs crashes when it writes AVX-512.
+    *low = a < b ? a : b;
+    *high = a < b ? b : a;
 #else
     *low = fmin(a, b);
     *high = fmax(a, b);

@@ -199,8 +199,9 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
         const float k = 0.75f * mix(stretch.low_width, stretch.high_width, clamp(along, 0.0f, 1.0f));
         for (int plane = 0; plane < PLANES; ++plane) {
             const long entry = bin * PLANES + plane;
-            const float level =
-                steep ? low[plane] * exp2(along * log2(high[plane] / low[plane])) : mix(low[plane], high[plane], along);
+            // Before the first centre `along` is negative, and there `mix` would be undefined.
+            const float level = steep ? low[plane] * exp2(along * log2(high[plane] / low[plane]))
+                                      : low[plane] + (high[plane] - low[plane]) * along;
             const float ratio = power_at(spectrum, bins, bin, plane, scale) / level;
             if (entry >= entries) continue;
             const bool removed = bin < first_bin || (mask != 0 && (mask[entry >> 5] >> (entry & 31) & 1) != 0);
