@@ -51,11 +51,18 @@ std::optional<Shard> array_shard(const Environment& environment) {
     return Shard{index, *count, index};
 }
 
+/// `srun --mpi=pmi2` sets the rank of PMI, but gives the rank on the machine only under Slurm's own name.
+Count seat_of(const Environment& environment, const Launcher& launcher, Count rank) {
+    if (const auto seat = variable(environment, launcher.local_rank)) return *seat;
+    const bool started_by_srun = variable(environment, "SLURM_PROCID") == rank;
+    return started_by_srun ? variable(environment, "SLURM_LOCALID").value_or(rank) : rank;
+}
+
 std::optional<Shard> launcher_shard(const Environment& environment) {
     for (const Launcher& launcher : launchers) {
         const auto rank = variable(environment, launcher.rank);
         const auto tasks = variable(environment, launcher.tasks);
-        if (rank && tasks) return Shard{*rank, *tasks, variable(environment, launcher.local_rank).value_or(*rank)};
+        if (rank && tasks) return Shard{*rank, *tasks, seat_of(environment, launcher, *rank)};
     }
     // A job script runs once, whatever number of tasks its job was granted.
     const auto rank = variable(environment, "SLURM_PROCID");

@@ -59,6 +59,21 @@ TEST_CASE("an automatic shard comes from the launcher") {
     CHECK_CONTAINS(shard_under({}), "give --shard I/N");
 }
 
+TEST_CASE("under srun --mpi=pmi2, a task's seat is its rank on its machine") {
+    std::map<std::string, std::string> task{{"PMI_RANK", "2"},
+                                            {"PMI_SIZE", "4"},
+                                            {"SLURM_PROCID", "2"},
+                                            {"SLURM_STEP_NUM_TASKS", "4"},
+                                            {"SLURM_LOCALID", "1"}};
+    CHECK(shard_under(task) == "2/4@1");
+    // MPICH's mpirun starts one helper on each machine through srun, and its ranks inherit the helper's variables.
+    task["SLURM_PROCID"] = "0";
+    CHECK(shard_under(task) == "2/4@2");
+    task["SLURM_PROCID"] = "2";
+    task["MPI_LOCALRANKID"] = "0";
+    CHECK(shard_under(task) == "2/4@0");
+}
+
 TEST_CASE("shards are disjoint, complete and balanced, in whatever order the inputs come") {
     std::vector<Job> jobs;
     Count total = 0;
