@@ -117,7 +117,8 @@ INLINE Extremes find_extremes(Samples samples) {
         count += value == value ? (Indices)(1) : (Indices)(0);
     }
     const real4 all = across_lanes(samples, AS_VALUES(count), sum.sum, lowest, -highest, true);
-    Extremes found = {(int)all.x, all.z, -all.w, 0.0f};
+    // Not `-all.w`: across a barrier, Intel's compiler for CPUs keeps one negated value for the whole group.
+    Extremes found = {(int)all.x, all.z, 0 - all.w, 0.0f};
 #if LONG_SUMS
     const real4 parts = across_lanes(samples, HIGH_PART(count), LOW_PART(count), lowest, lowest, true);
     found.count = WHOLE(parts.x, parts.y);
