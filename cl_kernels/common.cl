@@ -1,6 +1,32 @@
 // This file is put before every program. ON_CPU is 1 on a CPU device; DOUBLE, where the host sets it to 1, makes `real`
 // a double.
 
+// Where a kernel takes too many registers for its group, the host compiles it anew with DECLARED_GROUP, which obliges
+// the compiler to fit that group.
+#ifdef DECLARED_GROUP
+#define __kernel __kernel __attribute__((reqd_work_group_size(DECLARED_GROUP)))
+#undef kernel
+#define kernel __kernel
+#endif
+
+// Drivers count work-items in 32 bits, so the host launches a larger grid in parts, and gives each its number as the
+// offset of the third dimension. These macros make the parts look like one grid.
+#ifdef GROUPS_IN_PART
+size_t groups_before_part(uint dimension) {
+    return dimension == 0 ? get_global_offset(2) * (size_t)GROUPS_IN_PART : 0;
+}
+size_t whole_group_id(uint dimension) {
+    return groups_before_part(dimension) + get_group_id(dimension);
+}
+size_t whole_num_groups(uint dimension) {
+    return dimension == 0 ? (size_t)GROUPS_IN_ALL : get_num_groups(dimension);
+}
+#define get_group_id(dimension) whole_group_id(dimension)
+#define get_num_groups(dimension) whole_num_groups(dimension)
+#define get_global_id(dimension) (whole_group_id(dimension) * get_local_size(dimension) + get_local_id(dimension))
+#define get_global_size(dimension) (whole_num_groups(dimension) * get_local_size(dimension))
+#endif
+
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;

@@ -8,6 +8,7 @@
 #include "batch/listing.h"
 #include "batch/worker.h"
 #include "compute/missing_drivers.h"
+#include "io/hdf5.h"
 #include "io/keep/claim.h"
 
 namespace skymill {
@@ -130,6 +131,7 @@ const Listing& Batch::listing() const {
 }
 
 Tally Batch::run(BatchObserver& observer, std::stop_token stop) {
+    hdf5::require_thread_safety();
     return state_->run(observer, std::move(stop));
 }
 

@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "compute/driver_crash.h"
+
 namespace skymill {
 namespace {
 
@@ -129,9 +131,12 @@ bool Worker::run(Task& task) {
 }
 
 void Worker::close(std::unique_ptr<Task> task) {
+    auto closing = [this, last = std::move(task), delay = std::make_unique<CrashDelay>()]() mutable {
+        const auto until_logged = std::move(delay);
+        reports_.on_outcome(last->close());
+    };
     finish_closing(most_jobs_closing - 1);
-    closing_.push_back(
-        std::async(std::launch::async, [this, last = std::move(task)] { reports_.on_outcome(last->close()); }));
+    closing_.push_back(std::async(std::launch::async, std::move(closing)));
 }
 
 void Worker::finish_closing(std::size_t leaving) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <map>
 #include <string>
@@ -43,6 +44,8 @@ struct Command {
 };
 
 std::vector<Command> all_commands();
+
+ExitStatus status_of_error(const std::exception& error);
 
 /// One line on standard error, with control codes made harmless.
 void say(std::string_view message);

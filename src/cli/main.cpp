@@ -3,8 +3,9 @@
 #include <csignal>
 
 #include "cli/command.h"
-#include "core/error.h"
+#include "compute/driver_crash.h"
 #include "core/version.h"
+#include "io/hdf5.h"
 #include "io/read/probe_process.h"
 
 namespace skymill {
@@ -45,16 +46,12 @@ int dispatch(int count, char** words) {
     }
     for (const Command& command : commands) {
         if (!app.got_subcommand(command.name)) continue;
+        hdf5::require_thread_safety();
         const ProbeProcess probe;
         return command.run(arguments);
     }
     say(app.help());
     return exit_wrong_usage;
-}
-
-int report(const std::exception& error, ExitStatus status) {
-    say(std::string("error: ") + error.what());
-    return status;
 }
 
 }  // namespace
@@ -65,13 +62,11 @@ int main(int count, char** words) {
     // A closed pipe or a file-size limit then fails the write, with a message, where it would kill the process.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    report_driver_crashes(print_crash);
     try {
         return dispatch(count, words);
-    } catch (const UsageError& error) {
-        return report(error, exit_wrong_usage);
-    } catch (const NoDeviceError& error) {
-        return report(error, exit_no_device);
     } catch (const std::exception& error) {
-        return report(error, exit_some_failed);
+        say(std::string("error: ") + error.what());
+        return status_of_error(error);
     }
 }

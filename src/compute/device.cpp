@@ -1,6 +1,7 @@
 #include "compute/device.h"
 
 #include "compute/buffer_pool.h"
+#include "compute/compiling.h"
 #include "compute/pinned_pool.h"
 #include "core/thread_pool.h"
 
@@ -10,6 +11,7 @@ namespace {
 constexpr std::size_t most_kept_objects = 64;
 
 Shared<cl_context> open_context(const DeviceInfo& info) {
+    const StopSignalsBlocked blocked;  // Some drivers start their threads only now.
     cl_int status = CL_SUCCESS;
     auto context = adopt(clCreateContext(nullptr, 1, &info.id, nullptr, nullptr, &status), clReleaseContext);
     check_cl(status, "open " + info.name);
@@ -21,6 +23,10 @@ Shared<cl_context> open_context(const DeviceInfo& info) {
 DeviceInfo as_programmed(DeviceInfo info) {
     if (info.kind == DeviceKind::cpu && info.name.starts_with("llvmpipe")) info.kind = DeviceKind::other;
     return info;
+}
+
+bool compiles_at_launch(const DeviceInfo& info) {
+    return info.platform == "Portable Computing Language";
 }
 
 }  // namespace
@@ -58,9 +64,18 @@ const Kernel& Device::kernel(const ProgramSource& source, const std::string& ent
     Shared<cl_program>& program = programs_[key];
     if (!program) program = build_program(context(), info_, ProgramSource(source).define("ON_CPU", is_cpu() ? 1 : 0));
     cl_int status = CL_SUCCESS;
-    kernel = {adopt(clCreateKernel(program.get(), entry.c_str(), &status), clReleaseKernel), entry};
+    Shared<cl_kernel> handle;
+    run_compiler(info_, source.file,
+                 [&] { handle = adopt(clCreateKernel(program.get(), entry.c_str(), &status), clReleaseKernel); });
     if (status == CL_INVALID_KERNEL_NAME) fail<CompileError>("{} has no kernel '{}'", source.file, entry);
-    check_cl(status, "create the kernel " + entry);
+    check_cl(status, fmt::format("create the kernel {} for {}", entry, name_with_driver(info_)));
+    const auto variant = [this, source, entry](const Kernel::Defines& defines) -> const Kernel& {
+        ProgramSource specialised = source;
+        specialised.defines.insert(defines.begin(), defines.end());
+        return this->kernel(specialised, entry);
+    };
+    kernel = {handle, entry, &info_, limits_of(handle.get(), info_), variant};
+    if (compiles_at_launch(info_)) kernel.compiled_groups = std::make_shared<std::set<std::array<Count, 3>>>();
     return kernel;
 }
 

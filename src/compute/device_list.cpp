@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "compute/compiling.h"
 #include "compute/missing_drivers.h"
 #include "core/error.h"
 #include "core/quantity.h"
@@ -57,13 +58,18 @@ void lower_limit(DeviceInfo& device, std::string_view key, std::string_view valu
     if (key == "buffer") return lower(device.largest_buffer, parse_bytes(value));
     if (key == "local") return lower(device.local_memory, parse_bytes(value));
     if (key == "group") return lower(device.largest_group, std::max<Count>(parse_integer(value), 1));
-    if (key == "doubles") {
+    if (key == "grid") return lower(device.largest_grid, std::max<Count>(parse_integer(value), 1));
+    if (key == "vendor" && (value == "amd" || value == "intel")) {
+        device.vendor_id = value == "amd" ? 0x1002 : 0x8086;
+    } else if (key == "doubles") {
         device.doubles = parse_boolean(value) && device.doubles;
     } else if (key == "kind" && (value == "gpu" || value == "cpu")) {
         device.kind = value == "gpu" ? DeviceKind::gpu : DeviceKind::cpu;
         device.shares_host_memory = value == "cpu";
     } else {
-        fail<UsageError>("expected memory=SIZE, buffer=SIZE, local=SIZE, group=COUNT, doubles=no or kind=gpu|cpu");
+        fail<UsageError>(
+            "expected memory=SIZE, buffer=SIZE, local=SIZE, group=COUNT, grid=COUNT, doubles=no, kind=gpu|cpu or "
+            "vendor=amd|intel");
     }
 }
 
@@ -124,6 +130,10 @@ std::string_view kind_name(DeviceKind kind) {
     return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::cpu ? "cpu" : "other";
 }
 
+std::string name_with_driver(const DeviceInfo& device) {
+    return fmt::format("{} (driver: {} {})", device.name, device.platform, device.driver);
+}
+
 std::string describe_limits(const DeviceInfo& device) {
     return fmt::format(
         "   type     {} by {}, {} compute units, {}\n"
@@ -137,6 +147,7 @@ std::string describe_limits(const DeviceInfo& device) {
 }
 
 std::vector<DeviceInfo> list_devices() {
+    const StopSignalsBlocked blocked;  // Drivers start their threads here.
     std::vector<DeviceInfo> found;
     const char* limits = std::getenv("SKYMILL_LIMITS");
     std::vector<cl::Platform> platforms;

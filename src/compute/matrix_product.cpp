@@ -2,7 +2,10 @@
 
 #include <clblast.h>
 
+#include <mutex>
 #include <set>
+
+#include "compute/compiling.h"
 
 namespace skymill {
 namespace {
@@ -54,8 +57,8 @@ void choose_gemm_kernels(const DeviceInfo& device, clblast::Precision precision)
 }
 
 template <typename Real>
-void enqueue_gemm(cl_command_queue queue, const MatrixProduct& shape, const Buffer& values, const Buffer& weights,
-                  const Buffer& sums) {
+void enqueue_gemm(cl_command_queue queue, const DeviceInfo& device, const MatrixProduct& shape, const Buffer& values,
+                  const Buffer& weights, const Buffer& sums) {
     const Count values_size = shape.lines * shape.terms;
     const Count weights_size = shape.outputs * shape.terms;
     const Count sums_size = shape.outputs * shape.lines;
@@ -69,7 +72,7 @@ void enqueue_gemm(cl_command_queue queue, const MatrixProduct& shape, const Buff
                 shape.outputs, shape.terms, 1, values.get(), first * values_size, shape.terms, values_size,
                 weights.get(), first * weights_size, shape.terms, weights_size, 0, sums.get(), first * sums_size,
                 shape.lines, sums_size, std::min(largest_gemm_batch, shape.batch - first), &queue),
-            "multiply matrices");
+            "compile or start CLBlast's kernels on " + name_with_driver(device));
     }
 }
 
@@ -82,10 +85,20 @@ void multiply(Device& device, const MatrixProduct& shape, const Buffer& values, 
     static std::set<std::pair<cl_device_id, clblast::Precision>> prepared;
     const std::lock_guard lock(mutex);
     const auto precision = shape.double_precision ? clblast::Precision::kDouble : clblast::Precision::kSingle;
+    const auto enqueue = [&] {
+        device.compute_queue().library_call("gemm", [&](cl_command_queue queue) {
+            (shape.double_precision ? enqueue_gemm<double> : enqueue_gemm<float>)(queue, device.info(), shape, values,
+                                                                                  weights, sums);
+        });
+    };
     if (prepared.emplace(device.info().id, precision).second) choose_gemm_kernels(device.info(), precision);
-    device.compute_queue().library_call("gemm", [&](cl_command_queue queue) {
-        (shape.double_precision ? enqueue_gemm<double> : enqueue_gemm<float>)(queue, shape, values, weights, sums);
+    bool& compiled = *device.kept<bool>(fmt::format("gemm {}", shape.double_precision), [] { return new bool(false); });
+    if (compiled) return enqueue();
+    run_compiler(device.info(), "and first ran CLBlast's kernels", [&] {
+        enqueue();
+        device.compute_queue().finish();
     });
+    compiled = true;
 }
 
 }  // namespace skymill

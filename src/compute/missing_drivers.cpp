@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+
+#include "compute/registered_drivers.h"
 
 namespace skymill {
 namespace {
@@ -67,9 +70,9 @@ bool has_gpu_of(const Maker& maker, const fs::path& root) {
     });
 }
 
-bool is_registered(const Maker& maker, const fs::path& vendors) {
-    return any_entry(vendors, [&](const fs::path& file) {
-        return file.extension() == ".icd" && first_line(file).find(maker.library_stem) != std::string::npos;
+bool is_among(const Maker& maker, const std::vector<RegisteredDriver>& drivers) {
+    return std::ranges::any_of(drivers, [&](const RegisteredDriver& driver) {
+        return driver.library.find(maker.library_stem) != std::string::npos;
     });
 }
 
@@ -78,13 +81,19 @@ bool is_installed(const Maker& maker) {
     return dlopen(maker.library, RTLD_LAZY | RTLD_LOCAL) != nullptr;
 }
 
-std::string cause_and_remedy(const Maker& maker, const fs::path& root) {
-    const char* chosen_vendors = std::getenv("OCL_ICD_VENDORS");
-    const bool in_system = is_registered(maker, root / "etc/OpenCL/vendors");
-    if (chosen_vendors != nullptr ? is_registered(maker, chosen_vendors) : in_system) {
+/// The drivers that the loader tries, by what came of it, and those that the system has.
+struct Registrations {
+    std::vector<RegisteredDriver> loaded;
+    std::vector<RegisteredDriver> failed;
+    std::vector<RegisteredDriver> in_system;
+};
+
+std::string cause_and_remedy(const Maker& maker, const Registrations& drivers) {
+    if (is_among(maker, drivers.loaded))
         return fmt::format("its OpenCL driver offers no device. {}", maker.when_registered);
-    }
-    if (in_system) return "OCL_ICD_VENDORS hides its OpenCL driver. Unset that variable";
+    if (is_among(maker, drivers.failed))
+        return fmt::format("its OpenCL driver does not load. Install or reinstall {}", maker.package);
+    if (is_among(maker, drivers.in_system)) return "OCL_ICD_VENDORS hides its OpenCL driver. Unset that variable";
     if (!is_installed(maker)) return fmt::format("its OpenCL driver is not installed. Install {}", maker.package);
     return fmt::format(
         "its OpenCL driver is not registered. As root, run\n"
@@ -94,18 +103,33 @@ std::string cause_and_remedy(const Maker& maker, const fs::path& root) {
         maker.library, maker.icd_file);
 }
 
+std::string describe_failure(const RegisteredDriver& driver, const std::string& failure) {
+    const bool wants_newer_cpp = failure.find("libstdc++.so.6: version") != std::string::npos;
+    return fmt::format("the OpenCL driver '{}', which {} registers, does not load: {}{}", driver.library,
+                       driver.registration, failure,
+                       wants_newer_cpp ? ". Set LD_PRELOAD to the newer libstdc++.so.6 that came with it" : "");
+}
+
 }  // namespace
 
 std::vector<std::string> missing_drivers(const std::vector<DeviceInfo>& devices) {
     const char* given_root = std::getenv("SKYMILL_SYSTEM_ROOT");
     const fs::path root = given_root != nullptr ? given_root : "/";
+    const fs::path system_folder = root / "etc/OpenCL/vendors";
+    Registrations drivers{.in_system = drivers_in(system_folder)};
     std::vector<std::string> advice;
+    for (const RegisteredDriver& driver : registered_drivers(system_folder)) {
+        const std::string failure = driver.load_failure();
+        (failure.empty() ? drivers.loaded : drivers.failed).push_back(driver);
+        if (!failure.empty()) advice.push_back(describe_failure(driver, failure));
+    }
     for (const Maker& maker : makers) {
         const bool listed = std::ranges::any_of(devices, [&](const DeviceInfo& device) {
             return device.kind == DeviceKind::gpu && device.vendor_id == maker.pci_id;
         });
         if (listed || !has_gpu_of(maker, root)) continue;
-        advice.push_back(fmt::format("this machine has an {} GPU, but {}", maker.name, cause_and_remedy(maker, root)));
+        advice.push_back(
+            fmt::format("this machine has an {} GPU, but {}", maker.name, cause_and_remedy(maker, drivers)));
     }
     return advice;
 }

@@ -4,7 +4,8 @@
 
 namespace skymill {
 
-/// For each maker with a GPU in this machine but none among `devices`: the likely cause and its remedy.
+/// For each driver that is registered but does not load, the reason. Then for each maker with a GPU in this machine
+/// but none among `devices`, the likely cause and its remedy.
 /// The machine is what /sys, /dev and /etc show, under $SKYMILL_SYSTEM_ROOT if that is set.
 std::vector<std::string> missing_drivers(const std::vector<DeviceInfo>& devices);
 

@@ -1,8 +1,12 @@
 #include "compute/program.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 
+#include "compute/compiling.h"
 #include "compute/source_place.h"
 #include "core/file.h"
 #include "core/text.h"
@@ -66,13 +70,43 @@ std::string binary_of(cl_program program) {
     return binary;
 }
 
+/// This does not throw, since that would hide which program failed.
 std::string build_log(cl_program program, cl_device_id device) {
     std::size_t size = 0;
-    check_cl(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size), "size a build log");
+    cl_int status = clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
     std::string log(size, '\0');
-    check_cl(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr),
-             "read a build log");
+    if (status == CL_SUCCESS)
+        status = clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    if (status != CL_SUCCESS) return fmt::format("the driver gives no log (OpenCL status {})", status);
     return std::string(trimmed(log.substr(0, log.find('\0'))));
+}
+
+Shared<cl_program> compile_text(cl_context context, const DeviceInfo& device, const ProgramSource& source,
+                                const std::string& text) {
+    const std::string attempt = fmt::format("compile {} for {}", source.file, name_with_driver(device));
+    const char* characters = text.c_str();
+    cl_int status = CL_SUCCESS;
+    auto program = adopt(clCreateProgramWithSource(context, 1, &characters, nullptr, &status), clReleaseProgram);
+    check_cl(status, attempt);
+    const std::string options = "-cl-std=CL1.2 -w" + register_limit(source);
+    status = clBuildProgram(program.get(), 1, &device.id, options.c_str(), nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE) {
+        const std::string message =
+            fmt::format("{} does not compile for {}:\n{}", source.file, name_with_driver(device),
+                        with_source_places(build_log(program.get(), device.id), text));
+        if (source.text.empty()) throw Error(message);
+        throw CompileError(message);
+    }
+    check_cl(status, attempt);
+    return program;
+}
+
+/// The stem of `file` in letters, digits and underscores.
+std::string plain_stem(const std::string& file) {
+    std::string stem = std::filesystem::path(file).stem();
+    std::ranges::replace_if(
+        stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    return stem;
 }
 
 }  // namespace
@@ -107,26 +141,21 @@ std::string expand_source(const ProgramSource& source) {
 
 Shared<cl_program> build_program(cl_context context, const DeviceInfo& device, const ProgramSource& source) {
     const std::string text = expand_source(source);
-    const bool built_in = source.text.empty();
-    if (const char* folder = std::getenv("SKYMILL_DUMP_KERNELS"); folder != nullptr && built_in) {
-        write_text_file(fmt::format("{}/{}-{}", folder, fingerprint(text), source.file), text);
-    }
-    const std::string options = register_limit(source);
+    if (const char* folder = std::getenv("SKYMILL_DUMP_KERNELS"))
+        write_text_file(fmt::format("{}/{}-{}.cl", folder, fingerprint(text), plain_stem(source.file)), text);
+    Shared<cl_program> program;
     if (const auto binary = load_cached(device, text)) {
-        if (auto program = load_binary(context, device.id, *binary, options)) return program;
+        run_compiler(device, source.file,
+                     [&] { program = load_binary(context, device.id, *binary, register_limit(source)); });
+        if (program) return program;
     }
-
-    const char* characters = text.c_str();
-    cl_int status = CL_SUCCESS;
-    auto program = adopt(clCreateProgramWithSource(context, 1, &characters, nullptr, &status), clReleaseProgram);
-    check_cl(status, "create a program");
-    status = clBuildProgram(program.get(), 1, &device.id, ("-cl-std=CL1.2 -w" + options).c_str(), nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE) {
-        fail<CompileError>("{} does not compile for {}:\n{}", source.file, device.name,
-                           with_source_places(build_log(program.get(), device.id), text));
-    }
-    check_cl(status, "compile " + source.file);
-    save_cached(device, text, [&] { return binary_of(program.get()); });
+    run_compiler(device, source.file, [&] { program = compile_text(context, device, source, text); });
+    save_cached(device, text, [&] {
+        std::string binary;
+        // PoCL makes machine code only when it is asked for it.
+        run_compiler(device, source.file, [&] { binary = binary_of(program.get()); });
+        return binary;
+    });
     return program;
 }
 

@@ -26,7 +26,8 @@ struct ProgramSource {
     ProgramSource& define(const std::string& name, Count value);
 };
 
-/// The compiler refused a program; the message holds its log.
+/// The compiler refused a program that is not built in; the message holds its log. The refusal of a built-in one is
+/// no fault of the pipeline, and so a plain Error.
 class CompileError : public Error {
 public:
     using Error::Error;

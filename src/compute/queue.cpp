@@ -1,7 +1,9 @@
 #include "compute/queue.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "compute/driver_crash.h"
 #include "core/error.h"
 
 namespace skymill {
@@ -51,19 +53,34 @@ Event Queue::enqueue(std::string_view name, Count bytes, bool wants_event,
 }
 
 void Queue::launch(const Kernel& kernel, const Grid& grid, const std::vector<Argument>& arguments) {
+    if (std::ranges::min(grid.items) <= 0) return;
+    const FittedLaunch launch = fit_launch(kernel, grid);
+    cl_uint index = 0;
+    for (const Argument& argument : arguments) index = argument.bind(*launch.kernel, index);
+    const auto& compiled = launch.kernel->compiled_groups;
+    if (!compiled || !compiled->insert(launch.group).second) return enqueue_parts(launch);
+    // The driver compiles now, on a thread of its own. A crash can be laid to this kernel only if it runs alone.
+    finish();
+    const CompilerWatch watch(*kernel.device, fmt::format("and first ran the kernel {}", kernel.name));
+    enqueue_parts(launch);
+    finish();
+}
+
+void Queue::enqueue_parts(const FittedLaunch& launch) {
     std::array<std::size_t, 3> items{};
     std::array<std::size_t, 3> group{};
+    std::array<std::size_t, 3> offset{};
     for (std::size_t i = 0; i < items.size(); ++i) {
-        if (grid.items[i] <= 0) return;
-        items[i] = round_up(grid.items[i], grid.group[i]);
-        group[i] = grid.group[i];
+        items[i] = launch.groups[i] * launch.group[i];
+        group[i] = launch.group[i];
     }
-    cl_uint index = 0;
-    for (const Argument& argument : arguments) index = argument.bind(kernel, index);
-    enqueue(kernel.name, 0, false, [&](cl_event* event) {
-        return clEnqueueNDRangeKernel(get(), kernel.handle.get(), 3, nullptr, items.data(), group.data(), 0, nullptr,
-                                      event);
-    });
+    for (Count left = launch.groups[0]; left > 0; left -= launch.groups_in_part, ++offset[2]) {
+        items[0] = std::min(left, launch.groups_in_part) * launch.group[0];
+        enqueue(launch.kernel->name, 0, false, [&](cl_event* event) {
+            return clEnqueueNDRangeKernel(get(), launch.kernel->handle.get(), 3, offset.data(), items.data(),
+                                          group.data(), 0, nullptr, event);
+        });
+    }
 }
 
 void Queue::fill(const Buffer& buffer, Range bytes, std::uint32_t word) {

@@ -5,14 +5,10 @@
 #include <functional>
 #include <span>
 
+#include "compute/kernel.h"
 #include "compute/timeline.h"
 
 namespace skymill {
-
-struct Kernel {
-    Shared<cl_kernel> handle;
-    std::string name;
-};
 
 /// A `local` array of this many bytes.
 struct LocalMemory {
@@ -43,17 +39,8 @@ private:
     Kind kind_ = Kind::plain;
 };
 
-/// How many work-items to start. Each count is rounded up to whole groups, so kernels check their bounds.
-/// Only the first dimension may pass 65,535 groups.
-struct Grid {
-    std::array<Count, 3> items{1, 1, 1};
-    std::array<Count, 3> group{1, 1, 1};
-
-    static Grid over(Count items, Count group = 256) { return {{items, 1, 1}, {group, 1, 1}}; }
-    static Grid of_groups(Count groups, Count group) { return over(groups * group, group); }
-};
-
-/// An in-order command queue. Only `finish` waits. Sizes and offsets here are in bytes.
+/// An in-order command queue. Only `finish` waits, and a launch for which the driver compiles.
+/// Sizes and offsets here are in bytes.
 class Queue {
 public:
     Queue(cl_context context, cl_device_id device, Timeline::Lane lane, Timeline* timeline);
@@ -80,6 +67,7 @@ public:
     cl_command_queue get() const { return queue_.get(); }
 
 private:
+    void enqueue_parts(const FittedLaunch& launch);
     Event enqueue(std::string_view name, Count bytes, bool wants_event,
                   const std::function<cl_int(cl_event*)>& command);
 

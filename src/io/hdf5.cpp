@@ -60,6 +60,16 @@ std::optional<Value> read_value(hid_t attribute, std::string_view attempt) {
 
 }  // namespace
 
+void require_thread_safety() {
+    hbool_t is_safe = false;
+    check(H5is_library_threadsafe(&is_safe), "cannot ask HDF5 how it was built");
+    if (!is_safe) {
+        fail(
+            "the HDF5 library that was loaded is not thread-safe, and would crash; see whether LD_LIBRARY_PATH or a "
+            "loaded module hides the one that skymill was built with");
+    }
+}
+
 void quiet() {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }

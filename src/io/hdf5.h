@@ -12,6 +12,9 @@
 
 namespace skymill::hdf5 {
 
+/// Throws Error unless the HDF5 that was loaded has a lock for threads. It may not be the one that the build checked.
+void require_thread_safety();
+
 /// Turns off HDF5's own printing of errors for the calling thread. Call it on entering HDF5 code.
 void quiet();
 

@@ -1,5 +1,6 @@
 #include "selftest/selftest.h"
 
+#include "compute/fft/fft.h"
 #include "selftest/trial.h"
 
 namespace skymill {
@@ -21,6 +22,8 @@ CaseResult Selftest::run(const SelftestCase& test) {
         Trial trial(*device_);
         test.run(trial);
         result = std::move(trial.result());
+    } catch (const UnusableBackend& error) {
+        result.avoided.emplace_back(error.reason());
     } catch (const std::exception& error) {
         result.faults.emplace_back(error.what());
         device_.reset();

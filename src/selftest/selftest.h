@@ -19,6 +19,9 @@ struct CaseResult {
     bool skipped = false;
     /// Each wrong answer, or the error that ended the case.
     std::vector<std::string> faults;
+    /// Each back end that failed skymill's own test of it. A run takes another in its place or refuses, so no user gets
+    /// a wrong answer from it.
+    std::vector<std::string> avoided;
     /// The largest of its errors, each divided by what is allowed.
     double share_of_tolerance = 0;
     double seconds = 0;

@@ -70,7 +70,7 @@ void check_summed_power(Trial& trial, const FftCheck& check) {
         for (std::size_t bin = 0; bin < bins.size(); ++bin) expected[bin] += std::norm(bins[bin]);
     }
     trial.expect_stream("sum", expected);
-    trial.expect_launch(trial.device().kind == DeviceKind::other ? "sum_power" : check.launch);
+    trial.prefer_launch(trial.device().kind == DeviceKind::other ? "sum_power" : check.launch);
 }
 
 void check_inverse(Trial& trial) {
@@ -105,11 +105,12 @@ std::vector<SelftestCase> spectra_cases() {
                          {.length = 8192, .backend = "clfft", .launch = "clFFT", .windows = 1, .channels = 1}),
             spectra_case("clfft-double",
                          {.length = 64, .backend = "clfft", .launch = "clFFT", .complex = true, .doubles = true}),
+            power_case("clfft-power", {.length = 100, .backend = "clfft", .launch = "sum_power", .windows = 11}),
             spectra_case("vkfft-short", {60, "vkfft", "VkFFT", true}),
             spectra_case("vkfft-long",
                          {.length = 32768, .backend = "vkfft", .launch = "VkFFT", .windows = 1, .channels = 1}),
             spectra_case("fft-auto", {256, "auto", "", true}),
-            power_case("fft-power", {.length = 100, .backend = "clfft", .launch = "sum_power", .windows = 11}),
+            power_case("fft-power", {.length = 120, .backend = "auto", .launch = "sum_power", .windows = 11}),
             power_case("fft-fused",
                        {.length = 2048, .backend = "auto", .launch = "fused_fft", .windows = 9, .channels = 1}),
             {"fft-inverse", check_inverse}};

@@ -93,6 +93,11 @@ void Trial::expect_launch(const std::string& name) {
         result_.faults.push_back(name + " did not run; something else stood in for it");
 }
 
+void Trial::prefer_launch(const std::string& name) {
+    if (!result_.launched.contains(name))
+        result_.avoided.push_back(name + " did not pass its test; another way stood in");
+}
+
 void Trial::record(double error, double tolerance, const std::string& fault) {
     if (std::isnan(error)) error = INFINITY;
     if (error > tolerance) result_.faults.push_back(fault);

@@ -45,8 +45,10 @@ public:
     /// By `relative_rms`.
     void expect_stream(const std::string& name, const Numbers& expected, double tolerance = 1e-5);
     void expect_near(const std::string& what, double value, double expected, double tolerance);
-    /// Fails where a fallback stood in for the kernel or library `name`.
+    /// Fails unless the kernel or library `name` ran.
     void expect_launch(const std::string& name);
+    /// For one that has a fallback: notes it as avoided unless it ran.
+    void prefer_launch(const std::string& name);
 
     CaseResult& result() { return result_; }
 

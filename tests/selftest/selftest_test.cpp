@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <csignal>
 
 #include "selftest/trial.h"
 #include "support/pipeline.h"
@@ -30,6 +31,7 @@ TEST_CASE("selftest passes, and launches every kernel") {
     for (const SelftestCase& test : selftest_cases()) {
         const CaseResult result = selftest.run(test);
         for (const std::string& fault : result.faults) FAIL_CHECK(test.name, ": ", fault);
+        for (const std::string& avoided : result.avoided) MESSAGE(test.name, ": ", avoided);
         launched.insert(result.launched.begin(), result.launched.end());
     }
     std::size_t kernels = 0;
@@ -52,6 +54,36 @@ TEST_CASE("selftest exits with 1 where the driver miscompiles") {
     CHECK(broken.status == 1);
     CHECK_CONTAINS(broken.out, "FAILED");
     CHECK_CONTAINS(broken.out, "'map' ");
+}
+
+TEST_CASE("selftest reports a case that crashes, and goes on to the others") {
+    // Nothing can catch SIGKILL, so only the first of these can name the kernel.
+    for (const auto& [signal, cause] : {std::pair(SIGSEGV, "crashed (SIGSEGV) while it compiled select.cl for "),
+                                        {SIGKILL, "the process crashed (Killed)"}}) {
+        const ProgramRun run =
+            run_shell(with_fault(fmt::format("FAULT_AT=clBuildProgram FAULT_TEXT=select.cl FAULT_SIGNAL={}", signal)) +
+                      " SKYMILL_CACHE_DIR=off \"$SKYMILL\" selftest select map kernel");
+        CHECK(run.status == 1);
+        CHECK_CONTAINS(run.out, "select          FAILED");
+        CHECK_CONTAINS(run.out, cause);
+        CHECK_CONTAINS(run.out, "2 passed, 1 failed");
+        CHECK(run.out.find("error/allowed") == run.out.rfind("error/allowed"));
+    }
+}
+
+TEST_CASE("a back end that skymill avoids does not fail selftest, unless no other is left") {
+    const auto refusing = [](const std::string& text) {
+        return run_shell(with_fault("FAULT_AT=clBuildProgram FAULT_TIMES=1000 FAULT_TEXT=" + text) +
+                         " SKYMILL_CACHE_DIR=off \"$SKYMILL\" selftest clfft-short fft-inverse");
+    };
+    const ProgramRun without_clfft = refusing("fft_fwd");
+    CHECK(without_clfft.status == 0);
+    CHECK_CONTAINS(without_clfft.out, "clfft-short     avoided");
+    CHECK_CONTAINS(without_clfft.out, "1 passed, 0 failed, 1 avoided");
+
+    const ProgramRun without_either = refusing("fft_proof.cl");
+    CHECK(without_either.status == 1);
+    CHECK_CONTAINS(without_either.out, "fft-inverse     FAILED");
 }
 
 TEST_CASE("a case fails on an error, a NaN or a stand-in, and the next still runs") {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "compute/compiling.h"
 #include "compute/fft/plan.h"
 
 namespace skymill {
@@ -99,7 +100,9 @@ FftFootprint footprint(const FftShape& shape, Count batch) {
 }
 
 std::unique_ptr<FftPlan> plan(Device& device, const FftShape& shape, Count batch) {
-    return std::make_unique<ClfftPlan>(device, shape, batch);
+    std::unique_ptr<FftPlan> baked;
+    run_compiler(device.info(), "clFFT's kernels", [&] { baked = std::make_unique<ClfftPlan>(device, shape, batch); });
+    return baked;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <list>
 #include <utility>
 
+#include "compute/driver_crash.h"
 #include "compute/fft/plan.h"
 #include "core/text.h"
 
@@ -72,6 +73,7 @@ public:
         make_room(device, entry.bytes);
         try {
             auto plan = library.plan(device, shape, batch);
+            const CompilerWatch watch(device.info(), fmt::format("and first ran {}'s kernels", library.name));
             prove(device, *plan, shape, data, spare, std::min(count, transforms_in_proof));
             entry.plan = std::move(plan);
         } catch (const DeviceError&) {
@@ -135,8 +137,8 @@ Count fft_memory(const FftShape& shape, FftBackend backend, Count batch) {
 }
 
 void warn_of_fallback(const Device& device, Count length, std::string_view failure, std::string_view instead) {
-    const auto line =
-        fmt::format("warning: for {} points on {}, {}; using {}\n", length, device.info().name, failure, instead);
+    const auto line = fmt::format("warning: for {} points on {}, {}; using {}\n", length,
+                                  name_with_driver(device.info()), failure, instead);
     std::fputs(printable(line).c_str(), stderr);
 }
 
@@ -166,8 +168,11 @@ const Buffer& BatchedFft::run(Count count, const std::function<void(const Buffer
         fill(input_);
         return entry.plan->run(device_.compute_queue(), input_, spare_, count);
     }
-    fail("no transform of {} points works on {}: {}. Try another backend, length or --device", shape_.length,
-         device_.info().name, joined(failures, "; "));
+    const std::string message =
+        fmt::format("no transform of {} points works on {}: {}. Try another backend, length or --device", shape_.length,
+                    name_with_driver(device_.info()), joined(failures, "; "));
+    if (backend_ == FftBackend::automatic) throw Error(message);
+    throw UnusableBackend(message, joined(failures, "; "));
 }
 
 }  // namespace skymill

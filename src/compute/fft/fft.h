@@ -6,6 +6,18 @@ namespace skymill {
 
 enum class FftBackend { automatic, clfft, vkfft };
 
+/// The back end that a pipeline names does not compile on this device, or fails its proof there.
+class UnusableBackend : public Error {
+public:
+    UnusableBackend(const std::string& message, const std::string& reason) : Error(message), reason_(reason) {}
+
+    /// "clFFT gave a wrong answer in its test (by 1.4)"
+    const char* reason() const { return reason_.what(); }
+
+private:
+    Error reason_;
+};
+
 enum class FftKind {
     forward,  ///< Complex, with NumPy's sign.
     inverse,  ///< Complex, with the other sign.

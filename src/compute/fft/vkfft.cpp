@@ -30,16 +30,18 @@ cl_program create_built_program(cl_context context, cl_uint /*count*/, const cha
 
 constexpr Count most_local_bytes = Count{64} << 10;
 
-/// A CPU device offers megabytes of local memory and huge groups, and the kernels that VkFFT makes for those crash it.
+/// VkFFT is told what skymill takes the device to be, within bounds. A CPU device offers megabytes of local memory and
+/// huge groups, and the kernels that VkFFT makes for those crash it.
 cl_int modest_device_info(cl_device_id device, cl_device_info name, std::size_t size, void* value,
                           std::size_t* written) {
     const cl_int status = clGetDeviceInfo(device, name, size, value, written);
+    const DeviceInfo& info = planning_device->info();
     if (name == CL_DEVICE_LOCAL_MEM_SIZE) {
-        auto& bytes = *static_cast<cl_ulong*>(value);
-        bytes = std::min<cl_ulong>(bytes, most_local_bytes);
+        *static_cast<cl_ulong*>(value) = std::min(info.local_memory, most_local_bytes);
     } else if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) {
-        auto& items = *static_cast<std::size_t*>(value);
-        items = std::min<std::size_t>(items, 1024);
+        *static_cast<std::size_t*>(value) = std::min<Count>(info.largest_group, 1024);
+    } else if (name == CL_DEVICE_VENDOR_ID) {
+        *static_cast<cl_uint*>(value) = info.vendor_id;
     }
     return status;
 }

@@ -1,4 +1,3 @@
-#include "compute/kernel_limits.h"
 #include "core/quantity.h"
 #include "stages/custom/inputs.h"
 #include "stages/custom/kernel_arguments.h"
@@ -67,7 +66,7 @@ private:
     Count early_rows() const { return ceil_div(launch_.rows.history, launch_.rows.step); }
 
     void check_limits(const DeviceInfo& device) {
-        const KernelLimits limits = limits_of(kernel_, device);
+        const KernelLimits& limits = kernel_.limits;
         if (launch_.group > device.largest_group) {
             launch_.source.reject(fmt::format("{} runs groups of at most {}; lower 'group' from {}", device.name,
                                               device.largest_group, launch_.group));
@@ -76,8 +75,7 @@ private:
             launch_.source.reject(
                 fmt::format("the kernel requires groups of {0}; set 'group: {0}'", limits.required_group));
         }
-        // Once a kernel's local arguments are set, the driver counts them in the kernel's own local memory.
-        const Count bytes = std::max(limits.local_bytes, launch_.arguments.local_bytes);
+        const Count bytes = limits.local_bytes + launch_.arguments.local_bytes;
         if (bytes > device.local_memory) {
             launch_.source.reject(fmt::format("the kernel needs {} bytes of local memory, and {} has {}", bytes,
                                               device.name, device.local_memory));

@@ -79,6 +79,25 @@ TEST_CASE("devices passes over drivers that are broken or have no device") {
     CHECK_CONTAINS(machine.run("devices").out, "(default)");
 }
 
+TEST_CASE("a driver that is registered but does not load is named, with the loader's reason") {
+    const Machine machine;
+    machine.put("drivers/absent.icd", "libno-such-driver.so\n");
+    machine.put("drivers/no-driver.icd", "libm.so.6\n");
+    machine.put("drivers/blank.icd", "");
+    const ProgramRun beside_another = machine.run("devices");
+    CHECK(beside_another.status == 0);
+    CHECK_CONTAINS(beside_another.err, "absent.icd registers, does not load: libno-such-driver.so: cannot open shared");
+    CHECK_CONTAINS(beside_another.err, "undefined symbol: clGetExtensionFunctionAddress");
+    CHECK_CONTAINS(beside_another.err, "blank.icd registers, does not load: that file is empty");
+    CHECK(!contains(beside_another.err, "pocl"));
+
+    for (const std::string& choice : {machine / "drivers/absent.icd", std::string("libno-such-driver.so")}) {
+        const ProgramRun alone = machine.run("selftest map", "OCL_ICD_VENDORS=" + shell_word(choice));
+        CHECK(alone.status == 3);
+        CHECK_CONTAINS(alone.err, "the OpenCL driver 'libno-such-driver.so'");
+    }
+}
+
 TEST_CASE("with no driver, devices says what to install") {
     const Machine machine;
     std::filesystem::remove(machine / "drivers/pocl.icd");
@@ -122,6 +141,12 @@ TEST_CASE("a GPU that OpenCL does not offer is named, with the remedy") {
         machine.put("etc/OpenCL/vendors/intel.icd", "/absent/libigdrcl.so\n");
         CHECK_CONTAINS(machine.run("devices").err, "OCL_ICD_VENDORS hides");
         machine.put("drivers/intel.icd", "/absent/libigdrcl.so\n");
+        CHECK_CONTAINS(machine.run("devices").err, "an Intel GPU, but its OpenCL driver does not load");
+        // The loader has the one function that a driver must have, and is no driver of any device.
+        const ProgramRun linked = run_shell("ln -s \"$(ldd \"$SKYMILL\" | grep -o '/.*/libOpenCL.so.1')\" " +
+                                            shell_word(machine / "libigdrcl.so"));
+        REQUIRE(linked.status == 0);
+        machine.put("drivers/intel.icd", machine / "libigdrcl.so");
         CHECK_CONTAINS(machine.run("devices").err, "the group 'render'");
     }
 }
