@@ -1,5 +1,6 @@
-"""Compiles a folder of kernels from SKYMILL_DUMP_KERNELS with AMD's and Intel's offline compilers.
+"""Compiles kernels from SKYMILL_DUMP_KERNELS with AMD's and Intel's offline compilers.
 
+The arguments are three folders: skymill's own kernels, those that VkFFT wrote for AMD, and those that it wrote for Intel.
 Fails on an error, on too much local memory, on a large spill, and if a file of cl_kernels/ is in none of them.
 """
 
@@ -14,6 +15,7 @@ from pathlib import Path
 AMD_TARGETS = ("gfx90a", "gfx1030")
 INTEL_TARGETS = ("tgllp", "dg2")
 MOST_LOCAL_BYTES = 32768
+VKFFT_LOCAL_BYTES = 65536  # It is told what the device has.
 MOST_SPILLED_BYTES = 256  # For each work-item.
 INTEL_REGISTER_BYTES = 32
 KERNELS = Path(__file__).resolve().parent.parent / "cl_kernels"
@@ -29,6 +31,10 @@ def over(kernel: str, what: str, size: int, limit: int) -> list[str]:
     return [f"{kernel} has {size} bytes of {what}, and may have {limit}"] if size > limit else []
 
 
+def is_vkfft(source: Path) -> bool:
+    return "VkFFT" in source.name
+
+
 def amd_faults(source: Path, target: str) -> list[str]:
     library = next(Path("/usr/lib").glob("*/amdgcn/bitcode"))
     assembly, faults = compile_with(
@@ -40,7 +46,7 @@ def amd_faults(source: Path, target: str) -> list[str]:
         assembly,
     )
     for name, local, private in kernels:
-        faults += over(name, "local memory", int(local), MOST_LOCAL_BYTES)
+        faults += over(name, "local memory", int(local), VKFFT_LOCAL_BYTES if is_vkfft(source) else MOST_LOCAL_BYTES)
         faults += over(name, "spills and private arrays", int(private), MOST_SPILLED_BYTES)
     return faults if kernels or faults else ["the assembly describes no kernel"]
 
@@ -90,14 +96,19 @@ def never_compiled(sources: list[Path]) -> list[str]:
 
 
 def main() -> int:
-    sources = sorted(Path(sys.argv[1]).glob("*.cl"))
-    jobs = [(source, target) for source in sources for target in AMD_TARGETS + INTEL_TARGETS]
+    own, for_amd, for_intel = (sorted(Path(folder).glob("*.cl")) for folder in sys.argv[1:])
+    own = [source for source in own if not is_vkfft(source)]
+    jobs = [(source, target) for source in own for target in AMD_TARGETS + INTEL_TARGETS]
+    faults = never_compiled(own)
+    for sources, targets in (for_amd, AMD_TARGETS), (for_intel, INTEL_TARGETS):
+        generated = list(filter(is_vkfft, sources))
+        print(f"{len(own)} programs of skymill and {len(generated)} of VkFFT for {', '.join(targets)}")
+        jobs += [(source, target) for source in generated for target in targets]
+        if not generated:
+            faults.append(f"VkFFT wrote no kernel for {', '.join(targets)}")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        faults = [fault for found in pool.map(faults_of, jobs) for fault in found]
-    faults += never_compiled(sources)
-    print(
-        *faults, f"{len(sources)} programs for {', '.join(AMD_TARGETS + INTEL_TARGETS)}: {len(faults)} faults", sep="\n"
-    )
+        faults += [fault for found in pool.map(faults_of, jobs) for fault in found]
+    print(*faults, f"{len(faults)} faults", sep="\n")
     return 1 if faults else 0
 
 
