@@ -8,7 +8,7 @@ namespace skymill {
 StopSignalsBlocked::StopSignalsBlocked() {
     sigset_t caught;
     sigemptyset(&caught);
-    for (const int number : {SIGINT, SIGTERM}) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
         struct sigaction action {};
         if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL) sigaddset(&caught, number);
     }

@@ -7,9 +7,9 @@
 
 namespace skymill {
 
-/// Blocks, on this thread, those of SIGINT and SIGTERM that the program catches; its other threads still get them.
-/// The threads and programs that a driver starts meanwhile inherit the block, so that a terminal's Ctrl-C does not
-/// kill the linker of a run that is only asked to stop.
+/// Blocks, on this thread, those of SIGINT, SIGTERM and SIGHUP that the program catches; its other threads still get
+/// them. The threads and programs that a driver starts meanwhile inherit the block, so that a terminal's Ctrl-C does
+/// not kill the linker of a run that is only asked to stop.
 class StopSignalsBlocked {
 public:
     StopSignalsBlocked();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <utility>
 
 namespace skymill {
 
@@ -32,7 +33,7 @@ public:
 
 template <typename Kind = Error, typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-    throw Kind(fmt::vformat(format, fmt::make_format_args(args...)));
+    throw Kind(fmt::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace skymill
