@@ -116,8 +116,8 @@ INLINE Extremes find_extremes(Samples samples) {
         add_to(&sum, value == value ? value * shrink : (Values)(0.0f));
         count += value == value ? (Indices)(1) : (Indices)(0);
     }
-    const real4 all = across_lanes(samples, AS_VALUES(count), sum.sum, lowest, -highest, true);
-    // Not `-all.w`: across a barrier, Intel's compiler for CPUs keeps one negated value for the whole group.
+    // Both negations are subtractions: across a barrier, Intel's compiler for CPUs keeps one `-x` for the whole group.
+    const real4 all = across_lanes(samples, AS_VALUES(count), sum.sum, lowest, 0 - highest, true);
     Extremes found = {(int)all.x, all.z, 0 - all.w, 0.0f};
 #if LONG_SUMS
     const real4 parts = across_lanes(samples, HIGH_PART(count), LOW_PART(count), lowest, lowest, true);

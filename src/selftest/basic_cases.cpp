@@ -117,6 +117,7 @@ void add_metrics(std::map<std::string, Numbers>& expected, Numbers values) {
 void check_metrics(Trial& trial, Count window, Count windows) {
     Noise noise(plain_recording(window * windows, 1, 1, 2), 10);
     noise.at(3, 1) = NAN;
+    noise.at(1, 0) = 20;  // The first few work-items gather for the others, and must not lose their own samples.
     trial.run(fmt::format("stages: [{{id: stats, use: metrics, window: {}, metrics: [min, argmax, mean, std, median, "
                           "p25, mad]}}]\noutputs: [stats]",
                           window),
