@@ -16,11 +16,11 @@ namespace {
 
 constexpr auto progress_interval = std::chrono::milliseconds(100);
 
-/// A scheduler hides the GPUs that are not a task's; tasks that see the same ones share them out by their seats.
+/// A scheduler hides the GPUs that are not a task's; tasks that see the same ones share them out by their local ranks.
 std::vector<DeviceInfo> devices_for(const BatchOptions& options, const std::vector<DeviceInfo>& devices) {
-    if (!options.devices.empty() || !options.shard.seat) return choose_devices(devices, options.devices);
+    if (!options.devices.empty() || !options.shard.local_rank) return choose_devices(devices, options.devices);
     const std::vector<DeviceInfo> visible = choose_devices(devices, {"all"});
-    return {visible[*options.shard.seat % visible.size()]};
+    return {visible[*options.shard.local_rank % visible.size()]};
 }
 
 std::vector<DeviceInfo> announce_devices(const BatchOptions& options, BatchObserver& observer) {

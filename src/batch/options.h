@@ -12,8 +12,8 @@ namespace skymill {
 struct Shard {
     Count index = 0;
     Count count = 1;
-    /// The task's place among those that share a machine's devices, where a launcher gave it one.
-    std::optional<Count> seat;
+    /// The task's rank among those that share a machine's devices, where a launcher gave it one.
+    std::optional<Count> local_rank;
 };
 
 /// What to run a pipeline on, and how.

@@ -47,7 +47,7 @@ double busy_seconds(const std::vector<Span>& spans, Timeline::Lane lane) {
     return busy;
 }
 
-/// The commands of each call of an operator. Its traffic is credited to the first.
+/// The commands of each call of an operator. Its traffic is counted with the first.
 std::vector<std::vector<const Span*>> steps_of(const std::vector<Span>& spans) {
     std::vector<std::vector<const Span*>> steps;
     for (const Span& span : spans) {

@@ -52,8 +52,8 @@ std::optional<Shard> array_shard(const Environment& environment) {
 }
 
 /// `srun --mpi=pmi2` sets the rank of PMI, but gives the rank on the machine only under Slurm's own name.
-Count seat_of(const Environment& environment, const Launcher& launcher, Count rank) {
-    if (const auto seat = variable(environment, launcher.local_rank)) return *seat;
+Count local_rank_of(const Environment& environment, const Launcher& launcher, Count rank) {
+    if (const auto given = variable(environment, launcher.local_rank)) return *given;
     const bool started_by_srun = variable(environment, "SLURM_PROCID") == rank;
     return started_by_srun ? variable(environment, "SLURM_LOCALID").value_or(rank) : rank;
 }
@@ -62,7 +62,7 @@ std::optional<Shard> launcher_shard(const Environment& environment) {
     for (const Launcher& launcher : launchers) {
         const auto rank = variable(environment, launcher.rank);
         const auto tasks = variable(environment, launcher.tasks);
-        if (rank && tasks) return Shard{*rank, *tasks, seat_of(environment, launcher, *rank)};
+        if (rank && tasks) return Shard{*rank, *tasks, local_rank_of(environment, launcher, *rank)};
     }
     // A job script runs once, whatever number of tasks its job was granted.
     const auto rank = variable(environment, "SLURM_PROCID");
@@ -78,7 +78,7 @@ Shard automatic_shard(const Environment& environment) {
     const auto launched = launcher_shard(environment);
     if (array && launched) {
         return {array->index * launched->count + launched->index, array->count * launched->count,
-                launched->count > 1 ? launched->seat : array->seat};
+                launched->count > 1 ? launched->local_rank : array->local_rank};
     }
     if (array) return *array;
     if (launched) return *launched;

@@ -46,7 +46,7 @@ Event Queue::enqueue(std::string_view name, Count bytes, bool wants_event,
     Event event = adopt(raw, clReleaseEvent);
     if (wants_event) check_cl(clFlush(get()), "flush a queue");
     if (timeline_ != nullptr && !name.empty()) {
-        if (lane_ == Timeline::Lane::compute) bytes = std::exchange(credited_bytes_, 0);
+        if (lane_ == Timeline::Lane::compute) bytes = std::exchange(labelled_bytes_, 0);
         timeline_->add_device({lane_, stage_, std::string(name), enqueued, 0, bytes}, event, event);
     }
     return event;
@@ -118,7 +118,7 @@ void Queue::library_call(const std::string& name, const std::function<void(cl_co
     const double enqueued = now();
     Event before = marker();
     enqueue_commands(get());
-    timeline_->add_device({lane_, stage_, name, enqueued, 0, std::exchange(credited_bytes_, 0)}, std::move(before),
+    timeline_->add_device({lane_, stage_, name, enqueued, 0, std::exchange(labelled_bytes_, 0)}, std::move(before),
                           marker());
 }
 
@@ -135,10 +135,10 @@ void Queue::finish() {
     check_cl(clFinish(get()), "finish the device's work");
 }
 
-void Queue::credit(const std::string& stage, Count bytes) {
+void Queue::label_commands(const std::string& stage, Count bytes) {
     if (timeline_ == nullptr) return;
     stage_ = stage;
-    credited_bytes_ = bytes;
+    labelled_bytes_ = bytes;
 }
 
 }  // namespace skymill

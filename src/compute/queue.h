@@ -62,8 +62,8 @@ public:
     void wait_on(const Event& event);
     void finish();
 
-    /// The timeline credits the following commands to `stage`, and `bytes` of traffic to the first of them.
-    void credit(const std::string& stage, Count bytes);
+    /// For profiles: labels the following commands with `stage`, and counts `bytes` of traffic with the first of them.
+    void label_commands(const std::string& stage, Count bytes);
     cl_command_queue get() const { return queue_.get(); }
 
 private:
@@ -75,7 +75,7 @@ private:
     Timeline::Lane lane_;
     Timeline* timeline_;
     std::string stage_;
-    Count credited_bytes_ = 0;
+    Count labelled_bytes_ = 0;
 };
 
 }  // namespace skymill

@@ -17,7 +17,7 @@ PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph,
         buffers_.try_emplace(id, device, graph.stream(id), tile_, size.capacity);
     for (const int index : pass.nodes) {
         Work work = work_for(index, {});
-        device_.compute_queue().credit(graph.nodes()[index].stage, 0);
+        device_.compute_queue().label_commands(graph.nodes()[index].stage, 0);
         graph.nodes()[index].op->start(work);
     }
 }
@@ -91,7 +91,7 @@ Count PassRunner::runnable_end(int index) const {
 
 void PassRunner::process(int index, Range rows) {
     const Graph::Node& node = graph_.nodes()[index];
-    device_.compute_queue().credit(node.stage, 0);
+    device_.compute_queue().label_commands(node.stage, 0);
     for (const StreamId id : node.outputs) {
         if (graph_.info(id).streamed)
             buffers_.at(id).extend(rows.end() / node.contract.rows_per_output, first_needed(id));
@@ -101,7 +101,7 @@ void PassRunner::process(int index, Range rows) {
     for (const auto* views : {&work.inputs, &work.outputs}) {
         for (const View& view : *views) bytes += view.rows.count * view.info->row_bytes();
     }
-    device_.compute_queue().credit(node.stage, bytes);
+    device_.compute_queue().label_commands(node.stage, bytes);
     node.op->process(work);
     progress_[index].next_row = rows.end();
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
@@ -113,7 +113,7 @@ void PassRunner::process(int index, Range rows) {
 void PassRunner::finish(int index) {
     const Graph::Node& node = graph_.nodes()[index];
     Work work = work_for(index, {});
-    device_.compute_queue().credit(node.stage, 0);
+    device_.compute_queue().label_commands(node.stage, 0);
     node.op->finish(work);
     progress_[index].finished = true;
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {

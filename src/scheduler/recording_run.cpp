@@ -133,7 +133,7 @@ private:
     bool step(const Pass& pass, const Tile& tile, PassRunner& runner, const Uploader::Block* block) {
         if (hooks_.stop.stop_requested() && !graph_.reads_pipe()) throw Interrupted();
         bool moved = false;
-        device_.compute_queue().credit("input", 0);
+        device_.compute_queue().label_commands("input", 0);
         for (const StreamId id : block != nullptr ? pass.sources : std::vector<StreamId>{}) {
             Box box = source_box(graph_, id, tile);
             box[time_axis] = lacking_in(*block, runner, id);
@@ -146,7 +146,7 @@ private:
             moved = true;
         }
         for (const StreamId id : pass.loads) {
-            device_.compute_queue().credit("(stored)", 0);
+            device_.compute_queue().label_commands("(stored)", 0);
             const Count most =
                 pass.buffer_sizes.at(id).capacity == totals_[id] ? totals_[id] : pass.buffer_sizes.at(id).block_rows;
             const View view = runner.push(id, std::min(runner.lacking(id).count, most));
@@ -161,12 +161,12 @@ private:
 
     void deliver(const Pass& pass, StreamId id, const View& view, const Tile& tile) {
         if (std::ranges::count(pass.stores, id) > 0) {
-            device_.compute_queue().credit("(stored)", 0);
+            device_.compute_queue().label_commands("(stored)", 0);
             stores_.at(id).save(view, tile);
         }
         for (const int index : pass.products) {
             if (std::get<StreamId>(plan_.wiring.products[index].id) != id) continue;
-            device_.compute_queue().credit("(output)", 0);
+            device_.compute_queue().label_commands("(output)", 0);
             products_.write(downloader_, index, view, tile, arrival_);
         }
     }

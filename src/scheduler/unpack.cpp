@@ -61,7 +61,7 @@ void Unpacker::convert(const Uploader::Block& block, const Box& box, const View&
     const bool series = layout == Layout::series && columns > 1;
 
     Queue& queue = device_.compute_queue();
-    queue.credit("input", format_.bytes(rows * columns) + rows * columns * element_bytes(element));
+    queue.label_commands("input", format_.bytes(rows * columns) + rows * columns * element_bytes(element));
     queue.launch(device_.kernel(program(element), series ? "unpack_series" : "unpack_frames"),
                  series ? submatrices.grid : Grid::over(rows * columns),
                  {Slice{block.samples, offset_within(block.box, box)}, block.box[beam_axis].count * raw_beam, raw_beam,

@@ -7,12 +7,12 @@
 namespace skymill::test {
 namespace {
 
-/// "index/count@seat", or the error.
+/// "index/count@local_rank", or the error.
 std::string shard_under(const std::map<std::string, std::string>& variables, const std::string& text = "auto") {
     try {
         const Shard shard = parse_shard(
             text, [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; });
-        return fmt::format("{}/{}@{}", shard.index, shard.count, shard.seat.value_or(-1));
+        return fmt::format("{}/{}@{}", shard.index, shard.count, shard.local_rank.value_or(-1));
     } catch (const UsageError& error) {
         return error.what();
     }
@@ -59,7 +59,7 @@ TEST_CASE("an automatic shard comes from the launcher") {
     CHECK_CONTAINS(shard_under({}), "give --shard I/N");
 }
 
-TEST_CASE("under srun --mpi=pmi2, a task's seat is its rank on its machine") {
+TEST_CASE("under srun --mpi=pmi2, a task's local rank is the one that Slurm gave it") {
     std::map<std::string, std::string> task{{"PMI_RANK", "2"},
                                             {"PMI_SIZE", "4"},
                                             {"SLURM_PROCID", "2"},
