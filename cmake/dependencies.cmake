@@ -15,7 +15,6 @@ find_library(CLBLAST_LIBRARY clblast REQUIRED)
 pkg_check_modules(IO_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL hdf5 liblz4 libdeflate cfitsio)
 find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${IO_LIBRARIES_LIBRARY_DIRS} REQUIRED)
 pkg_check_modules(ERFA REQUIRED IMPORTED_TARGET GLOBAL erfa)
-pkg_check_modules(REPORT_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL cairo libpng)
 
 # A batch opens, reads and closes HDF5 files on several threads at once, and HDF5's default build has no lock.
 file(WRITE ${CMAKE_BINARY_DIR}/hdf5_is_thread_safe.cpp [[

@@ -14,16 +14,22 @@ add_custom_target(manual ALL DEPENDS skymill.man skymill.bash)
 install(FILES ${PROJECT_BINARY_DIR}/skymill.man DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME skymill.1)
 install(FILES ${PROJECT_BINARY_DIR}/skymill.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME skymill)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY data examples pipelines DESTINATION ${CMAKE_INSTALL_DATADIR}/skymill)
 
-get_target_property(layers skymill_library INTERFACE_LINK_LIBRARIES)
-list(FILTER layers INCLUDE REGEX ^skymill_)
+set(layers astro core compute io engine stages pipeline planner scheduler findings batch)
+list(TRANSFORM layers PREPEND skymill_)
 set(package_folder lib/cmake/skymill)
 install(TARGETS skymill_library ${layers} EXPORT skymill-targets ARCHIVE DESTINATION lib/skymill)
-install(DIRECTORY src/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/skymill FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE
-                                                                                       PATTERN page EXCLUDE)
+
+set(shown_in_manual batch/batch.h io/memory.h io/result/result_reader.h scheduler/run.h stages/operator.h stages/stage.h)
+set(included_by_those
+    @HEADERS@)
+foreach(header IN LISTS shown_in_manual included_by_those)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/skymill/${folder})
+endforeach()
 install(EXPORT skymill-targets NAMESPACE skymill:: DESTINATION ${package_folder})
 write_basic_package_version_file(skymill-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/skymill-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/skymill-config-version.cmake

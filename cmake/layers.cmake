@@ -1,5 +1,9 @@
-# The whole library: every layer but the command line.
+# Every layer, for the program and the tests.
+add_library(skymill_layers INTERFACE)
+
+# The public library: `batch`, and the layers that it builds on.
 add_library(skymill_library INTERFACE)
+target_link_libraries(skymill_library INTERFACE skymill_batch)
 add_library(skymill::skymill ALIAS skymill_library)
 set_target_properties(skymill_library PROPERTIES EXPORT_NAME skymill)
 target_compile_features(skymill_library INTERFACE cxx_std_20)
@@ -24,7 +28,7 @@ function(skymill_layer name)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   target_include_directories(skymill_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-  target_link_libraries(skymill_library INTERFACE skymill_${name})
+  target_link_libraries(skymill_layers INTERFACE skymill_${name})
 endfunction()
 
 # skymill_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> FUNCTION()` over the matching files,

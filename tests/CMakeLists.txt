@@ -1,10 +1,13 @@
 find_package(doctest REQUIRED)
 
+# The tests' own code, unlike the product that they link, gains nothing from the time that more optimising takes.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC skymill::skymill doctest::doctest)
+target_link_libraries(test_support PUBLIC skymill_layers doctest::doctest)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 # One program for each folder of *_test.cpp files: tests/io/read gives io_read_tests. They find the program and the

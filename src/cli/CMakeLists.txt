@@ -15,5 +15,5 @@ ${declarations}std::vector<Command> all_commands() { return {${calls}}; }
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(skymill ${sources} ${CMAKE_CURRENT_BINARY_DIR}/commands.cpp)
-target_link_libraries(skymill PRIVATE skymill::skymill nlohmann_json::nlohmann_json)
+target_link_libraries(skymill PRIVATE skymill_layers nlohmann_json::nlohmann_json)
 set_target_properties(skymill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
