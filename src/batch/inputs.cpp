@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "io/keep/names.h"
 
 namespace skymill {
 namespace {
@@ -68,6 +69,10 @@ std::string listed_path(std::string_view line) {
 }
 
 }  // namespace
+
+bool FoundFile::is_stray_superseded() const {
+    return is_superseded(mirrored);
+}
 
 FoundFiles find_files(const std::vector<std::string>& inputs) {
     std::vector<FileStatus> named(inputs.size());

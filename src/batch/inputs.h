@@ -12,6 +12,9 @@ struct FoundFile {
     bool named = false;
     /// Why a folder, which then stands here for its files, could not be listed.
     std::string fault;
+
+    /// It was met in a folder of superseded results that was not itself named.
+    bool is_stray_superseded() const;
 };
 
 struct FoundFiles {

@@ -19,6 +19,10 @@ bool writes_standard_output(const Pipeline& pipeline) {
     return std::ranges::count(pipeline.exports, "-", &Export::to) > 0;
 }
 
+std::string file_name(const std::string& path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
 std::string_view less_extension(std::string_view path) {
     return path.substr(0, path.rfind('.'));
 }
@@ -66,7 +70,7 @@ private:
     void keep_recordings(const std::vector<FoundFile>& files) {
         for (const FoundFile& found : files) own_stems_.insert(path_in(real_output_, result_stem(found.mirrored)));
         for (const FoundFile& found : files) {
-            if (found.named) named_.insert(found.file.real_path);
+            if (found.named) named_.insert(file_name(found.file.path));
         }
         std::vector<Job> jobs(files.size());
         std::vector<FileKind> kinds(files.size());
@@ -94,7 +98,7 @@ private:
     FileKind sort_out(const FoundFile& found, Job& job) const {
         if (!found.fault.empty()) return FileKind::recording;
         if (found.file.is_pipe) return found.named ? FileKind::recording : FileKind::other;
-        if (is_export(found)) return FileKind::result;
+        if (found.is_stray_superseded() || is_export(found)) return FileKind::result;
         if (!options_.join && is_up_to_date(job)) {
             job.finished = may_skip(pipeline_, options_);
             return FileKind::recording;
@@ -113,7 +117,7 @@ private:
     /// happens under a pattern such as *.fil.
     bool is_export(const FoundFile& found) const {
         if (const auto owner = export_owners_.owner_of(found.file))
-            return !found.named || named_.contains(owner->recording);
+            return !found.named || named_.contains(file_name(owner->recording));
         return !found.named && is_orphaned_export(found.file.real_path);
     }
 
@@ -182,7 +186,7 @@ private:
     std::string suffix_;
     /// The real paths of the results, less their extension.
     std::unordered_set<std::string> own_stems_;
-    /// The real paths of the files that were named.
+    /// The files that were named, without their folders, which may have been moved since a result was made.
     std::unordered_set<std::string> named_;
     mutable ExportOwners export_owners_;
     Listing listing_;

@@ -81,7 +81,8 @@ private:
         }
         const bool expected = found.named || places_.contains(key_of(path));
         const bool is_hdf5 = lower_case(path).ends_with(".h5") || lower_case(path).ends_with(".hdf5");
-        if (found.file.is_pipe || (!expected && (!is_hdf5 || is_sound_recording(path)))) {
+        if (found.file.is_pipe || found.is_stray_superseded() ||
+            (!expected && (!is_hdf5 || is_sound_recording(path)))) {
             passed_over.push_back(path);
             return;
         }

@@ -81,17 +81,15 @@ Arguments with_kept_options(Arguments arguments, const Stack& stack) {
     return arguments;
 }
 
-/// Superseded results come last, so that a day that was done again is added in its newer form.
 std::vector<std::string> daily_results_under(const std::string& folder) {
     std::vector<std::string> paths;
     for (const FoundFile& found : find_files({folder}).files) {
         if (!found.fault.empty()) throw Error(found.fault);
+        if (found.is_stray_superseded()) continue;
         const std::string name = fs::path(found.file.path).filename();
         if (name.ends_with(".h5") && name.find(".daily.") != std::string::npos) paths.push_back(found.file.path);
     }
     if (paths.empty()) fail<UsageError>("{}: the folder holds no *.daily.h5; `skymill run daily` makes them", folder);
-    std::stable_partition(paths.begin(), paths.end(),
-                          [](const fs::path& path) { return path.parent_path().filename() != superseded_folder; });
     return paths;
 }
 

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "findings/searches.h"
+#include "io/keep/names.h"
 #include "io/result/csv.h"
 #include "io/result/result_reader.h"
 
@@ -23,7 +24,7 @@ constexpr std::string_view recording_headings =
 
 std::string recording_cells(const Collection::Entry& entry) {
     const LogEntry& run = entry.run;
-    const bool done = run.outcome == "done";
+    const bool done = run.outcome == "done" || run.outcome == "superseded";
     return joined({csv_text(run.recording), csv_text(run.outcome), csv_text(run.reason),
                    run.seconds > 0 ? csv_number(run.seconds) : "", csv_text(run.device), csv_text(run.pipeline),
                    done ? csv_text(run.result) : "", csv_text(entry.observation.source_name),
@@ -39,7 +40,7 @@ LogEntry run_of(const ResultReader& result, const std::optional<LogEntry>& logge
     return {.recording = skipped ? logged->recording : text_in(root, "source_file"),
             .result = result.path(),
             .pipeline = text_in(root, "pipeline_name"),
-            .outcome = "done",
+            .outcome = is_superseded(result.path()) ? "superseded" : "done",
             .device = text_in(root, "device"),
             .seconds = logged ? logged->seconds : 0};
 }

@@ -80,6 +80,8 @@ TEST_CASE("the result of a recording that has grown is replaced, and that of one
     CHECK_CONTAINS(place.run("a.fil -o out").err, "Moved out/a.fil.mean.h5, which was made from other content");
     CHECK(place.is_mean_of("out/a.fil.mean.h5", "a.fil"));
     CHECK(place.is_mean_of("out/superseded/" + place.files_in("out/superseded"), "whole.fil"));
+    CHECK_CONTAINS(place.shell("skymill collect out").err, "1 done, 1 superseded");
+    CHECK_CONTAINS(place.shell("skymill report out").err, "of 1 result,");
 }
 
 TEST_CASE("a recording that is rewritten during its run fails, and one that grows does not") {
@@ -115,6 +117,11 @@ TEST_CASE("a missing export is made again, and a stale one goes unless the user 
     CHECK_CONTAINS(place.shell("rm out/*.fil; skymill run mean.yaml a.fil -o out").err, "lacked some of its exports");
     CHECK(place.files_in("out") == "a.fil.mean.h5 a.fil.mean.level.fil");
     CHECK_CONTAINS(place.run("a.fil -o out").err, "1 skipped");
+    for (const std::string cut : {"*.fil", "*.h5"}) {
+        CHECK_CONTAINS(place.shell("truncate -s 400 out/" + cut + "; skymill run mean.yaml a.fil -o out").err,
+                       "1 done");
+        CHECK(place.shell("rm -r out/superseded && test $(stat -c %s out/*.fil) -gt 400").status == 0);
+    }
     // An export that has lost its result is no obstacle to making the same one.
     CHECK(place.shell("rm out/*.h5; skymill run mean.yaml a.fil -o out").status == 0);
 
@@ -128,11 +135,12 @@ TEST_CASE("an export lands on no recording, result or other file") {
     ExportingPlace place;
     place.add_recording("out/a.fil.mean.level.fil");
     const std::string recording = read_text_file(place / "out/a.fil.mean.level.fil");
-    const ProgramRun onto_recording = place.run("a.fil -o out --force");
+    const ProgramRun onto_recording = place.run("a.fil -o out");
     CHECK(onto_recording.status == 1);
     CHECK_CONTAINS(onto_recording.err, "would replace out/a.fil.mean.level.fil, which is a recording");
     CHECK(place.files_in("out") == "a.fil.mean.level.fil");
     CHECK(read_text_file(place / "out/a.fil.mean.level.fil") == recording);
+    CHECK(place.shell("skymill run mean.yaml a.fil -o out --force && cat out/superseded/*").out == recording);
 
     place.shell(
         "sed -i 's/format: fil/format: filterbank_h5/' mean.yaml; skymill run plain/mean.yaml a.fil -o tagged --tag "
@@ -152,11 +160,12 @@ TEST_CASE("no pipeline takes an export for a recording unless it is named on its
     REQUIRE(place.shell("mkdir obs; mv a.fil obs; skymill run mean.yaml obs -o obs").status == 0);
     place.add_recording("obs/a.fil.mean.second.fil");
     place.shell("cp plain/mean.yaml other.yaml");
-    for (const std::string inputs : {"obs", "obs/*.fil"}) {
+    place.shell("mv obs moved");
+    for (const std::string inputs : {"moved", "moved/*.fil"}) {
         CHECK(place.shell("rm -rf out; skymill run other.yaml -o out " + inputs).status == 0);
         CHECK(place.files_in("out") == "a.fil.mean.second.fil.other.h5 a.fil.other.h5");
     }
-    CHECK(place.shell("skymill run other.yaml obs/*.level.fil -o named").status == 0);
+    CHECK(place.shell("skymill run other.yaml moved/*.level.fil -o named").status == 0);
     CHECK(place.files_in("named") == "a.fil.mean.level.fil.other.h5");
 }
 

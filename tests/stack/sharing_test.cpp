@@ -50,8 +50,9 @@ TEST_CASE("a linked stack is extended, and linked folders are followed") {
     const TemporaryFolder folder;
     write_days(folder, {0, 3});
     REQUIRE(
-        shell_in(folder,
-                 R"(mkdir disk days; mv day?.* disk; ln -s ../disk days/2026; ln -s . days/loop; ln -s stack.h5 link.h5
+        shell_in(
+            folder,
+            R"(mkdir disk days; mv day?.* disk; mkdir disk/superseded; touch disk/superseded/a.daily.h5; ln -s ../disk days/2026; ln -s . days/loop; ln -s stack.h5 link.h5
 "$SKYMILL" stack disk/day0* -o link.h5 && "$SKYMILL" stack days -o link.h5)")
             .status == 0);
     CHECK(std::filesystem::is_symlink(folder / "link.h5"));

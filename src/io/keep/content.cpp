@@ -15,6 +15,8 @@ constexpr Count thorough_pieces = 64;
 constexpr Count thorough_piece_bytes = 16 << 10;
 
 constexpr Count read_buffer_bytes = 256 << 10;
+/// In the unit of files' dates.
+constexpr Count second = 1'000'000'000;
 
 /// The first piece is at the start of the file, and the last at its end.
 std::vector<Range> spread_pieces(Count bytes, Count pieces, Count piece_bytes) {
@@ -44,17 +46,32 @@ bool is_untouched(const FileStatus& file, const FileStatus& marked) {
            file.changed_nanoseconds == marked.changed_nanoseconds;
 }
 
+/// Some file systems, and tar, keep only whole seconds.
+bool has_date_to_the_second(const FileStatus& file, const FileStatus& marked) {
+    const Count now = file.modified_nanoseconds;
+    const Count then = marked.modified_nanoseconds;
+    return now == then || (now / second == then / second && (now % second == 0 || then % second == 0));
+}
+
 Likeness compare_contents(const FileMark& mark, const FileStatus& status) {
     const FileStatus& marked = mark.status;
     const File file = File::open(status.path);
     if (glance_at(file, marked.bytes) != mark.digest->glance) return Likeness::other;
-    if (has_size_and_date(status, marked)) return Likeness::same;
+
+    const bool same_place = status.real_path == marked.real_path;
+    const bool kept_date = status.bytes == marked.bytes && has_date_to_the_second(status, marked);
+    const bool has_twin = !same_place && has_size_and_date(describe_file(marked.real_path, marked.real_path), marked);
+    // A file that was written to in its place may have had its date put back.
+    const bool changed_in_place = same_place && status.inode == marked.inode;
+    if (kept_date && !has_twin && !changed_in_place) return Likeness::same;
+
     if (thorough_look_at(file, marked.bytes) != mark.digest->thorough) return Likeness::other;
     if (status.bytes > marked.bytes) return Likeness::grown;
     if (marked.bytes <= most_bytes_read_whole) return Likeness::same;
-    // Two large files may differ in one injected burst alone. While the marked file is there, it can be asked.
-    if (!has_size_and_date(describe_file(marked.real_path, marked.real_path), marked)) return Likeness::perhaps_edited;
-    return have_same_bytes(marked.real_path, status.path) ? Likeness::same : Likeness::other;
+    // Two large files may differ in one injected burst alone, but not if they were written in the same nanosecond.
+    if (has_size_and_date(status, marked) && marked.modified_nanoseconds % second != 0) return Likeness::same;
+    if (has_twin) return have_same_bytes(marked.real_path, status.path) ? Likeness::same : Likeness::other;
+    return kept_date ? Likeness::same : Likeness::perhaps_edited;
 }
 
 }  // namespace
@@ -76,9 +93,9 @@ Digest digest_of(const File& file, Count bytes) {
     return {glance_at(file, bytes), thorough_look_at(file, bytes)};
 }
 
-bool have_same_bytes(const std::string& first, const std::string& second) {
-    const File one = File::open(first);
-    const File other = File::open(second);
+bool have_same_bytes(const std::string& path, const std::string& other_path) {
+    const File one = File::open(path);
+    const File other = File::open(other_path);
     const Count bytes = one.size();
     if (other.size() != bytes) return false;
     for (Count at = 0; at < bytes; at += read_buffer_bytes) {
@@ -111,7 +128,7 @@ bool was_rewritten(const FileMark& mark) {
     // Some file systems keep whole seconds, so their dates miss a write that soon follows another.
     const auto age =
         std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(file.changed_nanoseconds);
-    const bool dates_can_tell = file.changed_nanoseconds % 1'000'000'000 != 0 || age > std::chrono::hours(1);
+    const bool dates_can_tell = file.changed_nanoseconds % second != 0 || age > std::chrono::hours(1);
     if (is_untouched(file, marked) && dates_can_tell) return false;
     return digest_of(File::open(file.path), marked.bytes) != mark.digest;
 }

@@ -26,7 +26,7 @@ Digest digest_of(const File& file, Count bytes);
 /// The CRC-32 of these parts of the file, end to end.
 std::uint32_t checksum_of(const File& file, std::span<const Range> parts);
 
-bool have_same_bytes(const std::string& first, const std::string& second);
+bool have_same_bytes(const std::string& path, const std::string& other_path);
 
 /// A file as it was when a result was made from it.
 struct FileMark {

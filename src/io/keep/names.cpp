@@ -9,6 +9,10 @@
 
 namespace skymill {
 
+bool is_superseded(const std::string& path) {
+    return std::filesystem::path(path).parent_path().filename() == superseded_folder;
+}
+
 std::string stem_of(const std::string& result_path) {
     return result_path.ends_with(".h5") ? result_path.substr(0, result_path.size() - 3) : result_path;
 }

@@ -10,6 +10,9 @@ namespace skymill {
 /// Where a result goes when a new one takes its name, if it cannot be made again.
 inline constexpr const char* superseded_folder = "superseded";
 
+/// Whether the file lies in such a folder.
+bool is_superseded(const std::string& path);
+
 /// A result's path less ".h5". The names of its exports begin with this too.
 std::string stem_of(const std::string& result_path);
 

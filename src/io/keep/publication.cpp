@@ -60,10 +60,11 @@ public:
 
     /// The export of this ending is to come from the file `staged`. Throws Error if it may not have its name.
     void want(const std::string& ending, const std::string& staged) {
+        wants_exports_ = true;
         const FileStatus there = status_at(stem_ + ending);
         if (!there.exists || earlier_exports_.contains(ending)) return;
         const bool is_file = !there.is_folder && !there.is_pipe;
-        if (is_file && ruling_.fate == Fate::replace && have_same_bytes(there.path, staged)) return;
+        if (is_file && have_same_bytes(there.path, staged)) return;
         check_may_make_way(there, ruling_, origin_);
         strangers_.insert(ending);
     }
@@ -78,6 +79,8 @@ public:
         }
         const std::string why = ruling_.reason.empty() ? "" : ", which " + ruling_.reason + ",";
         if (fate == Fate::replace) {
+            // If the process dies now, the earlier result must not pass for the owner of the new exports.
+            if (wants_exports_ && origin_.made_from == MadeFrom::files) unlink(link_target(path_).c_str());
             for (const std::string& ending : earlier_exports_) unlink((stem_ + ending).c_str());
             if (!ruling_.reason.empty()) notes.push_back(fmt::format("replaced {}, which {}", path_, ruling_.reason));
         } else {
@@ -106,6 +109,7 @@ private:
     std::set<std::string> earlier_exports_;
     /// The endings of other files that have the names of new exports.
     std::set<std::string> strangers_;
+    bool wants_exports_ = false;
 };
 
 }  // namespace

@@ -45,10 +45,12 @@ Likeness compare_recording(const Stamp& stamp, const std::vector<FileStatus>& fi
     return worst;
 }
 
+/// An export that has been added to is the user's, but one that is cut short would pass for a shorter list.
 bool has_all_exports(const std::string& path, const Stamp& stamp) {
     const std::string stem = stem_of(path);
     return stamp.exports && std::ranges::all_of(*stamp.exports, [&](const ExportMark& mark) {
-               return describe_file(stem + mark.ending, stem + mark.ending).exists;
+               const FileStatus file = describe_file(stem + mark.ending, stem + mark.ending);
+               return file.exists && file.bytes >= mark.bytes;
            });
 }
 
@@ -69,8 +71,9 @@ Ruling rule_between_recordings(const StoredResult& earlier, const Origin& origin
         return {earlier, Fate::supersede,
                 same_place ? "was made from other content under the recording's name" : "was made from " + made_from};
     }
-    if (likeness == Likeness::perhaps_edited && !same_place)
-        return {earlier, Fate::supersede, fmt::format("was made from {}, perhaps the same recording", made_from)};
+    // A result of skymill 0.1 has only the path, the size and the date to go by.
+    if (likeness == Likeness::perhaps_edited && (!same_place || stamp.files[0].digest))
+        return {earlier, Fate::supersede, fmt::format("was made from {} when that had another date", made_from)};
 
     // What another program added to a result cannot be made again.
     const Fate fate = earlier.state == State::edited ? Fate::supersede : Fate::replace;
@@ -119,7 +122,19 @@ void check_may_make_way(const FileStatus& file, const Ruling& ruling, const Orig
     if (kind == FileKind::result) refuse("a result");
     const auto owner = ExportOwners().owner_of(file);
     if (owner && owner->result != ruling.earlier.file.path) refuse("an export of " + owner->result);
-    if (kind == FileKind::recording && !owner && origin.made_from != MadeFrom::pipe) refuse("a recording");
+    if (kind != FileKind::recording || owner || origin.insist || origin.made_from == MadeFrom::pipe) return;
+    // An export that was cut short, or whose result is damaged, looks like a recording too.
+    const StoredResult& earlier = ruling.earlier;
+    const auto is_listed = [&](const ExportMark& mark) {
+        return stem_of(earlier.file.path) + mark.ending == file.path;
+    };
+    if (earlier.stamp ? earlier.stamp->exports && std::ranges::any_of(*earlier.stamp->exports, is_listed)
+                      : earlier.state == State::unreadable)
+        return;
+    fail(
+        "an export would replace {}, which is a recording or has lost its result; use another -o or --tag, or give "
+        "--force to move it to {}/",
+        file.path, superseded_folder);
 }
 
 void check_may_replace(const std::string& path, const DerivedKind& kind) {

@@ -75,6 +75,8 @@ public:
         Attributes attributes = table.attributes;
         if (!table.warnings.empty()) attributes["warning"] = joined(table.warnings, "; ");
         output_group(group, "table", std::move(attributes), table.observation).add_table(table);
+        publication_.staging().note_samples();
+        flushable_ = true;
     }
 
     void finish(const Attributes& attributes) override {

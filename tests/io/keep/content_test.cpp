@@ -37,7 +37,7 @@ struct Marked {
 
 /// It changes bytes that a digest of a large file does not take in.
 std::string edit(const std::string& name) {
-    return "printf edited | dd of=" + name + " bs=1 seek=50000 conv=notrunc status=none";
+    return "printf edited | dd of=" + name + " bs=1 seek=30000 conv=notrunc status=none";
 }
 
 }  // namespace
@@ -46,6 +46,7 @@ TEST_CASE("a small file is known by all its content") {
     const Marked small(100'000);
     CHECK(small.after("cp a copy", "copy") == Likeness::same);
     CHECK(small.after(edit("copy"), "copy") == Likeness::other);
+    CHECK(small.after("touch -r a copy", "copy") == Likeness::other);
     CHECK(small.after("cat a a >longer", "longer") == Likeness::grown);
     CHECK(small.after("head -c 99999 a >shorter", "shorter") == Likeness::other);
     CHECK(small.after("touch a", "a") == Likeness::same);
@@ -57,9 +58,11 @@ TEST_CASE("a large file that may differ between its samples is never taken as th
     const Marked large(9 << 20);
     CHECK(large.after("cp a copy", "copy") == Likeness::same);
     CHECK(large.after(edit("copy"), "copy") == Likeness::other);
-    CHECK(large.after("cp -p a dated; " + edit("a"), "a") == Likeness::perhaps_edited);
+    CHECK(large.after("touch -r a copy", "copy") == Likeness::other);
+    CHECK(large.after("touch copy; cp -p a dated; " + edit("a"), "a") == Likeness::perhaps_edited);
     CHECK(large.after("rm a", "copy") == Likeness::perhaps_edited);
     CHECK(large.after("true", "dated") == Likeness::same);
+    CHECK(large.after("touch -d '2020-01-01 00:00:00.5' dated", "dated") == Likeness::same);
 }
 
 TEST_CASE("growing, linking and moving away are not rewriting") {
