@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,6 +64,21 @@ struct Array {
     std::string unit;
 };
 
+/// What a search of spectra covered, which the stages that judge its rows must know. A value that does not apply is
+/// NaN.
+struct SearchCoverage {
+    /// The width of a Fourier bin and the rate of the samples, in Hz.
+    double resolution = 0;
+    double sample_rate = 0;
+    /// How many spectra were averaged into each, and how many independent sums were tried.
+    double averaged = 1;
+    double trials = 1;
+    /// The sigma that the rows passed.
+    double threshold = 0;
+    double dm_lowest = 0;
+    double dm_highest = 0;
+};
+
 /// An output whose size is known only when the recording has been read: columns of equal length, arrays, or both.
 /// Arrays that name the same axis give it the same coordinates.
 struct Table {
@@ -74,6 +90,8 @@ struct Table {
     std::vector<std::string> warnings;
     /// An operator need not set this: its tables get the types that its contract declares.
     TableType type;
+    /// For later stages. It is not stored; what a user needs of it is among the attributes.
+    std::optional<SearchCoverage> coverage;
 
     Count rows() const { return columns.empty() ? 0 : std::ssize(columns[0].values); }
     bool has(std::string_view name) const { return find(name) != nullptr; }

@@ -50,7 +50,9 @@ Table PeakList::table(Count most_harmonics) const {
                                {"sample_rate", sampling},
                                {"averaged", noise.averaged},
                                {"trials", noise.trials},
-                               {"threshold", threshold}}};
+                               {"threshold", threshold}},
+                .coverage = SearchCoverage{resolution, sampling, noise.averaged, noise.trials, threshold, dm_lowest,
+                                           dm_highest}};
     if (!std::isnan(dm_lowest)) table.attributes.insert({{"dm_lowest", dm_lowest}, {"dm_highest", dm_highest}});
     Array powers{"powers", {{"peak", std::ssize(peaks)}, {.name = "harmonic", .length = most_harmonics, .origin = 1}}};
     powers.values.reserve(peaks.size() * most_harmonics);
@@ -65,13 +67,14 @@ Table PeakList::table(Count most_harmonics) const {
 }
 
 PeakList PeakList::of(const Table& table) {
-    const auto number = [&](const char* name) { return find_number(table.attributes, name).value_or(not_measured); };
-    PeakList list{.resolution = number("resolution"),
-                  .sampling = number("sample_rate"),
-                  .noise = {number("averaged"), number("trials")},
-                  .threshold = number("threshold"),
-                  .dm_lowest = number("dm_lowest"),
-                  .dm_highest = number("dm_highest")};
+    if (!table.coverage) fail("the table of peaks does not say what was searched");
+    const SearchCoverage& covered = *table.coverage;
+    PeakList list{.resolution = covered.resolution,
+                  .sampling = covered.sample_rate,
+                  .noise = {covered.averaged, covered.trials},
+                  .threshold = covered.threshold,
+                  .dm_lowest = covered.dm_lowest,
+                  .dm_highest = covered.dm_highest};
     std::vector<Peak>& peaks = list.peaks;
     peaks.assign(table.rows(), {.resolution = list.resolution, .sampling = list.sampling, .noise = list.noise});
     for (const auto& [name, member] : {std::pair{"frequency", &Peak::frequency},
