@@ -196,7 +196,7 @@ std::vector<SelftestCase> basic_cases() {
             {"select", check_select},
             {"aggregate", check_aggregate},
             {"aggregate-wide", check_wide_rows},
-            {"metrics-short", [](Trial& trial) { check_metrics(trial, 101, 3); }},
+            {"metrics-short", [](Trial& trial) { check_metrics(trial, 401, 3); }},
             {"metrics-long", [](Trial& trial) { check_metrics(trial, 9001, 1); }},
             {"sort-short", [](Trial& trial) { check_sort(trial, 257, 257); }},
             {"sort-long", [](Trial& trial) { check_sort(trial, 5003, 5003); }},
