@@ -91,8 +91,9 @@ bool is_impulse(VIEW(const float, band), global const float* levels, long line, 
            !is_dispersed(PASS(band), levels, line, first - width, 3 * width);
 }
 
-// `out` is 1 for a spectrum in an impulse, or in a drop-out: one that is as far below the level as the threshold.
-kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), VIEW(int, out), long lines,
+// Masks the spectra of an impulse, and of a drop-out, which is as far below the level as the threshold. `out` is as
+// Impulses::mask.
+kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), VIEW(float, out), long lines,
                           int log_chunk, float threshold) {
     const Division place = divide_index(get_global_id(0), lines);
     const long row = out_first + place.quotient;
@@ -107,5 +108,5 @@ kernel void find_impulses(VIEW(const float, band), VIEW(const float, running), V
         for (long first = row - width + 1 - edge; first <= row + edge && !found; ++first)
             found = is_impulse(PASS(band), levels, line, first, width, threshold);
     }
-    IN_FRAMES(out, row, line) = found;
+    IN_FRAMES(out, row, line) = !found ? 0 : own == 0 ? FLT_EPSILON : own;
 }

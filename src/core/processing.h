@@ -55,6 +55,10 @@ struct Processing {
         StreamId chunks{};
     };
     std::optional<Normalization> normalization;
+
+    /// The spectra that `flag` masked as impulses, as in Impulses of stages/cleaning/impulse_detector.h. A search for
+    /// bursts lists them, since one of them may be a pulse that sweeps little.
+    std::optional<StreamId> impulses;
 };
 
 }  // namespace skymill

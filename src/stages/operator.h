@@ -125,6 +125,9 @@ struct Work {
     Tile tile;
     /// For `report_overflow` in common.cl.
     Slice overflow;
+    /// Set only while a pipe is read. It adds rows to a table that is still to come, so that they are shown at once
+    /// and outlast a run that is killed. Their arrays grow along their first axis. The whole table replaces them.
+    std::function<void(TableId, Table)> announce;
 
     void launch(const ProgramSource& source, const std::string& entry, const Grid& grid,
                 const std::vector<Argument>& arguments) {

@@ -18,11 +18,13 @@ namespace {
 StreamId add_masking(const Cells& cells, StreamId channel_mask, const Impulses& impulses, bool zero_dm) {
     const ChunkWindow window = cells.input.raw.window;
     const Window chunk{window.chunk, window.chunk};
+    StreamInfo cleaned = cells.samples();
+    cleaned.processing.impulses = impulses.mask;
     Contract contract{.inputs = {{cells.input.data, chunk, Layout::series},
                                  {channel_mask},
                                  {impulses.mask, chunk},
                                  {impulses.band_sums, chunk, Layout::series}},
-                      .outputs = {{cells.samples(), Layout::series, {.normalized = true}}},
+                      .outputs = {{cleaned, Layout::series, {.normalized = true}}},
                       .rows = rows_of_first_input,
                       .granule = window.chunk,
                       .independent_axes = axes_other_than(cells.samples(), {"channel"})};

@@ -32,7 +32,7 @@ public:
         for (Count first = all_chunks.first; first < all_chunks.end(); first += chunks_at_once) {
             const Range chunks = overlap({first, chunks_at_once}, all_chunks);
             const Range rows = overlap({chunks.first * chunk_, chunks.count * chunk_}, work.rows);
-            fetch<int>(work, work.inputs[0], rows, [=, this](auto found) { take_impulses(rows, lines, found); });
+            fetch<float>(work, work.inputs[0], rows, [=, this](auto found) { take_impulses(rows, lines, found); });
             fetch<float>(work, work.inputs[2], chunks,
                          [this](auto counts) { counts_.assign(counts.begin(), counts.end()); });
             fetch<int>(work, work.inputs[1], chunks, [=, this](auto mask) { take_mask(rows, lines, mask); });
@@ -80,7 +80,7 @@ private:
         });
     }
 
-    void take_impulses(Range rows, Range lines, std::span<const int> found) {
+    void take_impulses(Range rows, Range lines, std::span<const float> found) {
         impulses_.assign(ceil_div(rows.count, chunk_) * lines.count, 0);
         for (Count i = 0; i < std::ssize(found); ++i) {
             if (found[i] == 0) continue;

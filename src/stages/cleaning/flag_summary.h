@@ -5,7 +5,7 @@
 namespace skymill {
 
 /// A table of the runs of spectra flagged as impulses, with the share flagged for each reason as attributes and the
-/// share of each channel as an array. `impulses` has a 0 or 1 for each spectrum.
+/// share of each channel as an array. `impulses` is 0 for each spectrum that is kept.
 TableId add_flag_summary(Graph& graph, const ChannelFlags& flags, StreamId impulses, Count chunk);
 
 }  // namespace skymill

@@ -50,7 +50,7 @@ Impulses add_impulse_detector(Graph& graph, const Normalized& input, StreamId ch
 
     const Count reach = std::min(std::max<Count>(band_noise_reach / chunk, 2), window.reach);
     const RunningLevel noise = add_running_level(graph, band, {{chunk, reach}});
-    const StreamInfo spectra{.element = Element::int32, .axes = {info.axes.begin(), info.axes.end() - 1}};
+    const StreamInfo spectra{.axes = {info.axes.begin(), info.axes.end() - 1}};
     contract.inputs = {{band, {chunk + 2 * impulse_reach, chunk, -impulse_reach}, Layout::series}, {noise.running}};
     contract.outputs = {Contract::Output{spectra}};
     return {add_step(graph, contract, {program, "find_impulses", element_grid, {window.log_chunk(), threshold}})[0],

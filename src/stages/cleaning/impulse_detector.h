@@ -6,7 +6,8 @@ namespace skymill {
 
 /// What the sum over the band shows of each spectrum.
 struct Impulses {
-    /// In frames: 1 for each spectrum that is part of an impulse or a drop-out, else 0.
+    /// In frames, with the axes of the samples but for `channel`: 0 for a spectrum that is kept. For one that is part
+    /// of an impulse or a drop-out it is the sum over the band in units of its noise, which is never 0.
     StreamId mask{};
     /// In series, with a last axis of the sums that band_sums.cl describes. The zero-DM filter uses their mean.
     StreamId band_sums{};

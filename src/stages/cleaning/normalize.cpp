@@ -84,15 +84,7 @@ Normalized add_normalizing(Graph& graph, StreamId input, const ChunkWindow& wind
     info.processing.normalization = normalization;
     info.attributes["baseline"] = baseline;
     info.unit.clear();
-    const StreamId data = add_step(graph,
-                                   {.inputs = {{measured.marked, {window.chunk, window.chunk}, Layout::series},
-                                               {measured.levels.running, {3, 1, -1}}},
-                                    .outputs = {{info, Layout::series, {.normalized = true}}},
-                                    .rows = rows_of_first_input,
-                                    .granule = window.chunk,
-                                    .independent_axes = info.inner_axes()},
-                                   {normalize_program(), "normalize_samples", sample_grid, {window.log_chunk()}})[0];
-    return {data, levels_of(normalization)};
+    return {add_level_removal(graph, measured.marked, measured.levels, info), levels_of(normalization)};
 }
 
 void plan_normalize(StageContext& context) {
@@ -103,6 +95,22 @@ void plan_normalize(StageContext& context) {
 }
 
 }  // namespace
+
+StreamId add_level_removal(Graph& graph, StreamId input, const RunningLevel& levels, const StreamInfo& output) {
+    const ChunkWindow window = levels.window;
+    return add_step(graph,
+                    {.inputs = {{input, {window.chunk, window.chunk}, Layout::series}, {levels.running, {3, 1, -1}}},
+                     .outputs = {{output, Layout::series, {.normalized = true}}},
+                     .rows = rows_of_first_input,
+                     .granule = window.chunk,
+                     .independent_axes = output.inner_axes()},
+                    {normalize_program(), "normalize_samples", sample_grid, {window.log_chunk()}})[0];
+}
+
+std::optional<RunningLevel> removed_levels(Graph& graph, StreamId input) {
+    const auto traced = graph.stream(input).noise.normalized ? trace_normalization(graph, input) : std::nullopt;
+    return traced ? std::optional(levels_of(*traced)) : std::nullopt;
+}
 
 Parameter baseline_parameter() {
     return {.name = "baseline",

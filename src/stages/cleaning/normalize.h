@@ -12,6 +12,12 @@ struct Normalized {
     RunningLevel raw;
 };
 
+/// Subtracts the running level from each series of `input`, and divides it by the running scale.
+StreamId add_level_removal(Graph& graph, StreamId input, const RunningLevel& levels, const StreamInfo& output);
+
+/// The level and scale that `normalize` took from `input`, with its axes. Nothing if it is not known to be normalised.
+std::optional<RunningLevel> removed_levels(Graph& graph, StreamId input);
+
 Parameter baseline_parameter();
 
 /// The stage's input, normalised. That work is done only where the input is not known to be normalised already. An
