@@ -10,6 +10,7 @@ typedef struct {
     int first_output;
     int output_step;
     int outputs;
+    int least_delay;
     int longest_delay;
     int longest_shift;
     int shifts[BATCH];
@@ -31,6 +32,7 @@ typedef struct {
     global const Term* terms;
     global const float* in;
     long in_pitch;
+    int in_first;
     int in_rows;
     global float* out;
     long out_pitch;
@@ -49,19 +51,19 @@ bool store_sum(Strip strip, int output, int row, float sum) {
     return !(fabs(sum) <= FLT_MAX);
 }
 
-float8 load_rows(global const float* series, int row, int rows, bool inside) {
+float8 load_rows(global const float* series, int row, int first, int rows, bool inside) {
     float8 values;
     if (inside) {
         values = vload8(0, series + row);
     } else {
         float some[8];
-        for (int lane = 0; lane < 8; ++lane) some[lane] = row + lane < rows ? series[row + lane] : 0;
+        for (int lane = 0; lane < 8; ++lane) some[lane] = row + lane >= first && row + lane < rows ? series[row + lane] : 0;
         values = vload8(0, some);
     }
     return fabs(values) <= FLT_MAX ? values : 0.0f;
 }
 
-// Makes eight rows of the eight outputs from `first`. `inside` promises that no read passes the end of the input.
+// Makes eight rows of the eight outputs from `first`. `inside` promises that no read passes an end of the input.
 __attribute__((always_inline)) bool sum_block(Strip strip, int first, int row, bool inside) {
     float8 sums[8];
 #pragma unroll
@@ -70,7 +72,7 @@ __attribute__((always_inline)) bool sum_block(Strip strip, int first, int row, b
         global const float* series = strip.in + term->source * strip.in_pitch + term->delay;
         global const uchar* offsets = (global const uchar*)&term->offsets + first;
 #pragma unroll
-        for (int i = 0; i < 8; ++i) sums[i] += load_rows(series, row + offsets[i], strip.in_rows - term->delay, inside);
+        for (int i = 0; i < 8; ++i) sums[i] += load_rows(series, row + offsets[i], strip.in_first - term->delay, strip.in_rows - term->delay, inside);
     }
     bool overflowed = false;
 #pragma unroll
@@ -96,7 +98,7 @@ bool sum_strip(Strip strip, local float* staged) {
     bool overflowed = false;
     for (int row = 0; row < min(STRIP_ROWS, strip.out_end + strip.job->longest_shift); row += 8) {
         for (int first = 0; first < strip.job->outputs; first += 8) {
-            const bool inside = row + 8 + strip.job->longest_delay <= strip.in_rows;
+            const bool inside = row + strip.job->least_delay >= strip.in_first && row + 8 + strip.job->longest_delay <= strip.in_rows;
             overflowed |= inside ? sum_block(strip, first, row, true) : sum_block(strip, first, row, false);
         }
     }
@@ -115,8 +117,9 @@ bool sum_strip(Strip strip, local float* staged) {
 void fetch_term(Strip strip, int4 head, float* values) {
     global const float* series = strip.in + head.x * strip.in_pitch + head.y + get_local_id(0);
     const int rows = min(strip.in_rows - head.y, STRIP_ROWS + head.z) - (int)get_local_id(0);
+    const int first = strip.in_first - head.y - (int)get_local_id(0);
 #pragma unroll
-    for (int i = 0; i < FETCHED; ++i) values[i] = i * GROUP < rows ? series[i * GROUP] : 0;
+    for (int i = 0; i < FETCHED; ++i) values[i] = i * GROUP >= first && i * GROUP < rows ? series[i * GROUP] : 0;
 }
 
 // Returns a term's source, delay and spread. A term past the last is given no rows, so that it adds zeros.
@@ -194,7 +197,7 @@ int clipped(long rows) {
     return (int)clamp(rows, (long)-INT_MAX / 2, (long)INT_MAX / 4 * 3);
 }
 
-// `in` and `out` have `in_series` and `out_series` series for each line. Missing samples, and those past the end, count
+// `in` and `out` have `in_series` and `out_series` series for each line. Missing samples, and those past the ends, count
 // as zero.
 kernel void sum_delayed(VIEW(const float, in), VIEW(float, out), global const Job* jobs, long job_count,
                         global const Term* terms, long strips, long in_series, long out_series, float gain,
@@ -210,6 +213,7 @@ kernel void sum_delayed(VIEW(const float, in), VIEW(float, out), global const Jo
                          terms + job->first_term,
                          &IN_SERIES(in, line.quotient * in_series, row),
                          in_pitch,
+                         clipped(in_first - row),
                          clipped(in_end - row),
                          &IN_SERIES(out, line.quotient * out_series + job->first_output, row),
                          out_pitch * job->output_step,

@@ -39,6 +39,9 @@ struct Processing {
         Count first_dm_index = 0;
         /// Whether each series is as long as the recording, with zeros for the channels that have run past its end.
         bool padded = false;
+        /// The samples that were dedispersed, in series: as they came, and after the downsampling.
+        StreamId filterbank{};
+        StreamId downsampled{};
     };
     std::optional<Dedispersion> dedispersion;
 

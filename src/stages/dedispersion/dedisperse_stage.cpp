@@ -6,132 +6,15 @@
 
 #include "core/quantity.h"
 #include "core/text.h"
-#include "stages/basic/aggregate.h"
-#include "stages/dedispersion/delay_sums.h"
+#include "stages/dedispersion/summing.h"
 #include "stages/stage.h"
 #include "stages/step.h"
 
 namespace skymill {
 namespace {
 
-/// One work-group makes this many rows of its sums.
-constexpr Count strip_rows = 512;
-/// The most memory that the sub-band sums may take between the two steps.
-constexpr Count most_scratch_bytes = Count{512} << 20;
 /// A grid larger than this comes from a mistaken setting, and is refused before it fills the memory.
 constexpr std::size_t most_trials = 200'000;
-/// The sub-band method rounds a delay in each of its two steps, so it may read this many rows past the direct delay.
-constexpr Count rounding_rows = 3;
-/// The work-items of a group on a GPU. Each fetches one row beyond the strip, which is what bounds a term's offsets.
-constexpr Count strip_group = DelaySums::most_offset;
-
-const ProgramSource& dedisperse_program() {
-    static const ProgramSource program = sample_program("dedisperse.cl")
-                                             .define("STRIP_ROWS", strip_rows)
-                                             .define("GROUP", strip_group)
-                                             .define("BATCH", DelaySums::batch)
-                                             .define("JOB_BYTES", sizeof(DelaySums::Job))
-                                             .define("TERM_BYTES", sizeof(DelaySums::Term));
-    return program;
-}
-
-class Dedisperse : public Operator {
-public:
-    Dedisperse(DelayPlan plan, float gain) : plan_(std::move(plan)), spread_(plan_.spread()), gain_(gain) {}
-
-    Count scratch_bytes(const Extent& extent) const override {
-        const Count lines = extent.inputs[0].split("channel").outer;
-        return plan_.table_bytes() + partial_bytes(lines, slab_rows(lines, extent.rows));
-    }
-
-    void start(Work& work) override {
-        // Most recordings of a batch need the same tables, so the device keeps them.
-        steps_ = work.device.kept<std::vector<Tables>>("dedisperse " + plan_.identity(), [&] {
-            auto steps = std::make_unique<std::vector<Tables>>();
-            for (const DelaySums& sums : plan_.steps()) {
-                steps->push_back({work.device.constant(sums.jobs), work.device.constant(sums.terms),
-                                  std::ssize(sums.jobs), sums.outputs, sums.longest_shift});
-            }
-            return steps;
-        });
-    }
-
-    void process(Work& work) override {
-        const View& in = work.inputs[0];
-        const View& out = work.outputs[0];
-        const auto [lines, channels, inner] = in.info->split("channel");
-        if (steps_->size() == 1) return launch(work, steps_->front(), in, channels, out, gain_);
-
-        const Count slab = slab_rows(lines, work.rows.count);
-        const Buffer partial_sums = work.device.allocate(partial_bytes(lines, slab));
-        for (Count done = 0; done < work.rows.count; done += slab) {
-            const Range rows = overlap({work.rows.first + done, slab}, work.rows);
-            const View partial{{partial_sums}, partial_pitch(slab), {rows.first, rows.count + spread_}};
-            launch(work, steps_->front(), in, channels, partial, 1);
-            launch(work, steps_->back(), partial, steps_->front().outputs, {out.data + done, out.pitch, rows}, gain_);
-        }
-    }
-
-    void finish(Work& /*work*/) override { steps_.reset(); }
-
-private:
-    struct Tables {
-        Buffer jobs;
-        Buffer terms;
-        Count job_count = 0;
-        Count outputs = 0;
-        Count longest_shift = 0;
-    };
-
-    Count partial_pitch(Count rows) const { return round_up(rows + spread_, 32); }
-    Count partial_bytes(Count lines, Count rows) const {
-        return lines * plan_.partial_sums() * partial_pitch(rows) * 4;
-    }
-
-    /// How many rows go through both steps at once. A block is cut into such slabs so that the sub-band sums stay
-    /// small.
-    Count slab_rows(Count lines, Count rows) const {
-        const Count fitting = most_scratch_bytes / std::max<Count>(lines * plan_.partial_sums() * 4, 1);
-        return std::min(rows, std::max(fitting - fitting % strip_rows, strip_rows));
-    }
-
-    static void launch(Work& work, const Tables& step, const View& in, Count in_series, const View& out, float gain) {
-        const Count lines = work.inputs[0].info->split("channel").outer;
-        std::vector<Argument> arguments;
-        append_view(arguments, in);
-        append_view(arguments, out);
-        const Count strips = ceil_div(out.rows.count + step.longest_shift, strip_rows);
-        arguments.insert(arguments.end(),
-                         {step.jobs, step.job_count, step.terms, strips, in_series, step.outputs, gain, work.overflow});
-        work.launch(dedisperse_program(), "sum_delayed",
-                    Grid::of_groups(lines * strips * step.job_count, work.device.is_cpu() ? 1 : strip_group),
-                    arguments);
-    }
-
-    DelayPlan plan_;
-    Count spread_;
-    float gain_;
-    std::shared_ptr<std::vector<Tables>> steps_;
-};
-
-class AddPairs : public Operator {
-public:
-    void process(Work& work) override {
-        work.launch(dedisperse_program(), "add_pairs", sample_grid(work), view_arguments(work, {work.overflow}));
-    }
-};
-
-/// Sums every `factor` samples. From one time resolution to the next the factor is nearly always 2, which has a faster
-/// kernel of its own.
-StreamId add_downsampling(Graph& graph, StreamId input, Count factor) {
-    if (factor != 2) return add_aggregate(graph, input, Reduction::sum, {{"time", factor}});
-    StreamInfo info = graph.info(input);
-    info.axes[0] = info.axes[0].strided(2, 0);
-    const Contract contract{.inputs = {{input, {2, 2}, Layout::series}},
-                            .outputs = {{info, Layout::series}},
-                            .independent_axes = info.inner_axes()};
-    return graph.add(contract, std::make_unique<AddPairs>()).outputs[0];
-}
 
 GridRule rule_of(const Parameters& parameters) {
     return {parameters.number("tolerance"), parameters.number("pulse_width"), parameters.number("resolution"),
@@ -189,42 +72,30 @@ std::vector<double> choose_trials(StageContext& context, const DispersedBand& ba
     return dms;
 }
 
-/// The sub-band method loses a few per cent of the S/N of a pulse that is one sample wide, so it is used only where its
-/// speed is needed. Under 128 channels it saves little. Under a million values a second, even a CPU sums directly in
-/// less than real time, and such coarse sampling is also where pulses are most often one sample wide.
-bool sums_directly(const std::string& method, const DispersedBand& band) {
-    constexpr double most_values_per_second = 1e6;
-    const auto channels = static_cast<double>(band.frequencies.size());
-    return method == "auto" ? channels < 128 || channels / band.tsamp < most_values_per_second : method == "direct";
-}
-
 /// `input` is already downsampled by `factor`. `first` is the index of `dms[0]` among all trials.
 StreamId add_part(StageContext& context, StreamId input, const DispersedBand& band, const std::vector<double>& dms,
                   Count factor, Count first) {
     const Parameters& parameters = context.parameters;
+    const StreamId filterbank = context.graph.arranged(context.stream(), Layout::series);
     StreamInfo info = context.graph.info(input);
     const Count channels = info.axes.back().length;
     info.axes.back() = {.name = "dm", .length = std::ssize(dms), .unit = dm_unit, .values = dms};
     if (channels > 1 || (!info.observation.summed_band && context.info().axis("channel").unit == "MHz")) {
         info.observation.summed_band = {band.lowest, band.highest, channels};
     }
-    DelayPlan delays(band, dms, factor, sums_directly(parameters.text("method"), band));
+    const std::string method = parameters.text("method");
+    const DelayPlan delays(band, dms, factor, method == "auto" ? suits_direct_sums(band) : method == "direct");
     const bool padded = parameters.text("edge") == "pad" && channels > 1;
     info.observation.dispersion_constant = band.constant;
-    info.processing.dedispersion = {factor, first, padded};
+    info.processing.dedispersion = {factor, first, padded, filterbank, input};
     info.attributes["dispersion_constant"] = band.constant;
     info.attributes["downsampling"] = factor;
     info.attributes["first_dm_index"] = first;
     info.attributes["edge"] = padded ? "pad" : "trim";
     info.attributes["method"] = delays.partial_sums() > 0 ? "subband" : "direct";
 
-    const Count lost = padded ? 0 : delays.sweep();
-    const Contract contract{.inputs = {{input, {delays.sweep() + 1 + rounding_rows, 1}, Layout::series}},
-                            .outputs = {{info, Layout::series}},
-                            .rows = [lost](const std::vector<Count>& rows) { return rows[0] - lost; },
-                            .independent_axes = axes_other_than(info, {"dm"})};
     const auto gain = static_cast<float>(1 / std::sqrt(static_cast<double>(channels * factor)));
-    return context.graph.add(contract, std::make_unique<Dedisperse>(std::move(delays), gain)).outputs[0];
+    return add_delayed_sums(context.graph, input, info, {delays}, gain, padded ? 0 : -delays.reach());
 }
 
 /// A single channel has no sweep, whatever its frequency, so it is handed on as one trial.
@@ -236,7 +107,8 @@ void plan_series(StageContext& context) {
     if (!dm) context.warnings.emplace_back("one channel cannot be dedispersed, so it is handed on as DM 0");
     const DispersedBand band(info, context.parameters.number("dispersion_constant"));
     const std::vector dms{dm.value_or(0)};
-    context.outputs.push_back({"data", {{"x1", add_part(context, context.stream(), band, dms, 1, 0)}}});
+    const StreamId input = context.graph.arranged(context.stream(), Layout::series);
+    context.outputs.push_back({"data", {{"x1", add_part(context, input, band, dms, 1, 0)}}});
 }
 
 void plan_dedisperse(StageContext& context) {

@@ -61,6 +61,7 @@ bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
         }
         Term& term = terms.emplace_back(Term{wanted.sources[index], least, most - least});
         for (int i = 0; i < batch; ++i) term.offsets[i] = own[i] - least;
+        job.least_delay = std::min(job.least_delay, least);
         job.longest_delay = std::max(job.longest_delay, most);
     }
     jobs.push_back(job);
@@ -68,9 +69,27 @@ bool DelaySums::add_job(const Outputs& wanted, Range chosen) {
     return true;
 }
 
-DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact)
-    : band_(std::move(band)), dms_(std::move(dms)), falling_channels_(band_.frequencies.size()) {
+bool suits_direct_sums(const DispersedBand& band) {
+    // Under 128 channels two steps save little. Under a million values a second, even a CPU sums directly in less than
+    // real time, and such coarse sampling is also where pulses are most often one sample wide.
+    constexpr double most_values_per_second = 1e6;
+    const auto channels = static_cast<double>(band.frequencies.size());
+    return channels < 128 || channels / band.tsamp < most_values_per_second;
+}
+
+DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact, BandPiece piece)
+    : band_(std::move(band)), piece_(std::move(piece)), dms_(std::move(dms)) {
     band_.tsamp *= static_cast<double>(downsampling);
+    if (!piece_.channels.empty()) {
+        std::vector<double> own;
+        own.reserve(piece_.channels.size());
+        for (const int channel : piece_.channels) own.push_back(band_.frequencies[channel]);
+        advance_per_dm_ = band_.delay(1, std::ranges::max(own));
+        band_.lowest = std::ranges::min(own);
+        band_.highest = std::ranges::max(own);
+        band_.frequencies = std::move(own);
+    }
+    falling_channels_.resize(band_.frequencies.size());
     // Channels are always summed from the highest frequency down, so a band gives the same bits in either order.
     std::iota(falling_channels_.begin(), falling_channels_.end(), 0);
     std::ranges::stable_sort(falling_channels_, std::greater(), [&](int i) { return band_.frequencies[i]; });
@@ -86,6 +105,18 @@ DelayPlan::DelayPlan(DispersedBand band, std::vector<double> dms, Count downsamp
 
 Count DelayPlan::delay(double dm, double frequency) const {
     return std::llround(band_.delay(dm, frequency));
+}
+
+Count DelayPlan::advance(Count trial) const {
+    // The trials of a group share their first step, and so their advance.
+    const auto group = std::ranges::upper_bound(groups_, trial, {}, [](const Group& own) { return own.trials.first; });
+    return std::llround(advance_per_dm_ * dms_[groups_.empty() ? trial : std::prev(group)->trials.first]);
+}
+
+std::vector<int> DelayPlan::sources(std::vector<int> channels) const {
+    if (piece_.channels.empty()) return channels;
+    for (int& channel : channels) channel = piece_.channels[channel];
+    return channels;
 }
 
 void DelayPlan::split_band(Count sub_bands) {
@@ -130,20 +161,22 @@ Count DelayPlan::table_bytes() const {
 }
 
 std::string DelayPlan::identity() const {
-    std::string text = fmt::format("{} {} {} {} ", band_.tsamp, band_.constant, dms_.size(), groups_.size());
+    std::string text = fmt::format(" {} {} {} {} {} {} {} ", band_.tsamp, band_.constant, dms_.size(), groups_.size(),
+                                   advance_per_dm_, lead(), sources({0})[0]);
     for (const auto* numbers : {&dms_, &band_.frequencies}) {
         text.append(reinterpret_cast<const char*>(numbers->data()), numbers->size() * sizeof(double));
     }
     return text;
 }
 
-std::vector<DelaySums> DelayPlan::steps() const {
+void DelayPlan::add_to(DelaySteps& steps) const {
     const auto& frequencies = band_.frequencies;
+    const Count first_output = steps.direct.outputs + steps.across.outputs;
     if (groups_.empty()) {
-        DelaySums direct;
-        direct.add({falling_channels_, 0, 1, std::ssize(dms_),
-                    [&](Count trial, Count term) { return delay(dms_[trial], frequencies[falling_channels_[term]]); }});
-        return {direct};
+        steps.direct.add({sources(falling_channels_), first_output, 1, std::ssize(dms_), [&](Count trial, Count term) {
+                              return delay(dms_[trial], frequencies[falling_channels_[term]]) + advance(trial) - lead();
+                          }});
+        return;
     }
 
     // This gives how many rows later a trial reads a sub-band than a trial at its group's own DM would.
@@ -161,26 +194,24 @@ std::vector<DelaySums> DelayPlan::steps() const {
     };
 
     const Count sub_bands = std::ssize(sub_bands_);
-    DelaySums within;
+    const Count first_partial = steps.within.outputs;
     for (Count sub_band = 0; sub_band < sub_bands; ++sub_band) {
         const auto& channels = sub_bands_[sub_band];
         std::vector<Count> starts;
         starts.reserve(groups_.size());
-        for (const Group& group : groups_) starts.push_back(start(group, sub_band));
-        within.add({channels, sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
+        for (const Group& group : groups_) starts.push_back(start(group, sub_band) + advance(group.trials.first) - lead());
+        steps.within.add({sources(channels), first_partial + sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
                         return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
                     }});
     }
-    DelaySums across;
     std::vector<int> partials(sub_bands);
-    std::iota(partials.begin(), partials.end(), 0);
+    std::iota(partials.begin(), partials.end(), static_cast<int>(first_partial));
     for (const Group& group : groups_) {
-        across.add({partials, group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
+        steps.across.add({partials, first_output + group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
                         return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
                     }});
         for (int& partial : partials) partial += static_cast<int>(sub_bands);
     }
-    return {within, across};
 }
 
 }  // namespace skymill
