@@ -1,5 +1,7 @@
 #include "candidates/burst.h"
 
+#include <map>
+
 #include "astro/dispersion.h"
 
 namespace skymill {
@@ -24,6 +26,21 @@ std::string coincidence_reason(Count beams) {
     return "in " + std::to_string(beams) + " beams at once";
 }
 
+std::vector<Count> by_turns_of_groups(const std::vector<Burst>& bursts) {
+    std::map<Count, std::size_t> turns_taken;
+    std::vector<std::vector<Count>> turns;
+    for (Count row = 0; row < std::ssize(bursts); ++row) {
+        const Burst& burst = bursts[row];
+        if (burst.interference) continue;
+        const std::size_t turn = burst.group < 0 ? 0 : turns_taken[burst.group]++;
+        if (turn == turns.size()) turns.emplace_back();
+        turns[turn].push_back(row);
+    }
+    std::vector<Count> order;
+    for (const std::vector<Count>& turn : turns) order.insert(order.end(), turn.begin(), turn.end());
+    return order;
+}
+
 // New columns go at the end, since scripts may read the CSV by position.
 
 const RowFormat<Burst>& burst_format() {
@@ -34,12 +51,20 @@ const RowFormat<Burst>& burst_format() {
                                    .integer("beams", &Burst::beams)
                                    .flag(interference_column, &Burst::interference)
                                    .integer("id", &Burst::id)
-                                   .text("reason", &Burst::reason);
+                                   .text("reason", &Burst::reason)
+                                   .real("dm_error", dm_unit, &Burst::dm_error)
+                                   .real("band_low", "MHz", &Burst::band_low)
+                                   .real("band_high", "MHz", &Burst::band_high)
+                                   .real("snr_dm0", "", &Burst::snr_dm0)
+                                   .integer("group", &Burst::group);
     return format;
 }
 
 const RowFormat<BurstEvent>& burst_event_format() {
-    static const auto format = pulse_format<BurstEvent>().integer("burst", &BurstEvent::burst);
+    static const auto format = pulse_format<BurstEvent>()
+                                   .integer("burst", &BurstEvent::burst)
+                                   .real("band_low", "MHz", &BurstEvent::band_low)
+                                   .real("band_high", "MHz", &BurstEvent::band_high);
     return format;
 }
 

@@ -12,14 +12,21 @@ namespace skymill {
 struct Pulse {
     double snr = not_measured;
     double dm = not_measured;
-    /// Of its centre at the highest frequency: in seconds from the start, as a UTC date, and in samples.
+    /// Of its centre at the highest frequency: in seconds from the start, as a UTC date, and in samples. The time and
+    /// the sample are negative where the sweep entered the band before the recording began.
     double time = not_measured;
     double mjd = not_measured;
     Count sample = 0;
     double width = not_measured;  ///< In seconds.
     double beam = 0;
-    Count dm_index = 0;
+    Count dm_index = 0;  ///< The trial that is nearest to `dm`.
+    /// The edges of the band in which `snr` was measured, in MHz.
+    double band_low = not_measured;
+    double band_high = not_measured;
 };
+
+/// The `group` of a burst that is in none: one that is marked as interference, or one of an older result.
+inline constexpr Count no_group = -1;
 
 /// A single pulse in one beam, measured by the strongest of its events.
 struct Burst : Pulse {
@@ -34,6 +41,11 @@ struct Burst : Pulse {
     /// A burst that is taken for interference keeps its row, with the reason in words.
     bool interference = false;
     std::string reason;
+    double dm_error = not_measured;
+    /// The S/N of the same signal at DM 0.
+    double snr_dm0 = not_measured;
+    /// The rows of one source, told by their DM. Groups are numbered from 0, in the order of their strongest rows.
+    Count group = no_group;
 };
 
 /// A boxcar above the threshold, before clustering.
@@ -53,6 +65,11 @@ struct BurstCutout {
 
 /// The `reason` of a pulse that is in too many beams at once to come from the sky.
 std::string coincidence_reason(Count beams);
+
+/// The positions of the believed rows of `bursts`, which come strongest first. Every group has its strongest row before
+/// any has a second, and so on; within one turn the stronger row comes first. A row with no group is a group of its
+/// own.
+std::vector<Count> by_turns_of_groups(const std::vector<Burst>& bursts);
 
 const RowFormat<Burst>& burst_format();
 const RowFormat<BurstEvent>& burst_event_format();
