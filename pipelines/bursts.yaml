@@ -2,7 +2,7 @@
 name: bursts
 params:
   dm_min: 0
-  dm_max: 1000
+  dm_max: 3000        # Or as far as the recording allows.
   threshold: 7        # The least S/N. Lower finds fainter pulses, and more noise.
   mask: []            # Channels to leave out, as in [17, {from: 1520 MHz, to: 1560 MHz}].
   export: []          # The list of bursts as csv, cand, fetch or singlepulse.

@@ -1,141 +1,171 @@
-// Measures the noise in boxcars of each width. Where a series drifts, wide sums are noisier than white noise would make
-// them, and a search that assumed white noise would report the drifts as pulses. The scale of the sums of 4, 16 and 64
-// rows is found by Huber's proposal 2 (Huber 1964, Annals of Mathematical Statistics 35, 73), in which each square is
-// cut off at 2 standard deviations. The other widths are interpolated between those three.
+// Measures the level and the noise of a window, so that the pulses in it raise neither. The white noise comes from the
+// scatter within cells, of which a pulse disturbs few. The level starts from the median of the means of chunks of four
+// cells. Where a series drifts, wide sums are noisier than white noise would make them. That excess is measured on the
+// sums that lie below the level, since pulses lie above it.
 
-#include "boxcar_tier.cl"
+#include "boxcar_window.cl"
 
-constant int widths[WIDTHS] = {WIDTH_LIST};
+#define CHUNKS (CELLS / 4)
 
-// The sum is missing only if all four values are.
-float sum_of_four(float4 values) {
-    const float sum = (or_zero(values.x) + or_zero(values.y)) + (or_zero(values.z) + or_zero(values.w));
-    return values.x == values.x || values.y == values.y || values.z == values.z || values.w == values.w ? sum : NAN;
-}
+typedef struct {
+    float4 shared[GROUP + 8];
+    // For each cell: its count of rows, their sum, and their scatter as a standard deviation, or NaN if they are few.
+    float4 counts[CHUNKS];
+    float4 sums[CHUNKS];
+    float4 scatters[CHUNKS];
+    // For each chunk: its mean and its cells' mean scatter, or NaN.
+    float2 chunks[CHUNKS];
+    float median;
+    float lower_quartile;
+    float median_scatter;
+} NoiseScratch;
 
-// The sum of four standardised rows.
-float four_rows(Stretch stretch, int row, float2 standard) {
-    if (row >= stretch.first && row + 4 <= stretch.end) {
-        const float4 values = vload4(0, stretch.samples + row);
-        const float4 offsets = values - standard.x;
-        const float sum = ((offsets.x + offsets.y) + (offsets.z + offsets.w)) * standard.y;
-        const float least = fmin(fmin(fabs(values.x), fabs(values.y)), fmin(fabs(values.z), fabs(values.w)));
-        if (fabs(sum) < 1e15f && least != stretch.absent) return sum;
-    }
-    return sum_of_four((float4)(standardised(stretch, row, standard), standardised(stretch, row + 1, standard),
-                                standardised(stretch, row + 2, standard), standardised(stretch, row + 3, standard)));
-}
-
-#define NOISE_GROUP (ON_CPU ? 1 : GPU_GROUP)
-#define CHUNKS (2 * SEGMENT >> LOG_CHUNK)
-#define FOURS (2 * SEGMENT / 4)
-
-float4 group_total(local float4* shared, float4 own) {
+float4 group_total(local NoiseScratch* scratch, float4 own) {
 #if ON_CPU
     return own;
 #else
     const int self = get_local_id(0);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    shared[self] = own;
+    scratch->shared[self] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (self < 8) {
-        for (int i = self + 8; i < NOISE_GROUP; i += 8) own += shared[i];
-        shared[self] = own;
+        for (int i = self + 8; i < GROUP; i += 8) own += scratch->shared[i];
+        scratch->shared[GROUP + self] = own;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     float4 total = 0;
-    for (int i = 0; i < 8; ++i) total += shared[i];
+    for (int i = 0; i < 8; ++i) total += scratch->shared[GROUP + i];
     return total;
 #endif
 }
 
-// Returns this work-item's part of two sums. The first is of the squares, each cut off at 2 standard deviations. The
-// second packs two counts into one float: 4096 for each value, and 1 more for each beyond 4 standard deviations.
-float2 limited_squares(local const float* values, int count, float variance) {
-    float2 total = 0;
-    for (int i = get_local_id(0); i < count; i += NOISE_GROUP) {
-        const float square = values[i] * values[i];
-        if (square == square) total += (float2)(fmin(square, 4 * variance), square > 16 * variance ? 4097 : 4096);
-    }
-    return total;
+// Values beyond this count as missing, so that their sums stay finite.
+#define LARGEST_VALUE 1e35f
+
+int16 are_present(float16 values, float absent) {
+    return fabs(values) <= LARGEST_VALUE & values != absent;
 }
 
-// Returns the factor by which `count` sums are noisier than white noise, given their variance relative to it. Fewer
-// than 16 sums say too little, and take the factor of the `narrower` width.
-//
-// The scale has a relative error of about 0.76 / sqrt(count). An excess of under 1.5 such errors is ignored, so that
-// white noise loses no sensitivity, and one of over 3 counts in full. A measured scale gives Student's distribution in
-// place of a Gaussian, and the term 14 / count raises it by what that asks for at the usual threshold of 7.
-float excess_noise(float variance, float count, float narrower) {
-    if (count < 16) return narrower;
-    const float deviation = sqrt(variance);
-    const float significance = (deviation - 1) * sqrt(count) / 0.76f;
-    return 1 + (deviation * (1 + 14 / count) - 1) * smoothstep(1.5f, 3.0f, significance);
+void describe_cells(local const float4* rows, local NoiseScratch* scratch, float absent) {
+    FOR_OWN(cell, 0, CELLS) {
+        const float16 values = load_cell(rows, cell);
+        const int16 present = are_present(values, absent);
+        const float count = sum_of(quads_of(present ? (float16)1.0f : (float16)0.0f));
+        const float sum = sum_of(quads_of(present ? values : (float16)0.0f));
+        // The mean absolute deviation needs no squares, which might overflow or vanish. It is 0.7979 of a Gaussian's
+        // standard deviation.
+        const float distance = sum_of(quads_of(present ? fabs(values - sum / count) : (float16)0.0f));
+        ((local float*)scratch->counts)[cell] = count;
+        ((local float*)scratch->sums)[cell] = sum;
+        ((local float*)scratch->scatters)[cell] =
+            count >= CELL / 2 ? distance * rsqrt(count * (count - 1)) * (1 / 0.7979f) : NAN;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// A work-group owns one segment of one series, and measures the noise over it and half of each neighbour. For each
-// width it writes the factor that turns a sum of standardised samples into an S/N, or 0 if the width is not searched.
-kernel void weigh_widths(SERIES, VIEW(float, gains), VALIDITY, int least_width, int most_width) {
-    local float sums[FOURS + FOURS / 4 + FOURS / 16];
-    local float4 shared[NOISE_GROUP];
-    local float2 standards[CHUNKS];
-    local float* const sixteens = sums + FOURS;
-    local float* const sixty_fours = sixteens + FOURS / 4;
-    const Division place = divide_index(get_group_id(0), gains_end - gains_first);
-    const long line = place.quotient;
-    const long segment = gains_first + place.remainder;
-    const long first = segment * SEGMENT - SEGMENT / 2;
-    const Stretch stretch = stretch_from(PASS(in), total_rows, padded, trials, absent, line, first);
-    const int self = get_local_id(0);
-
-    for (int chunk = self; chunk < CHUNKS; chunk += NOISE_GROUP)
-        standards[chunk] = standard_at(PASS(running), line, first + (chunk << LOG_CHUNK));
-    barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 4
-    for (int i = self; i < FOURS; i += NOISE_GROUP)
-        sums[i] = four_rows(stretch, 4 * i, standards[4 * i >> LOG_CHUNK]) / 2;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = self; i < FOURS / 4; i += NOISE_GROUP) sixteens[i] = sum_of_four(vload4(i, sums)) / 2;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = self; i < FOURS / 16; i += NOISE_GROUP) sixty_fours[i] = sum_of_four(vload4(i, sixteens)) / 2;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    // The three variances start at that of white noise, and are iterated until none grows by more than a tenth. For a
-    // Gaussian z the mean of min(z^2, 4) is 0.9205, so dividing by that makes up for the cut.
-    float3 variance = 1, counts = 0;
-    for (int turn = 0; turn < 10; ++turn) {
-        const float2 fine = limited_squares(sums, FOURS, variance.x);
-        const float2 middle = limited_squares(sixteens, FOURS / 4, variance.y);
-        const float2 coarse = limited_squares(sixty_fours, FOURS / 16, variance.z);
-        const float3 squares = group_total(shared, (float4)(fine.x, middle.x, coarse.x, 0)).xyz;
-        const float3 packed = group_total(shared, (float4)(fine.y, middle.y, coarse.y, 0)).xyz;
-        counts = floor(packed * (1.0f / 4096));
-        // Sums beyond 4 standard deviations are taken for pulses and left out, or a pulse would raise its own noise. If
-        // they are more than an eighth of all the sums, the rest of them do count as noise.
-        const float3 pulses = fmin(packed - 4096 * counts, counts / 8);
-        const float3 next = fmax((squares - 4 * variance * pulses) / (0.9205f * (counts - pulses)), 1.0f);
-        const bool growing = any(next > 1.1f * variance);
-        variance = next;
-        if (!growing) break;
+void rank_chunks(local NoiseScratch* scratch) {
+    FOR_OWN(chunk, 0, CHUNKS) {
+        const float4 scatters = scratch->scatters[chunk];
+        const int4 known = scatters == scatters;
+        const float scatter = sum_of(known ? scatters : (float4)0.0f) / sum_of(known ? (float4)1.0f : (float4)0.0f);
+        const float mean = sum_of(scratch->sums[chunk]) / sum_of(scratch->counts[chunk]);
+        scratch->chunks[chunk] = (float2)(isnan(scatter) ? NAN : mean, scatter);
     }
-
-    float4 noise;
-    noise.y = excess_noise(variance.x, counts.x, 1);
-    noise.z = excess_noise(variance.y, counts.y, noise.y);
-    noise.w = excess_noise(variance.z, counts.z, noise.z);
-    // The running scale is measured within chunks and misses slow drifts. Those move single samples too, by the excess
-    // variance of the widest sums spread over their 64 rows.
-    noise.x = fmin(sqrt(1 + (noise.w * noise.w - 1) / 64), noise.y);
-    const float rows = 4 * counts.x;
-    for (int index = self; index < WIDTHS; index += NOISE_GROUP) {
-        const float width = widths[index];
-        const float step = log2(width) / 2;
-        const float2 ends = step < 1 ? noise.xy : step < 2 ? noise.yz : noise.zw;
-        const float own = ends.x * powr(ends.y / ends.x, step - fmin(floor(step), 2.0f));
-        const bool searched =
-            width >= least_width && width <= most_width && rows >= fmax(LEAST_BOXCARS * width, LEAST_ROWS);
-        // The running scale is itself uncertain where the rows are few. The term 16 / rows allows for that, as 14 /
-        // count does in `excess_noise`.
-        IN_FRAMES(gains, segment, line * WIDTHS + index) = searched ? rsqrt(width) / (own * (1 + 16 / rows)) : 0;
+    if (get_local_id(0) == 0) scratch->median = scratch->lower_quartile = scratch->median_scatter = NAN;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_OWN(chunk, 0, CHUNKS) {
+        const float2 own = scratch->chunks[chunk];
+        int usable = 0, mean_rank = 0, scatter_rank = 0;
+        for (int i = 0; i < CHUNKS; ++i) {
+            const float2 other = scratch->chunks[i];
+            usable += other.x == other.x;
+            mean_rank += other.x < own.x | (other.x == own.x & i < chunk);
+            scatter_rank += other.y < own.y | (other.y == own.y & i < chunk);
+        }
+        if (isnan(own.x)) continue;
+        if (mean_rank == (usable - 1) / 2) scratch->median = own.x;
+        if (mean_rank == (usable - 1) / 4) scratch->lower_quartile = own.x;
+        if (scatter_rank == (usable - 1) / 2) scratch->median_scatter = own.y;
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+typedef struct {
+    float level;
+    // The standard deviation of the white noise in one row; NaN if there are no rows to measure.
+    float scale;
+    // A rough figure for how much noisier the chunks' means are than that would make them.
+    float drift;
+} Noise;
+
+Noise measure_noise(local const float4* rows, local NoiseScratch* scratch, float absent) {
+    describe_cells(rows, scratch, absent);
+    rank_chunks(scratch);
+    const float median = scratch->median;
+    const float white = scratch->median_scatter / sqrt(4.0f * CELL);
+    const float spread = fmax((median - scratch->lower_quartile) / 0.6745f, white);
+    float4 own = 0;
+    FOR_OWN(chunk, 0, CHUNKS) {
+        // Noise alone makes a cell's scatter 1.7 times the usual about once in a thousand cells.
+        const float4 scatters = scratch->scatters[chunk];
+        const int4 quiet = scatters <= 1.7f * scratch->median_scatter;
+        own.xy += (float2)(sum_of(quiet ? scatters : (float4)0.0f), sum_of(quiet ? (float4)1.0f : (float4)0.0f));
+        const float offset = scratch->chunks[chunk].x - median;
+        if (fabs(offset) <= 3 * spread) own.zw += (float2)(offset, 1) * sum_of(scratch->counts[chunk]);
+    }
+    const float4 total = group_total(scratch, own);
+    const Noise noise = {median + total.z / total.w, total.x / total.y, spread / white};
+    return noise;
+}
+
+// Returns the square of a sum that lies below the level, and a count of 1. A drop-out is cut off at `limit`.
+float2 square_below(float sum, float limit) {
+    return sum < 0 ? (float2)(fmin(sum * sum, limit), 1) : (float2)0.0f;
+}
+
+// Returns the factor by which some sums are noisier than white noise, given the total of `square_below` for them. The
+// measured scale has a relative error of about 0.8 / sqrt(count). An excess of under 1.5 such errors is ignored, so
+// that white noise loses no sensitivity, and one of over 3 counts in full. Fewer than 8 sums say too little, and take
+// the factor of the `narrower` width.
+float excess_noise(float2 squares, float width, float narrower) {
+    if (squares.y < 8) return narrower;
+    const float deviation = sqrt(squares.x / (squares.y * width));
+    return 1 + (deviation - 1) * smoothstep(1.5f, 3.0f, (deviation - 1) * sqrt(squares.y) / 0.8f);
+}
+
+// Brings the rows to units of the white noise, with 0 for those that are missing, and sums each four into `quads`.
+// Returns how much noisier than white noise the sums of 1, 4, 16 and 64 rows are.
+float4 standardise(local float4* rows, local float4* quads, local NoiseScratch* scratch, Noise noise, float absent) {
+    // A drift adds to the variance of a sum in proportion to the square of its width.
+    const float3 widths = (float3)(4, 16, 64);
+    const float3 limits = 9 * widths * (1 + (noise.drift * noise.drift - 1) * widths / 64);
+    const float gain = 1 / noise.scale;
+    float4 own = 0;
+    FOR_OWN(cell, 0, CELLS) {
+        const float16 values = load_cell(rows, cell);
+        const float16 scores = clamp((values - noise.level) * gain, -1e15f, 1e15f);
+        const float16 kept = are_present(values, absent) ? scores : (float16)0.0f;
+        const float4 fours = quads_of(kept);
+        store_cell(rows, cell, kept);
+        quads[cell] = fours;
+        own.xy += (square_below(fours.x, limits.x) + square_below(fours.y, limits.x)) +
+                  (square_below(fours.z, limits.x) + square_below(fours.w, limits.x));
+        own.zw += square_below(sum_of(fours), limits.y);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const float4 narrow = group_total(scratch, own);
+    own = 0;
+    FOR_OWN(chunk, 0, CHUNKS) {
+        local const float4* fours = quads + 4 * chunk;
+        own.xy += square_below(sum_of((fours[0] + fours[1]) + (fours[2] + fours[3])), limits.z);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const float4 wide = group_total(scratch, own);
+
+    float4 excess;
+    excess.y = excess_noise(narrow.xy, 4, 1);
+    excess.z = excess_noise(narrow.zw, 16, excess.y);
+    excess.w = excess_noise(wide.xy, 64, excess.z);
+    // The scatter within cells misses drifts, which move single rows too.
+    excess.x = fmin(sqrt(1 + (excess.z * excess.z - 1) / 16), excess.y);
+    return excess;
 }

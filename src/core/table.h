@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,10 +51,14 @@ struct TableType {
     friend bool operator==(const TableType&, const TableType&) = default;
 };
 
+class PulseCatalogue;
+
 /// What a stage declares of a table while it is planned. The columns have no values.
 struct TableSchema {
     TableType type;
     std::vector<Column> columns;
+    /// Set by skymill's own search for bursts. Through it, `cutouts` has pictures taken while the samples pass.
+    std::shared_ptr<PulseCatalogue> pulses;
 };
 
 /// A small float32 array on the host, such as the cut-outs of the top candidates.

@@ -1,7 +1,9 @@
-// The single-pulse search: matched filtering with boxcars (Cordes & McLaughlin 2003, ApJ 596, 1142). The widths go up
-// by factors of 1.5 and 1.33 in turn, so a rectangular pulse between two of them loses at most a tenth of its S/N. Each
-// tier has three steps: the running level of its series, the noise at each width (boxcar_noise.cl), and the search
-// itself (single_pulse.cl), which also makes the coarser series for the next tier.
+// Matched filtering with boxcars (Cordes & McLaughlin 2003, ApJ 596, 1142). The widths go up by factors of 1.5 and 1.33
+// in turn, so a rectangular pulse between two of them loses at most a tenth of its S/N.
+//
+// One kernel sums a trial's terms into local memory, measures the noise there, and searches. So the series of the
+// parts of the band never reach global memory, and nothing is carried from one strip to the next. A second kernel
+// keeps the peaks that are also peaks in DM.
 
 #include "stages/bursts/boxcar_search.h"
 
@@ -10,309 +12,214 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
-#include "candidates/row_format.h"
-#include "stages/cleaning/running_level.h"
 #include "stages/step.h"
 
 namespace skymill {
 namespace {
 
-/// A chunk is eight times the widest boxcar, so a pulse disturbs at most two of the 15 chunks in the running median.
-constexpr ChunkWindow noise_window{512, 7};
-/// The noise of each width is measured anew for every segment of this many rows.
-constexpr Count segment_rows = 4096;
-/// One work-group searches the boxcars that are centred in a strip of this many rows. To do so it also reads a halo of
-/// half the widest boxcar on each side.
-constexpr Count search_strip_rows = 1024;
-constexpr Count halo_rows = Tier::widths.back() / 2;
-/// A strip reports at most one detection in each slot; see `slot_of` in single_pulse.cl.
-constexpr Count slots_per_strip = search_strip_rows / 8 + search_strip_rows / 32 + search_strip_rows / 64;
-/// The work-items of a group on a GPU.
-constexpr Count noise_group = 128;
-constexpr Count search_group = 64;
+constexpr Count longest_strip = 2048;
+constexpr Count shortest_strip = 64;
+/// A live search waits for a whole strip, so strips are shortened to this many seconds. The noise is still measured
+/// over a whole window, which then reaches further back.
+constexpr double longest_strip_seconds = 2.2;
+/// A window has room for the flank before a strip's first boxcar, and for the last boxcar and its flank.
+constexpr Count longest_lookahead = 2 * Tier::widths.back();
+constexpr Count window_rows = Tier::widths.back() + longest_strip + longest_lookahead;
+/// See `slot_of` in boxcar_search.cl.
+constexpr Count slots_per_strip = longest_strip / 8 + longest_strip / 32;
+/// This many neighbouring trials keep at most that many peaks in a strip. A pulse leaves a few there, so it takes some
+/// tens of pulses a second at one DM before any is dropped.
+constexpr Count tile_trials = 32;
+constexpr Count tile_peaks = 128;
+constexpr Count search_group = 128;
+/// Strips are searched in as many launches as keep their slots within this.
+constexpr Count most_slot_bytes = Count{128} << 20;
+/// A series of normalised samples with less noise than this holds only rounding errors, as at DM 0 after the zero-DM
+/// filter.
+constexpr float least_normalized_noise = 0.01F;
 
-/// A detection's key is its S/N as a float, less the sign bit and the lowest bits. In their place it has the boxcar's
-/// position within its slot and then, lowest, the index of its width.
-constexpr int key_width_bits = 4;
-constexpr int key_low_bits = key_width_bits + 6;
-/// The histogram of S/N is indexed by the upper half of a key, counted from S/N 1. That makes 256 bins to an octave,
-/// for 16 octaves.
-constexpr int key_bin_shift = 16;
-constexpr std::uint32_t first_key_bin = std::bit_cast<std::uint32_t>(1.0F) << 1 >> key_bin_shift;
-constexpr Count histogram_bins = 4096;
-
-float snr_in_key(std::uint32_t key) {
-    return std::bit_cast<float>(key >> key_low_bits << key_low_bits >> 1);
-}
-
-/// The fields before the histogram in Tally of single_pulse.cl.
-struct TallyHead {
-    std::uint64_t dropped;
-    std::uint32_t kept;
-    std::uint32_t kept_before;
-    std::uint32_t tallied;
-    std::uint32_t cutoff;
+/// Trial and Term of boxcar_window.cl.
+struct BoxcarTrial {
+    int first_term;
+    int terms;
+    int first_row;
+    int lost_rows;
+    int band;
+    int centre_delay;
+    float threshold;
 };
+using BoxcarTerm = TrialSeries::Term;
 
-const RowFormat<TierDetections::Boxcar>& boxcar_format() {
-    using Boxcar = TierDetections::Boxcar;
-    static const auto format = RowFormat<Boxcar>()
-                                   .real("snr", "", &Boxcar::snr)
-                                   .integer("line", &Boxcar::line)
-                                   .integer("start", &Boxcar::start)
-                                   .integer("width", &Boxcar::width);
-    return format;
-}
-
-/// Detection of single_pulse.cl.
-struct KeptDetection {
-    Count centre;
-    int line;
-    std::uint32_t key;
-};
-
-static_assert(sizeof(TallyHead) == 24 && sizeof(KeptDetection) == 16, "the kernel writes these as they lie in memory");
-constexpr Count tally_bytes = sizeof(TallyHead) + histogram_bins * 4;
-constexpr Count detection_bytes = sizeof(KeptDetection);
-
-/// The built-in `file`, with the sizes that boxcar_tier.cl needs.
-ProgramSource tier_program(const std::string& file) {
-    return ProgramSource{file}
-        .define("LOG_CHUNK", noise_window.log_chunk())
-        .define("SEGMENT", segment_rows)
-        .define("WIDTHS", std::ssize(Tier::widths));
-}
-
-const ProgramSource& boxcar_noise_program() {
-    static const ProgramSource program = tier_program("boxcar_noise.cl")
+const ProgramSource& boxcar_program() {
+    static const ProgramSource program = ProgramSource{"boxcar_search.cl"}
                                              .define("WIDTH_LIST", fmt::format("{}", fmt::join(Tier::widths, ", ")))
+                                             .define("WINDOW", window_rows)
+                                             .define("LONGEST_STRIP", longest_strip)
+                                             .define("LONGEST_LOOKAHEAD", longest_lookahead)
                                              .define("LEAST_ROWS", Tier::least_rows)
                                              .define("LEAST_BOXCARS", Tier::least_boxcars)
-                                             .define("GPU_GROUP", noise_group);
-    return program;
-}
-
-const ProgramSource& boxcar_search_program() {
-    static const ProgramSource program = tier_program("single_pulse.cl")
-                                             .define("STRIP", search_strip_rows)
-                                             .define("HALO", halo_rows)
-                                             .define("COARSENING", Tier::coarsening)
                                              .define("SLOTS", slots_per_strip)
+                                             .define("TILE_TRIALS", tile_trials)
+                                             .define("TILE_PEAKS", tile_peaks)
                                              .define("GPU_GROUP", search_group)
-                                             .define("KEY_WIDTH_BITS", key_width_bits)
-                                             .define("KEY_LOW_BITS", key_low_bits)
-                                             .define("KEY_BIN_SHIFT", key_bin_shift)
-                                             .define("FIRST_KEY_BIN", first_key_bin)
-                                             .define("BINS", histogram_bins)
-                                             .define("TALLY_BYTES", tally_bytes)
-                                             .define("DETECTION_BYTES", detection_bytes);
+                                             .define("TRIAL_BYTES", sizeof(BoxcarTrial))
+                                             .define("TERM_BYTES", sizeof(BoxcarTerm));
     return program;
 }
 
-/// The base of both operators of a tier. It gives their kernels what they need to tell valid samples from padding.
-class TierOperator : public Operator {
+int width_index(Count width) {
+    return static_cast<int>(std::ranges::find(Tier::widths, width) - Tier::widths.begin());
+}
+
+class SearchBoxcars : public Operator {
 public:
-    TierOperator(Tier tier, BoxcarRequest request) : tier_(tier), request_(std::move(request)) {}
-
-    void start(Work& work) override {
-        if (!request_.padded_rows.empty()) padded_ = work.device.constant(request_.padded_rows);
-    }
-    void finish(Work& /*work*/) override { padded_ = {}; }
-
-protected:
-    std::vector<Argument> arguments(const Work& work, const std::vector<Argument>& rest) const {
-        std::vector<Argument> all =
-            view_arguments(work, {work.inputs[0].total_rows, padded_, std::ssize(request_.padded_rows),
-                                  request_.zero_is_missing ? 0.0F : NAN});
-        all.insert(all.end(), rest.begin(), rest.end());
-        return all;
+    explicit SearchBoxcars(std::shared_ptr<Tier> tier) : tier_(std::move(tier)) {
+        int band = 0;
+        for (const TrialSeries& trial : tier_->trials) {
+            if (!trials_.empty() && trial.band != (&trial - 1)->band) ++band;
+            trials_.push_back({static_cast<int>(terms_.size()), static_cast<int>(trial.terms.size()),
+                               static_cast<int>(trial.first_row), static_cast<int>(trial.lost_rows), band,
+                               static_cast<int>(trial.centre_delay), static_cast<float>(trial.threshold)});
+            terms_.insert(terms_.end(), trial.terms.begin(), trial.terms.end());
+        }
     }
 
-    Tier tier_;
-    BoxcarRequest request_;
-
-private:
-    Buffer padded_;
-};
-
-class WeighWidths : public TierOperator {
-public:
-    using TierOperator::TierOperator;
-
-    void process(Work& work) override {
-        const Count groups = work.rows.count * work.inputs[0].info->row_size();
-        work.launch(boxcar_noise_program(), "weigh_widths",
-                    Grid::of_groups(groups, work.device.is_cpu() ? 1 : noise_group),
-                    arguments(work, {static_cast<int>(tier_.least_width), static_cast<int>(tier_.most_width)}));
-    }
-};
-
-/// Searches one tier. Its output stream is the next tier's series, so its rows of work are counted in that one's rows.
-class SearchBoxcars : public TierOperator {
-public:
-    SearchBoxcars(Tier tier, BoxcarRequest request, const Graph::Stream& series)
-        : TierOperator(tier, std::move(request)), lines_per_beam_(series.info.split("beam").inner) {
-        const double slots = static_cast<double>(ceil_div(series.rows, search_strip_rows)) * slots_per_strip *
-                             static_cast<double>(series.info.row_size());
-        capacity_ = static_cast<Count>(std::min(static_cast<double>(request_.capacity), slots));
+    Window window() const {
+        const auto [least, most] = std::ranges::minmax(terms_, {}, &BoxcarTerm::delay);
+        const Count before = window_rows - longest_lookahead - tier_->strip - least.delay;
+        return {before + tier_->strip + tier_->lookahead() + most.delay, tier_->strip, -before};
     }
 
     Count scratch_bytes(const Extent& extent) const override {
-        const Count strips = strips_in(extent.rows) * extent.inputs[0].row_size();
-        return tally_bytes + 2 * capacity_ * detection_bytes + strips * (slots_per_strip + 1) * 4;
+        const Count beams = extent.inputs[0].split("beam").length;
+        const auto tables =
+            static_cast<Count>(trials_.size() * sizeof(BoxcarTrial) + terms_.size() * sizeof(BoxcarTerm));
+        return tables + strips_at_once(beams, extent.rows) * beams * std::ssize(trials_) * (slots_per_strip + 1) * 4;
     }
 
     void start(Work& work) override {
-        TierOperator::start(work);
-        tally_ = work.device.allocate(tally_bytes);
-        work.device.compute_queue().fill(tally_, {0, tally_bytes});
-        kept_ = work.device.allocate(capacity_ * detection_bytes);
-        spare_ = work.device.allocate(capacity_ * detection_bytes);
+        trial_table_ = work.device.constant(trials_);
+        term_table_ = work.device.constant(terms_);
     }
 
     void process(Work& work) override {
-        rows_ = std::max(rows_, work.inputs[0].rows.end());
-        const Count lines = work.inputs[0].info->row_size();
-        const Count strips = strips_in(work.rows.count);
-        const Buffer occupied = work.device.allocate(lines * strips * 4);
-        const Buffer found = work.device.allocate(lines * strips * slots_per_strip * 4);
-        const ProgramSource& source = boxcar_search_program();
-        work.launch(source, "search_boxcars", Grid::of_groups(lines * strips, work.device.is_cpu() ? 1 : search_group),
-                    arguments(work, {request_.threshold, occupied, found, tally_}));
-        work.launch(source, "raise_cutoff", Grid::of_groups(1, 1), {tally_, static_cast<std::uint32_t>(capacity_)});
-        std::swap(kept_, spare_);
-        work.launch(source, "keep_detections", Grid::over(std::max<Count>(lines * strips, 4096), 64),
-                    {tally_, spare_, kept_, occupied, found, lines, strips, work.rows.first * Tier::coarsening});
+        const View& in = work.inputs[0];
+        const StreamInfo::Split beams = in.info->split("beam");
+        const Count trials = std::ssize(trials_);
+        const Count at_once = strips_at_once(beams.length, work.rows.count);
+        const Buffer occupied = work.device.allocate(at_once * beams.length * trials * 4);
+        const Buffer found = work.device.allocate(at_once * beams.length * trials * slots_per_strip * 4);
+        for (Count first = work.rows.first; first < work.rows.end(); first += at_once) {
+            const Count strips = std::min(at_once, work.rows.end() - first);
+            std::vector<Argument> arguments;
+            append_view(arguments, in);
+            arguments.insert(
+                arguments.end(),
+                {in.total_rows, beams.inner, beams.length, trial_table_, trials, term_table_, first,
+                 static_cast<int>(tier_->strip), static_cast<int>(tier_->lookahead()), width_index(tier_->least_width),
+                 width_index(tier_->most_width), tier_->series.zero_is_missing ? 0.0F : NAN,
+                 tier_->series.normalized ? least_normalized_noise : 0.0F, occupied, found});
+            work.launch(boxcar_program(), "search_boxcars",
+                        Grid::of_groups(strips * beams.length * trials, work.device.is_cpu() ? 1 : search_group),
+                        arguments);
+
+            arguments.clear();
+            for (const View& out : work.outputs) append_view(arguments, out);
+            arguments.insert(arguments.end(), {beams.length, trial_table_, trials, first, strips, occupied, found});
+            work.launch(boxcar_program(), "gather_peaks",
+                        Grid::over(strips * beams.length * ceil_div(trials, tile_trials), 32), arguments);
+        }
     }
 
     void finish(Work& work) override {
-        work.downloads.fetch(tally_, {0, sizeof(TallyHead)}, [this](std::span<const std::byte> bytes) {
-            TallyHead head{};
-            std::memcpy(&head, bytes.data(), sizeof head);
-            unread_ = head.kept;
-            dropped_ += static_cast<Count>(head.dropped);
-            cutoff_ = std::max(cutoff_, head.cutoff);
-        });
-        const Count first_line = work.tile.first("beam") * lines_per_beam_;
-        constexpr Count piece = Count{1} << 16;
-        for (Count first = 0; first < capacity_; first += piece) {
-            const Range bytes{first * detection_bytes, std::min(piece, capacity_ - first) * detection_bytes};
-            work.downloads.fetch(kept_, bytes, [=, this](auto fetched) { take(fetched, first_line); });
-        }
-        tally_ = kept_ = spare_ = {};
-        TierOperator::finish(work);
-    }
-
-    Table table(int /*index*/) override {
-        const double complete_above = cutoff_ == 0 ? 0 : snr_in_key((cutoff_ + first_key_bin) << key_bin_shift);
-        table_.attributes = {{"rows", rows_}, {"dropped", dropped_}, {"complete_above", complete_above}};
-        return std::move(table_);
+        tier_->rows = work.inputs[0].total_rows;
+        trial_table_ = term_table_ = {};
     }
 
 private:
-    static Count strips_in(Count work_rows) { return ceil_div(work_rows * Tier::coarsening, search_strip_rows); }
-
-    void take(std::span<const std::byte> bytes, Count first_line) {
-        for (; unread_ > 0 && !bytes.empty(); --unread_, bytes = bytes.subspan(detection_bytes)) {
-            KeptDetection found{};
-            std::memcpy(&found, bytes.data(), sizeof found);
-            const Count width = Tier::widths[found.key % (1U << key_width_bits)];
-            const Count start = found.centre - width / 2;
-            table_.add_row({snr_in_key(found.key), static_cast<double>(first_line + found.line),
-                            static_cast<double>(start * tier_.factor), static_cast<double>(width * tier_.factor)});
-        }
+    Count strips_at_once(Count beams, Count strips) const {
+        return std::clamp<Count>(most_slot_bytes / (beams * std::ssize(trials_) * slots_per_strip * 4), 1, strips);
     }
 
-    Count lines_per_beam_;
-    Count capacity_;
-    Count rows_ = 0;
-    Buffer tally_;
-    Buffer kept_;
-    Buffer spare_;
-
-    Table table_{.columns = boxcar_format().columns()};
-    Count unread_ = 0;
-    Count dropped_ = 0;
-    std::uint32_t cutoff_ = 0;
+    std::shared_ptr<Tier> tier_;
+    std::vector<BoxcarTrial> trials_;
+    std::vector<BoxcarTerm> terms_;
+    Buffer trial_table_;
+    Buffer term_table_;
 };
 
-auto one_row_in(Count rows_each) {
-    return [rows_each](const std::vector<Count>& rows) { return ceil_div(rows[0], rows_each); };
-}
-
-const Graph::Node& add_tier(Graph& graph, StreamId series, const Tier& tier, const BoxcarRequest& request) {
-    constexpr Count chunks = segment_rows / noise_window.chunk;
-    const StreamId running =
-        add_running_level(
-            graph, series,
-            {.window = noise_window, .zero_is_missing = request.zero_is_missing, .padded_rows = request.padded_rows})
-            .running;
-
-    const std::vector<Axis>& axes = graph.info(series).axes;
-    StreamInfo gains{.axes = axes};
-    gains.axes[0] = axes[0].strided(segment_rows, 0);
-    gains.axes.push_back({"width", std::ssize(Tier::widths)});
-    const Contract weighing{.inputs = {{series, {2 * segment_rows, segment_rows, -segment_rows / 2}, Layout::series},
-                                       {running, {2 * chunks, chunks, -chunks / 2}}},
-                            .outputs = {{gains}},
-                            .rows = one_row_in(segment_rows),
-                            .independent_axes = {"beam"}};
-    const StreamId weighed = graph.add(weighing, std::make_unique<WeighWidths>(tier, request)).outputs[0];
-
-    StreamInfo coarse{.axes = axes};
-    coarse.axes[0] = axes[0].strided(Tier::coarsening, 0);
-    const Contract search{.inputs = {{series, {segment_rows + 2 * halo_rows, segment_rows, -halo_rows}, Layout::series},
-                                     {running, {chunks + 2, chunks, -1}},
-                                     {weighed}},
-                          .outputs = {{coarse, Layout::series}},
-                          .table_outputs = {{{"boxcars"}, boxcar_format().columns()}},
-                          .rows = one_row_in(Tier::coarsening),
-                          .granule = segment_rows / Tier::coarsening,
-                          .independent_axes = {"beam"}};
-    return graph.add(search, std::make_unique<SearchBoxcars>(tier, request, graph.stream(series)));
+std::vector<std::uint32_t> read_words(Device& device, const Slice& from, Count count) {
+    std::vector<std::uint32_t> words(count);
+    if (count > 0)
+        wait_for(device.compute_queue().read(from.buffer, from.offset * 4, std::as_writable_bytes(std::span(words))));
+    return words;
 }
 
 }  // namespace
 
-TierDetections TierDetections::of(const Table& table) {
-    const auto number = [&](const char* name) { return number_attribute(table.attributes, name); };
-    return {boxcar_format().rows(table), static_cast<Count>(number("rows")), static_cast<Count>(number("dropped")),
-            number("complete_above")};
+Count strip_rows_for(double row_seconds) {
+    const double fitting = std::clamp<double>(longest_strip_seconds / row_seconds, shortest_strip, longest_strip);
+    return static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
 }
 
-std::vector<Tier> Tier::up_to(Count most_width) {
-    // A coarser tier starts at 6 of its rows, which is the next width after the 64 rows that end the tier before.
-    std::vector<Tier> tiers;
-    for (Count factor = 1, least = 1; least * factor <= most_width; factor *= coarsening, least = 6) {
-        tiers.push_back({factor, least, std::min(most_width / factor, widths.back())});
-    }
-    return tiers;
+PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier) {
+    const StreamId series = tier->series.stream;
+    const StreamInfo& info = graph.info(series);
+    StreamInfo counts{.element = Element::int32, .axes = {info.axes[0].strided(tier->strip, 0)}};
+    if (info.has("beam")) counts.axes.push_back(info.axis("beam"));
+    counts.axes.push_back({"tile", ceil_div(std::ssize(tier->trials), tile_trials)});
+    StreamInfo peaks = counts;
+    counts.axes.push_back({"word", 2});
+    peaks.axes.push_back({"word", 2 * tile_peaks});
+
+    const auto strips = [strip = tier->strip](const std::vector<Count>& rows) { return ceil_div(rows[0], strip); };
+    auto search = std::make_unique<SearchBoxcars>(std::move(tier));
+    const Contract contract{.inputs = {{series, search->window(), Layout::series}},
+                            .outputs = {{counts}, {peaks}},
+                            .rows = strips,
+                            .independent_axes = {"beam"}};
+    const auto& made = graph.add(contract, std::move(search)).outputs;
+    return {made[0], made[1]};
 }
 
-std::vector<Count> Tier::widths_in(Count rows) const {
-    std::vector<Count> searched;
-    for (const Count width : widths) {
-        const bool fits = rows / factor >= std::max(least_boxcars * width, least_rows);
-        if (width >= least_width && width <= most_width && fits) searched.push_back(width * factor);
-    }
-    return searched;
-}
+PeakReader::PeakReader(Device& device, const Tier& tier, const View& counts, View peaks)
+    : device_(device),
+      tier_(tier),
+      peaks_(std::move(peaks)),
+      tiles_(counts.pitch / 2),
+      counts_(read_words(device, counts.data, counts.rows.count * counts.pitch)) {}
 
-std::vector<TableId> add_boxcar_search(Graph& graph, StreamId series, BoxcarRequest request) {
-    const Count rows = graph.stream(series).rows;
-    std::vector<TableId> tables;
-    for (const Tier& tier : Tier::up_to(request.most_width)) {
-        if (!tables.empty() && tier.widths_in(rows).empty()) break;
-        const Graph::Node& node = add_tier(graph, series, tier, request);
-        tables.push_back(node.tables[0]);
-        // The search has written NaN for zeros and padding, so the later tiers need no more than that.
-        series = node.outputs[0];
-        request.zero_is_missing = false;
-        request.padded_rows.clear();
+Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take) const {
+    const Count first_tile = (strip - peaks_.rows.first) * tiles_;
+    const auto kept_in = [&](Count tile) { return Count{counts_[2 * (first_tile + tile)]}; };
+    Count dropped = 0;
+    Range occupied;
+    for (Count tile = 0; tile < tiles_; ++tile) {
+        dropped += counts_[2 * (first_tile + tile) + 1];
+        if (kept_in(tile) > 0) occupied = hull(occupied, {tile, 1});
     }
-    return tables;
+    const std::vector<std::uint32_t> words = read_words(
+        device_, peaks_.data + (first_tile + occupied.first) * 2 * tile_peaks, occupied.count * 2 * tile_peaks);
+
+    const Count tiles_per_beam = ceil_div(std::ssize(tier_.trials), tile_trials);
+    const auto factor = static_cast<double>(tier_.factor());
+    for (Count tile = occupied.first; tile < occupied.end(); ++tile) {
+        const std::uint32_t* entry = &words[(tile - occupied.first) * 2 * tile_peaks];
+        for (Count i = 0; i < kept_in(tile); ++i, entry += 2) {
+            // The bits are those of `key_of` and `gather_peaks` in boxcar_search.cl.
+            const auto width = static_cast<double>(Tier::widths.at(entry[0] & 15U));
+            const auto start = static_cast<double>(strip * tier_.strip + entry[1] % longest_strip - tier_.lead);
+            const Count index = tile % tiles_per_beam * tile_trials + entry[1] / longest_strip;
+            const TrialSeries& trial = tier_.trials.at(index);
+            take({{(start + width / 2) * factor, width * factor, trial.dm, trial.band,
+                   std::bit_cast<float>(entry[0] | 511U)},
+                  tile / tiles_per_beam,
+                  0,
+                  index});
+        }
+    }
+    return dropped;
 }
 
 }  // namespace skymill

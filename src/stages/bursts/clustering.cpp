@@ -1,274 +1,237 @@
-// Clusters the detections of a single-pulse search into one for each pulse. Events are taken from the strongest down,
-// and each joins a cluster in one of two ways:
+// Turns peaks into pulses, one for each, in the manner of CLEAN (Hogbom 1974, A&AS 15, 417). A bright pulse leaves
+// peaks at wrong DMs and widths, and in every part of the band. So peaks are taken from the strongest down:
 //
-// 1. By friends-of-friends: its boxcar touches that of a stronger event, at nearly the same DM.
-// 2. By explanation: a stronger pulse, dedispersed at the event's wrong DM, is smeared over the event's time and leaves
-//    less than the threshold of its S/N unexplained. Cordes & McLaughlin 2003 (ApJ 596, 1142) describe how S/N falls
-//    with the error in DM; here the smeared pulse is taken to be a rectangle.
+// 1. If the pulses that are known put so much into a peak's boxcar that the rest is no detection, it is their event.
+// 2. Otherwise it is measured in its waterfall, with the known pulses taken out. If enough is left, that is a new
+// pulse.
+// 3. A weaker pulse that the new one explains is withdrawn. That happens where the new one took longer to arrive.
 //
-// Otherwise it starts a new cluster. DMs are compared by their sweeps, the delays across the band, so that an error in
-// DM can be set against a width in time. Margins that are called empirical follow from no theory: after changing one,
-// run the tests of tests/stages/bursts, which require one row for a bright pulse and two rows for two.
+// Nothing is judged by its nearness to a brighter pulse alone, so a neighbour keeps its row however bright that one is.
 
 #include "stages/bursts/clustering.h"
 
 #include <cmath>
-#include <map>
 #include <set>
 #include <tuple>
+
+#include "stages/bursts/judging.h"
 
 namespace skymill {
 namespace {
 
-/// Friends differ in sweep by no more than this many widths of the narrower one. By then a pulse has lost about half of
-/// its S/N in that boxcar.
-constexpr double neighbour_sweep = 2;
-/// Friends may also be one DM trial apart. The spacing of the trials changes slowly, and this factor allows for that.
-constexpr double trial_margin = 1.1;
-/// Boxcars within a factor of two in width count as alike. The limits are a little wider, because of rounding.
-constexpr double least_like_width = 0.49;
-constexpr double most_like_width = 2.01;
-/// A real pulse is not a rectangle, so the S/N that it can explain is raised by this empirical factor.
-constexpr double shape_margin = 1.3;
-/// A pulse that adds less than this S/N to a boxcar is lost in its noise, and explains nothing.
-constexpr double least_explained_snr = 0.5;
-/// A pulse in a part of the band is smeared less at a wrong DM. It is still one cluster down to this share of the band.
-constexpr double narrowest_band = 1.0 / 16;
-/// The DM of a weak pulse is uncertain, so pulses in two beams coincide if their sweeps are within this many widths.
-/// The number is empirical.
-constexpr double coincidence_widths = 8;
+using Entry = PulseCatalogue::Entry;
 
-/// Finds the items near a time, where each item has a reach of its own. Items are filed by the octave of their reach,
-/// so that one with a long reach does not slow the search for the others.
-class TimeIndex {
+/// What a pulse puts into a boxcar is uncertain by this share. Within the pulse itself it is by the second, since its
+/// model has one profile for all frequencies, and does not resolve sharp edges.
+constexpr double model_error = 0.15;
+constexpr double model_error_within = 0.6;
+/// A peak is explained if less than this share of the threshold is left. A pulse at the threshold has more.
+constexpr double explained_share_of_threshold = 0.8;
+/// A pulse that adds less than this S/N to a boxcar is lost in its noise.
+constexpr double least_snr_added = 1;
+/// A pulse that is this many times wider than another is a pedestal for it, and is subtracted and not masked.
+constexpr double pedestal_ratio = 6;
+/// One pulse replaces several if its chi-squared is at least this share of theirs together. Pieces always fit a smooth
+/// pulse a little better than one boxcar does.
+constexpr double least_share_of_parts = 0.8;
+/// A peak may lead to a brighter neighbour before it leads to its own pulse.
+constexpr int most_tries = 3;
+
+class Clusterer {
 public:
-    void add(double time, double reach, Count item) { octaves_[std::ilogb(reach)].emplace(time, item); }
+    Clusterer(PulseCatalogue& catalogue, Stretch stretch)
+        : catalogue_(catalogue), band_(catalogue.search().band), stretch_(std::move(stretch)) {}
 
-    /// Hands `take` every item that comes within `margin` of `time`, and some more.
-    template <typename Take>
-    void search(double time, double margin, Take take) const {
-        for (const auto& [octave, items] : octaves_) {
-            const double distance = std::ldexp(2.0, octave) + margin;
-            const auto end = items.upper_bound(time + distance);
-            for (auto item = items.lower_bound(time - distance); item != end; ++item) take(item->second);
-        }
-    }
-
-private:
-    std::map<int, std::multimap<double, Count>> octaves_;
-};
-
-/// Finds the possible friends of an event. Events are filed by the octave of their width, by stretch of time and by
-/// sweep: a bright pulse has events at every DM, so time alone would leave too many to compare.
-class EventIndex {
-public:
-    void add(const Detection& event, Count item) {
-        const int octave = std::ilogb(event.width);
-        octaves_[octave][stretch_of(event.time, octave)].emplace(event.sweep, item);
-    }
-
-    /// The first item that `accept` takes, or -1. It is offered every event that may be a friend of `event` and is at
-    /// least half as wide. The factors here only have to be no tighter than those of `are_neighbours`, where the other
-    /// event's trial step can be twice as large.
-    template <typename Accept>
-    Count find(const Detection& event, Accept accept) const {
-        const double smear = neighbour_sweep * event.width + 2.5 * event.sweep_step;
-        for (auto octave = octaves_.lower_bound(std::ilogb(event.width / 2.1)); octave != octaves_.end(); ++octave) {
-            const auto& [exponent, stretches] = *octave;
-            const double distance = std::ldexp(1.0, exponent) + event.width + 1.5 * smear;
-            const auto end = stretches.upper_bound(stretch_of(event.time + distance, exponent));
-            for (auto own = stretches.lower_bound(stretch_of(event.time - distance, exponent)); own != end; ++own) {
-                const auto& items = own->second;
-                auto item = items.lower_bound(event.sweep - smear);
-                for (; item != items.end() && item->first <= event.sweep + smear; ++item) {
-                    if (accept(item->second)) return item->second;
-                }
+    std::vector<Entry> run(std::vector<Peak>& pending) {
+        std::ranges::sort(pending, {}, [](const Peak& peak) {
+            return std::tuple(-peak.snr, peak.time, peak.tier, peak.trial, peak.width);
+        });
+        std::vector<Peak> later;
+        for (const Peak& peak : pending) {
+            if (peak.time >= stretch_.due) {
+                later.push_back(peak);
+                continue;
             }
+            if (explain(peak)) continue;
+            std::erase_if(later, [&](const Peak& stronger) {
+                if (!sweeps_cross(band_, stronger, peak)) return false;
+                settle(stronger);
+                return true;
+            });
+            settle(peak);
         }
-        return -1;
+        pending = std::move(later);
+        std::erase_if(added_, [](const Entry& pulse) { return pulse->successor != nullptr; });
+        return std::move(added_);
     }
 
 private:
-    static Count stretch_of(double time, int octave) { return static_cast<Count>(std::ldexp(time, -octave - 3)); }
+    /// What known pulses put into a boxcar.
+    struct Share {
+        double snr = 0;
+        double error = 0;
+        Entry largest;
+    };
 
-    std::map<int, std::map<Count, std::multimap<double, Count>>> octaves_;
-};
+    double threshold() const { return catalogue_.search().threshold; }
 
-/// The time over which a pulse at the DM of `a` is smeared in the series at the DM of `b`.
-double smear_between(const Detection& a, const Detection& b) {
-    return std::abs(a.sweep - b.sweep);
-}
+    bool lies_within(const Boxcar& boxcar, const FoundPulse& pulse) const {
+        const double smear = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band);
+        return smear <= pulse.width && boxcar.width < pulse.width && sweeps_cross(band_, pulse.model.extent(), boxcar);
+    }
 
-/// Whether `event` lies on the track over which `pulse` is smeared at the event's DM, give or take both their widths.
-bool on_track(const Detection& pulse, const Detection& event) {
-    const double smear = pulse.sweep - event.sweep;
-    const double slack = pulse.width + event.width;
-    const double lag = event.time - pulse.time;
-    return lag >= std::min(smear, 0.0) - slack && lag <= std::max(smear, 0.0) + slack;
-}
+    double snr_from(const FoundPulse& pulse, const Boxcar& boxcar) const {
+        const double snr = pulse.model.snr_in(band_, boxcar);
+        if (pulse.width * pedestal_ratio > boxcar.width) return snr;
+        // Narrow pulses that come often are part of the level of a wide boxcar, so their mean nearby is taken off.
+        Boxcar around = boxcar;
+        around.width *= 9;
+        return snr - pulse.model.snr_in(band_, around) / 3;
+    }
 
-/// Whether `event` overlaps the boxcar of `pulse`, at a DM that does not smear the pulse. It is then a part of the
-/// pulse however sharp it is, as the leading edge of a scattered pulse is.
-bool lies_within(const Detection& pulse, const Detection& event) {
-    const double lag = event.time - pulse.time - (pulse.sweep - event.sweep) / 2;
-    return smear_between(pulse, event) <= pulse.width && std::abs(lag) <= (pulse.width + event.width) / 2;
-}
-
-/// Whether the two boxcars touch, at nearly the same DM.
-bool are_neighbours(const Detection& a, const Detection& b) {
-    const double step = std::max(a.sweep_step, b.sweep_step);
-    const double smear = smear_between(a, b);
-    // Away from its DM, a pulse's centre moves by about half of what it is smeared.
-    const double lag = b.time - a.time - (a.sweep - b.sweep) / 2;
-    return smear <= neighbour_sweep * std::min(a.width, b.width) + trial_margin * step &&
-           std::abs(lag) <= (a.width + b.width + smear + step) / 2;
-}
-
-/// Clusters the events of one beam as they come, strongest first.
-class BeamClusterer {
-public:
-    BeamClusterer(const std::vector<Detection>& events, double threshold, Count channels, double widest_smear,
-                  Clusters& result)
-        : events_(events),
-          threshold_(threshold),
-          channels_(static_cast<double>(channels)),
-          widest_smear_(widest_smear),
-          result_(result) {}
-
-    void add(Count index) {
-        const Detection& event = events_[index];
-        Count own = neighbours_cluster(event);
-        if (own >= 0) {
-            learn_band_share(own, event);
-        } else {
-            own = explaining_cluster(event);
+    Share share_of(const std::vector<Entry>& pulses, const Boxcar& boxcar) const {
+        Share share;
+        double most = 0;
+        for (const Entry& pulse : pulses) {
+            const double snr = snr_from(*pulse, boxcar);
+            share.snr += snr;
+            if (snr <= 0) continue;
+            share.error += snr * (lies_within(boxcar, *pulse) ? model_error_within : model_error);
+            if (snr > most) std::tie(most, share.largest) = std::pair(snr, pulse);
         }
-        if (own < 0) own = open_cluster(event);
-        Cluster& cluster = result_.clusters[own];
-        ++cluster.members;
-        cluster.first_time = std::min(cluster.first_time, event.time - event.width / 2);
-        cluster.last_time = std::max(cluster.last_time, event.time + event.width / 2);
-        result_.cluster_of[index] = own;
-        members_.add(event, index);
+        return share;
     }
 
-private:
-    Count neighbours_cluster(const Detection& event) const {
-        const Count found = members_.find(event, [&](Count other) {
-            return are_neighbours(events_[other], event) &&
-                   accounts_for(events_[other], result_.cluster_of[other], event);
-        });
-        return found < 0 ? found : result_.cluster_of[found];
+    bool explains(const Share& share, const Boxcar& boxcar) const {
+        return share.snr > least_snr_added &&
+               boxcar.snr - share.snr - share.error < explained_share_of_threshold * threshold();
     }
 
-    /// Whether `event` may join the cluster through `member`, which it touches. It may if their widths are alike. A
-    /// much wider member must hold enough signal, spread evenly, to explain the event, as on the tail of a scattered
-    /// pulse. That is no evidence if the wide boxcar contains the cluster's peak: its signal may all be the peak's, and
-    /// the event a second pulse.
-    bool accounts_for(const Detection& member, Count cluster, const Detection& event) const {
-        const double ratio = member.width / event.width;
-        if (ratio < most_like_width) return ratio > least_like_width;
-        const bool holds_peak = std::abs(member.time - result_.clusters[cluster].peak.time) < member.width / 2;
-        return !holds_peak && event.snr - shape_margin * member.snr / std::sqrt(ratio) < threshold_;
+    /// The weaker pulses that may be only pieces of the peak's, found before that had arrived.
+    std::vector<Entry> pieces_of(const Peak& peak) const {
+        std::vector<Entry> pieces;
+        double gain = 0;
+        for (const Entry& pulse : stretch_.known) {
+            if (pulse->snr >= peak.snr || confirmed_.contains(pulse.get())) continue;
+            if (pulse->model.snr_in(band_, peak) <= least_snr_added) continue;
+            pieces.push_back(pulse);
+            gain += pulse->snr * pulse->snr;
+        }
+        return peak.snr * peak.snr > least_share_of_parts * gain ? pieces : std::vector<Entry>{};
     }
 
-    /// The time that the signal of `pulse` fills at the DM of `event`. It stops growing once the pulses of the channels
-    /// no longer overlap, for the gaps between them hold no signal.
-    double filled_time(const Detection& pulse, const Detection& event) const {
-        return std::min(smear_between(pulse, event), channels_ * std::max(pulse.width, event.width));
+    std::vector<Entry> known_but(const std::vector<Entry>& pieces) const {
+        std::vector<Entry> others = stretch_.known;
+        std::erase_if(others, [&](const Entry& pulse) { return std::ranges::count(pieces, pulse) > 0; });
+        return others;
     }
 
-    /// The S/N that `pulse` gives in the boxcar of `event`, if it fills `band_share` of the band.
-    double smeared_snr(const Detection& pulse, double band_share, const Detection& event) const {
-        const double extent = std::max(pulse.width, filled_time(pulse, event) * band_share);
-        return pulse.snr * std::sqrt(pulse.width / event.width) * std::min(1.0, event.width / extent);
+    bool explain(const Peak& peak) {
+        const std::vector<Entry> pieces = pieces_of(peak);
+        const Share share = pieces.empty() ? share_of(stretch_.known, peak) : share_of(known_but(pieces), peak);
+        if (!explains(share, peak)) return false;
+        catalogue_.add_event(peak, share.largest);
+        return true;
     }
 
-    /// A pulse in a part of the band fades more slowly away from its DM. So a member that is still strong at a wrong DM
-    /// sets an upper limit on the share of the band that the pulse fills.
-    void learn_band_share(Count cluster, const Detection& member) {
-        // The member was selected for being high, so up to three sigma of its S/N may be noise.
-        constexpr double noise_allowance = 3;
-        const Detection& peak = result_.clusters[cluster].peak;
-        const double smear = filled_time(peak, member);
-        if (member.snr <= noise_allowance || smear <= peak.width) return;
-        const double most = peak.snr * std::sqrt(peak.width * member.width) / (member.snr - noise_allowance) / smear;
-        double& share = band_shares_.at(cluster);
-        share = std::clamp(most, narrowest_band, share);
+    void hide(const std::vector<Entry>& pulses, Waterfall& waterfall, const Boxcar& boxcar) const {
+        for (const Entry& pulse : pulses) {
+            const auto [narrower, wider] = std::minmax(pulse->width, boxcar.width);
+            if (pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
+            // In a single series, a mask would take all that the pulse is smeared over.
+            const bool smeared =
+                band_.size() == 1 && std::abs(pulse->dm - boxcar.dm) * band_.sweep(band_.whole()) > 2 * wider;
+            if (smeared || pulse->width > pedestal_ratio * boxcar.width)
+                pulse->model.subtract(band_, waterfall);
+            else
+                pulse->model.mask(band_, waterfall);
+        }
     }
 
-    /// The cluster whose smeared pulse gives most in the boxcar of `event`, if that is enough to explain it; or -1.
-    Count explaining_cluster(const Detection& event) const {
-        Count found = -1;
-        double most = (event.snr - threshold_) / shape_margin;
-        peaks_.search(event.time, event.width, [&](Count cluster) {
-            const Detection& peak = result_.clusters[cluster].peak;
-            if (!on_track(peak, event)) return;
-            const double snr = lies_within(peak, event) ? peak.snr : smeared_snr(peak, band_shares_.at(cluster), event);
-            if (snr > std::max(most, least_explained_snr)) std::tie(found, most) = std::pair(cluster, snr);
-        });
-        return found;
+    /// The fit, unless it may be what an inexact subtraction has left.
+    std::optional<PulseFit> measure(const Peak& peak, const std::vector<Entry>& others) const {
+        PulseSurroundings surroundings = stretch_.surroundings(peak);
+        surroundings.hide_known = [&](Waterfall& waterfall, const Boxcar& boxcar) { hide(others, waterfall, boxcar); };
+        std::optional<PulseFit> fit = fit_pulse(band_, surroundings, peak);
+        if (!fit) return fit;
+        std::vector<Entry> subtracted = others;
+        if (band_.size() > 1)
+            std::erase_if(subtracted, [&](const Entry& pulse) { return pulse->width <= pedestal_ratio * fit->width; });
+        return fit->significance() - share_of(subtracted, *fit).error >= threshold() ? fit : std::nullopt;
     }
 
-    Count open_cluster(const Detection& event) {
-        const Count cluster = std::ssize(result_.clusters);
-        result_.clusters.push_back({event, 0, event.time, event.time});
-        band_shares_[cluster] = 1;
-        // A pulse that is smeared over more than this has an S/N below 1 in every boxcar.
-        const double reach = std::min(event.snr * event.snr * event.width / narrowest_band, widest_smear_);
-        peaks_.add(event.time, reach + event.width, cluster);
-        return cluster;
+    /// The known pulses that are weaker than a new one, and are mostly its signal.
+    std::vector<Entry> explained_by(const Entry& whole) const {
+        std::vector<Entry> parts;
+        for (const Entry& pulse : stretch_.known) {
+            if (pulse->snr >= whole->snr) continue;
+            const double snr = whole->model.snr_in(band_, *pulse);
+            if (explains({snr, model_error * snr}, *pulse) || snr > model_error_within * pulse->snr)
+                parts.push_back(pulse);
+        }
+        return parts;
     }
 
-    const std::vector<Detection>& events_;
-    double threshold_;
-    double channels_;
-    double widest_smear_;
-    Clusters& result_;
-    EventIndex members_;
-    TimeIndex peaks_;
-    std::map<Count, double> band_shares_;
+    /// Whether a pulse that was measured with `pieces` left in is a better account of them than they are themselves.
+    bool replaces(const Entry& whole, const std::vector<Entry>& pieces) const {
+        double gain = 0;
+        for (const Entry& piece : pieces) {
+            if (whole->model.snr_in(band_, *piece) <= least_snr_added) continue;
+            // The same pulse, measured twice, differs by a little.
+            if (whole->snr < 1.02 * piece->snr) return false;
+            gain += piece->snr * piece->snr;
+        }
+        return whole->snr * whole->snr > least_share_of_parts * gain;
+    }
+
+    void add(const Entry& pulse) {
+        const Observation& observation = catalogue_.search().observation;
+        pulse->beam = stretch_.beam;
+        pulse->found = stretch_.stamp;
+        pulse->reason = reason_against(*pulse, band_, observation.dedispersed_at.value_or(0) != 0);
+        catalogue_.add(pulse);
+        const std::vector<Entry> parts = explained_by(pulse);
+        for (const Entry& part : parts) PulseCatalogue::withdraw(*part, pulse, stretch_.stamp);
+        stretch_.known = known_but(parts);
+        stretch_.known.push_back(pulse);
+        confirmed_.insert(pulse.get());
+        added_.push_back(pulse);
+    }
+
+    /// The pulse whose signal a peak touches, where that is all that can be said of it.
+    Entry touched_by(const Peak& peak) const {
+        if (const Share share = share_of(stretch_.known, peak); share.snr > least_snr_added) return share.largest;
+        const auto touched = std::ranges::find_if(
+            stretch_.known, [&](const Entry& pulse) { return sweeps_cross(band_, pulse->model.extent(), peak); });
+        return touched == stretch_.known.end() ? nullptr : *touched;
+    }
+
+    void settle(const Peak& peak) {
+        for (int tries = 0; tries < most_tries; ++tries) {
+            if (explain(peak)) return;
+            if (stretch_.budget-- <= 0) return catalogue_.drop_peaks(1);
+            const std::vector<Entry> pieces = pieces_of(peak);
+            const std::optional<PulseFit> fit = measure(peak, known_but(pieces));
+            for (const Entry& piece : pieces) confirmed_.insert(piece.get());
+            if (!fit && pieces.empty()) break;
+            const Entry pulse = fit ? std::make_shared<FoundPulse>(FoundPulse{*fit}) : nullptr;
+            if (pulse && replaces(pulse, pieces)) add(pulse);
+        }
+        if (const Entry pulse = touched_by(peak)) catalogue_.add_event(peak, pulse);
+    }
+
+    PulseCatalogue& catalogue_;
+    const SweptBand& band_;
+    Stretch stretch_;
+    /// Pulses that were found in this stretch, or have been tested against a stronger peak in it.
+    std::set<const FoundPulse*> confirmed_;
+    std::vector<Entry> added_;
 };
-
-/// Counts for each cluster the beams that have a pulse at its time and DM.
-void count_beams(std::vector<Cluster>& clusters) {
-    const auto leeway = [](const Detection& peak) { return coincidence_widths * peak.width + peak.sweep_step; };
-    TimeIndex peaks;
-    for (Count i = 0; i < std::ssize(clusters); ++i) {
-        peaks.add(clusters[i].peak.time, leeway(clusters[i].peak) + clusters[i].peak.width, i);
-    }
-    for (Cluster& cluster : clusters) {
-        const Detection& own = cluster.peak;
-        std::set<Count> beams;
-        peaks.search(own.time, leeway(own) + own.width, [&](Count index) {
-            const Detection& other = clusters[index].peak;
-            const bool same_dm = smear_between(own, other) <= std::max(leeway(own), leeway(other));
-            if (same_dm && on_track(own, other)) beams.insert(other.beam);
-        });
-        cluster.beams = std::ssize(beams);
-    }
-}
 
 }  // namespace
 
-bool is_stronger(const Detection& a, const Detection& b) {
-    const auto key = [](const Detection& event) {
-        return std::tuple(-event.snr, event.time, event.dm_index, event.width, event.beam);
-    };
-    return key(a) < key(b);
-}
-
-Clusters cluster_events(const std::vector<Detection>& events, double threshold, Count channels) {
-    Clusters result{.cluster_of = std::vector<Count>(events.size())};
-    if (events.empty()) return result;
-    const auto [least, most] = std::ranges::minmax(events, {}, &Detection::sweep);
-    std::map<Count, BeamClusterer> beams;
-    for (Count i = 0; i < std::ssize(events); ++i) {
-        beams.try_emplace(events[i].beam, events, threshold, channels, most.sweep - least.sweep, result)
-            .first->second.add(i);
-    }
-    if (beams.size() > 1) count_beams(result.clusters);
-    return result;
+std::vector<Entry> cluster_peaks(PulseCatalogue& catalogue, Stretch stretch, std::vector<Peak>& pending) {
+    return Clusterer(catalogue, std::move(stretch)).run(pending);
 }
 
 }  // namespace skymill

@@ -1,6 +1,7 @@
-// The single-pulse search (Cordes & McLaughlin 2003, ApJ 596, 1142): each dedispersed series is matched with boxcars of
-// many widths, and the detections of one pulse are then clustered. This file plans it; the boxcars are in
-// boxcar_search.cpp, and the clustering in clustering.cpp.
+// The single-pulse search (Cordes & McLaughlin 2003, ApJ 596, 1142). This file plans it. Dedispersed series are matched
+// with boxcars (boxcar_search.cpp), in the whole band and in its parts (band_trials.cpp), at widths from one sample to
+// seconds (tiers.cpp). As the stream passes (pulse_finder.cpp), the peaks are clustered into pulses (clustering.cpp),
+// and each is measured again (pulse_fit.cpp) and judged (judging.cpp).
 //
 // Gaussian noise passes the default threshold of S/N 7 in about one of 10^12 boxcars, and a survey's pointing
 // has fewer than that.
@@ -10,6 +11,8 @@
 #include "astro/dispersion.h"
 #include "core/text.h"
 #include "stages/bursts/burst_tables.h"
+#include "stages/bursts/pulse_finder.h"
+#include "stages/bursts/tiers.h"
 #include "stages/stage.h"
 #include "stages/step.h"
 #include "stages/time_axis.h"
@@ -27,26 +30,28 @@ void require_dedispersed(const StreamInfo& info) {
     }
 }
 
-SearchedPart describe_part(const StreamInfo& info) {
-    const auto dedispersion = info.processing.dedispersion.value_or(Processing::Dedispersion{});
-    SearchedPart part{
-        .time = info.axes[0], .downsampling = dedispersion.downsampling, .first_dm_index = dedispersion.first_dm_index};
-    part.dms =
-        info.has("dm") ? info.axis("dm").coordinates() : std::vector{info.observation.dedispersed_at.value_or(NAN)};
-    const auto band = info.observation.summed_band;
-    const double constant = info.observation.dispersion_constant;
-    for (const double dm : part.dms) {
-        const bool known = band && band->lowest > 0 && info.has("dm");
-        part.sweeps.push_back(known ? dispersion_delay(dm, band->lowest, band->highest, constant) : 0);
+void add_dms(const StreamInfo& info, BurstSearch& search) {
+    const std::optional<double> given = info.observation.dedispersed_at;
+    search.dm_known = info.has("dm") || given;
+    Count index = info.processing.dedispersion ? info.processing.dedispersion->first_dm_index : 0;
+    for (const double dm : info.has("dm") ? info.axis("dm").coordinates() : std::vector{given.value_or(0)}) {
+        const auto place = std::ranges::upper_bound(search.dms, dm) - search.dms.begin();
+        search.dms.insert(search.dms.begin() + place, dm);
+        search.dm_indices.insert(search.dm_indices.begin() + place, index++);
     }
-    // Dedispersion writes zero where it has no samples.
-    part.request.zero_is_missing = info.processing.dedispersion.has_value();
-    if (dedispersion.padded) {
-        for (const double sweep : part.sweeps) {
-            part.request.padded_rows.push_back(static_cast<int>(std::lround(sweep / part.time.step)));
-        }
-    }
-    return part;
+}
+
+SweptBand band_of(const Graph& graph, const StreamInfo& series, const BurstSearch& search) {
+    const double constant = series.observation.dispersion_constant;
+    if (search.filterbank && graph.info(*search.filterbank).axes.back().length > 1)
+        return SweptBand::of(DispersedBand(graph.info(*search.filterbank), constant));
+    const auto band = series.observation.summed_band;
+    if (!band) return SweptBand::summed(0, NAN, NAN);
+    // A single series has nothing to be compared with at another DM, so its sweep does not matter.
+    const bool swept = band->lowest > 0 && series.has("dm") && !search.filterbank;
+    const double sweep = swept ? dispersion_delay(1, band->lowest, band->highest, constant) / search.time.step : 0;
+    const double edge = std::abs(series.observation.channel_width) / 2;
+    return SweptBand::summed(sweep, band->highest + edge, band->lowest - edge);
 }
 
 /// The sampling time in which the column `sample` counts. Other programs expect that of the recording. Where the
@@ -59,22 +64,26 @@ double counted_sample(const RecordingInfo& recording, const StreamInfo& info, do
     return channelised ? own_sample : recording.axes[time_axis].step;
 }
 
-/// Boxcars stop at this share of the baseline's window. Removing the baseline takes out whatever varies more slowly
-/// than the window, both noise and faint pulses, so a wider boxcar finds nothing real. Its noise is then so low that
-/// what is left of a bright pulse, smeared at a wrong DM, would stand out as a false one.
-constexpr double widest_share_of_baseline = 0.7;
+/// The impulses that were masked in the filterbank, unless a stage since has changed its times or beams.
+std::optional<StreamId> impulses_behind(const Graph& graph, const BurstSearch& search) {
+    if (!search.filterbank) return std::nullopt;
+    const StreamInfo& filterbank = graph.info(*search.filterbank);
+    const std::optional<StreamId> impulses = filterbank.processing.impulses;
+    const std::vector<Axis> spectra(filterbank.axes.begin(), filterbank.axes.end() - 1);
+    return impulses && graph.info(*impulses).axes == spectra ? impulses : std::nullopt;
+}
 
-/// In samples of `finest`, the time axis before any downsampling.
-Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& finest) {
-    const Parameters& parameters = context.parameters;
-    const double baseline = info.processing.normalization ? info.processing.normalization->baseline : HUGE_VAL;
-    const auto useful = static_cast<Count>(std::min(widest_share_of_baseline * baseline / finest.step, 0x1p40));
-    if (!parameters.has("max_width")) return std::min<Count>(useful, 4096);
-    const Count asked = parameters.samples("max_width", finest);
-    if (asked > useful && std::isfinite(baseline)) {
+/// In the search's samples.
+double widest_boxcar(StageContext& context, StreamId series, const BurstSearch& search) {
+    constexpr double default_seconds = 10;
+    const double left = widest_left_in(context.graph, series, search.filterbank);
+    const double useful = std::clamp(left / search.time.step, 1.0, 0x1p40);
+    if (!search.widest_chosen)
+        return std::min(std::max(default_seconds / search.time.step, static_cast<double>(Tier::widths.back())), useful);
+    const auto asked = static_cast<double>(context.parameters.samples("max_width", search.time));
+    if (asked > useful && std::isfinite(left)) {
         context.warnings.push_back(
-            fmt::format("widths above {} are left out, since a baseline of {} was removed; raise it",
-                        format_seconds(widest_share_of_baseline * baseline), format_seconds(baseline)));
+            fmt::format("widths above {} are left out, since a baseline was removed; raise it", format_seconds(left)));
     }
     return std::min(asked, useful);
 }
@@ -82,34 +91,41 @@ Count widest_boxcar(StageContext& context, const StreamInfo& info, const Axis& f
 void plan_single_pulse(StageContext& context) {
     const Parameters& parameters = context.parameters;
     Graph& graph = context.graph;
-    const std::vector<StreamId> streams = context.streams();
-    const StreamInfo& first = graph.info(streams[0]);
-    BurstSearch search{.coincidence = parameters.number("coincidence"), .observation = first.observation};
-    for (const StreamId stream : streams) {
-        require_dedispersed(graph.info(stream));
-        search.parts.push_back(describe_part(graph.info(stream)));
+    const std::vector<StreamId> parts = context.streams();
+    const StreamInfo& first = graph.info(parts[0]);
+    BurstSearch search{.time = first.axes[0],
+                       .beams = first.has("beam") ? first.axis("beam") : Axis{},
+                       .filterbank = filterbank_of(graph, parts),
+                       .threshold = parameters.number("threshold"),
+                       .widest_chosen = parameters.has("max_width"),
+                       .most_events = parameters.integer("max_events"),
+                       .coincidence = parameters.number("coincidence"),
+                       .observation = first.observation};
+    for (const StreamId part : parts) {
+        require_dedispersed(graph.info(part));
+        add_dms(graph.info(part), search);
     }
     if (first.rows() < Tier::least_rows) {
         throw LeftOut(
             fmt::format("{} samples are too few to show their noise; it takes {}", first.rows(), Tier::least_rows));
     }
-
-    Axis finest = first.axes[0];
-    finest.step /= static_cast<double>(search.parts[0].downsampling);
-    const Count most_width = widest_boxcar(context, first, finest);
-    for (std::size_t i = 0; i < streams.size(); ++i) {
-        SearchedPart& part = search.parts[i];
-        part.request.most_width = std::max<Count>(most_width / part.downsampling, 1);
-        part.request.threshold = static_cast<float>(parameters.number("threshold"));
-        part.request.capacity = parameters.integer("max_events");
-        part.tiers = add_boxcar_search(graph, streams[i], part.request);
+    if (const auto& dedispersion = first.processing.dedispersion) {
+        search.time.step /= static_cast<double>(dedispersion->downsampling);
+        if (!search.filterbank && graph.info(dedispersion->filterbank).axes.back().length > 1) {
+            context.warnings.emplace_back(
+                "a stage after `dedisperse` changed the series, so they alone are searched: parts of the band are "
+                "not, and no pulse is tested against DM 0");
+        }
     }
-    search.beams = first.has("beam") ? first.axis("beam") : Axis{};
-    search.tsamp = counted_sample(graph.recording(), first, finest.step);
-    search.attributes["dispersion_constant"] = first.observation.dispersion_constant;
-    if (const auto band = first.observation.summed_band) search.attributes["reference_frequency"] = band->highest;
+    search.tsamp = counted_sample(graph.recording(), first, search.time.step);
+    search.band = band_of(graph, first, search);
+    search.impulses = impulses_behind(graph, search);
+    search.widest = widest_boxcar(context, parts[0], search);
+    add_tiers(graph, parts, parameters.number("narrowest_band"), search);
 
-    const std::vector<TableId> tables = add_burst_tables(graph, std::move(search));
+    const auto catalogue = std::make_shared<PulseCatalogue>(std::move(search));
+    const std::vector<TableId> tables = add_burst_tables(graph, catalogue, add_pulse_finders(graph, catalogue));
+    catalogue->burst_table = tables[0];
     context.publish(tables[0]);
     context.publish(tables[1], "events", true);
 }
@@ -121,22 +137,30 @@ StageType single_pulse_stage() {
     return {
         .name = "single_pulse",
         .summary =
-            "Finds pulses in dedispersed series with boxcars, and gives one row for each, strongest first. "
-            "The port 'events' has the detections that they were clustered from.",
+            "Finds pulses in dedispersed series, and in parts of their band, with boxcars. It measures and judges each "
+            "in its channels, and gives one row for each, strongest first. The port 'events' has the detections that "
+            "they were clustered from.",
         .parameters = {{.name = "threshold", .default_text = "7", .help = "The least S/N.", .least = 1, .most = 1e4},
                        {.name = "max_width",
                         .kind = Kind::length,
-                        .help = "The widest boxcar: by default 4096 samples, counted before dedisperse downsamples, "
-                                "and never more than 0.7 of the baseline that was removed."},
+                        .help = "The widest boxcar: by default 10 s, or 64 samples if those are longer. Samples are "
+                                "counted before dedisperse downsamples."},
+                       {.name = "narrowest_band",
+                        .default_text = "0.125",
+                        .help = "Overlapping parts of the band are searched down to this share of it; 1 searches only "
+                                "the whole band.",
+                        .least = 0.03,
+                        .most = 1},
                        {.name = "max_events",
                         .kind = Kind::integer,
                         .default_text = "100000",
-                        .help = "The most detections kept. Beyond it the weakest are dropped, and counted.",
+                        .help = "The most detections listed in 'events', the strongest. It does not limit the search.",
                         .least = 1,
                         .most = 1e7},
                        {.name = "coincidence",
                         .default_text = "0.5",
-                        .help = "A pulse in more than this share of the beams, and in three at least, is marked as "
+                        .help = "A pulse that is about as bright in more than this share of the beams, and in three at "
+                                "least, is marked as "
                                 "interference; 1 marks none.",
                         .least = 0,
                         .most = 1}},

@@ -1,0 +1,299 @@
+// Measures a pulse in its waterfall. Its boxcar, its band and its DM are improved in turn, and the waterfall is cut
+// anew until they stay put. So a peak that a pulse leaves at a wrong DM, or in a part of its band, leads to the pulse
+// itself.
+//
+// The S/N is that of the best boxcar, as other searches give it. The DM comes from a Gaussian filter, whose S/N changes
+// smoothly: half its square is the logarithm of the likelihood, which also gives the error.
+
+#include "stages/bursts/pulse_fit.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "stages/bursts/pulse_noise.h"
+
+namespace skymill {
+namespace {
+
+/// A part of the band must lower chi-squared by this much to be preferred to the whole. Noise does that to a faint
+/// broadband pulse a few times in a hundred.
+constexpr double band_penalty = 9;
+/// With fewer sub-bands, a pulse is always measured in all of them.
+constexpr Count least_sub_bands_to_choose = 8;
+/// The best boxcar for a Gaussian is this many of its standard deviations wide.
+constexpr double sigmas_in_boxcar = 2.8;
+/// A scan has this many DMs on each side. A step sweeps an eighth of the pulse's width across its band.
+constexpr int scan_steps = 20;
+constexpr double steps_in_width = 8;
+constexpr int most_cuts = 8;
+
+/// One waterfall, and the pulse in it.
+class Fitter {
+public:
+    Fitter(const SweptBand& band, const PulseSurroundings& surroundings, const Boxcar& start)
+        : band_(band), surroundings_(surroundings), cut_(surroundings.cut(start)), box_(start) {
+        if (!cut_.resolution->normalized) standardise(cut_.waterfall);
+        surroundings.hide_known(cut_.waterfall, start);
+        weigh_sub_bands(cut_.waterfall, pixels().count);
+        measure_background();
+    }
+
+    /// The best boxcar and band at the waterfall's own DM.
+    const Boxcar& settle() {
+        choose_boxcar();
+        if (choose_band()) choose_boxcar();
+        measure_background();
+        choose_boxcar();
+        return box_;
+    }
+
+    /// Moves on to the best DM, and to the best boxcar and band there.
+    const Boxcar& improve() {
+        const Scan scan = scan_dms();
+        const double dm = std::clamp(scan.dm, 0.0, std::max(surroundings_.highest_dm, box_.dm));
+        box_.time -= (dm - box_.dm) * band_.mean_delay(box_.band);
+        box_.dm = dm;
+        dm_error_ = scan.error;
+        choose_boxcar();
+        if (choose_band()) choose_boxcar();
+        return box_;
+    }
+
+    double dm_error() const { return dm_error_; }
+
+    /// All about the boxcar that `settle` gave.
+    PulseFit describe() const {
+        PulseFit fit{box_};
+        const std::vector<Tally> spectrum = spectrum_of(pixels());
+        fit.partial = box_.band != present_in(spectrum);
+        fit.model = model_of(spectrum);
+        fit.snr_of_rest = snr_of_rest(spectrum);
+        if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) compare_with_dm0(fit);
+        return fit;
+    }
+
+private:
+    struct Scan {
+        double dm = 0;
+        double error = NAN;
+    };
+
+    double pixel() const { return static_cast<double>(cut_.waterfall.pixel); }
+    double pixel_at(double time) const { return (time - static_cast<double>(cut_.waterfall.start)) / pixel(); }
+    double time_at(double place) const { return static_cast<double>(cut_.waterfall.start) + place * pixel(); }
+    /// The boxcar's pixels.
+    Range pixels() const {
+        return {std::llround(pixel_at(box_.time - box_.width / 2)),
+                std::max<Count>(std::llround(box_.width / pixel()), 1)};
+    }
+    double sigma() const { return std::max(box_.width / pixel() / sigmas_in_boxcar, 0.5); }
+
+    PulseProfile profile(double dm, Range some) const {
+        return {cut_.waterfall, cut_.resolution->factor, band_, box_.band, dm, some};
+    }
+    PulseProfile whole_profile() const { return profile(box_.dm, {0, cut_.waterfall.pixels}); }
+
+    void measure_background() { background_ = background_of(whole_profile(), pixels(), cut_.resolution->normalized); }
+
+    void choose_boxcar() {
+        const Range near = pixels();
+        const Count most = std::clamp<Count>(static_cast<Count>(surroundings_.widest / pixel()), 1, 3 * near.count + 2);
+        const PulseProfile around = profile(box_.dm, {near.first - most - 1, near.count + 2 * most + 2});
+        // A delay is rounded, so a pulse of one pixel may be in the next.
+        const Range best =
+            around.best_boxcar(near.count > 2 ? near : Range{near.first - 1, near.count + 2}, most, background_.level);
+        box_.width = static_cast<double>(best.count) * pixel();
+        box_.time = time_at(static_cast<double>(best.first)) + box_.width / 2;
+        box_.snr = background_.snr(around.over(best));
+    }
+
+    std::vector<Tally> spectrum_of(Range some) const {
+        std::vector<Tally> spectrum;
+        spectrum.reserve(band_.size());
+        for (Count i = 0; i < band_.size(); ++i) {
+            const Count shift = shift_to(box_.dm, band_.sub_bands[i], cut_.waterfall, cut_.resolution->factor);
+            spectrum.push_back(tally_of(cut_.waterfall, i, {some.first + shift, some.count}));
+        }
+        return spectrum;
+    }
+
+    /// The sub-bands from the first to the last that has any samples.
+    Range present_in(const std::vector<Tally>& spectrum) const {
+        Range present;
+        for (Count i = 0; i < band_.size(); ++i) {
+            if (spectrum[i].weight > 0) present = hull(present, {i, 1});
+        }
+        return present.empty() ? box_.band : present;
+    }
+
+    /// Returns whether the band has changed.
+    bool choose_band() {
+        const std::vector<Tally> spectrum = spectrum_of(pixels());
+        Range best = present_in(spectrum);
+        if (band_.size() >= least_sub_bands_to_choose) {
+            const auto gain = [&](const Tally& tally) {
+                const double sum = tally.sum - background_.level * tally.weight;
+                return tally.weight > 0 ? sum * std::abs(sum) / tally.weight : 0;
+            };
+            double highest = gain(std::accumulate(spectrum.begin(), spectrum.end(), Tally{})) +
+                             band_penalty * std::pow(background_.noise, 2);
+            for (Count first = 0; first < band_.size(); ++first) {
+                Tally part;
+                for (Count last = first; last < band_.size() && spectrum[first].weight > 0; ++last) {
+                    const double own = gain(part += spectrum[last]);
+                    if (own <= highest) continue;
+                    highest = own;
+                    best = between(first, last + 1);
+                }
+            }
+        }
+        return std::exchange(box_.band, best) != best;
+    }
+
+    /// The S/N of Gaussian filters at another DM, near where the pulse would then be.
+    double match_at(double dm, double reach, std::initializer_list<double> stretches) const {
+        const double centre = pixel_at(box_.time - (dm - box_.dm) * band_.mean_delay(box_.band));
+        const auto radius = static_cast<Count>(reach + 3 * sigma() * std::max(stretches)) + 2;
+        const PulseProfile around = profile(dm, {std::llround(centre) - radius, 2 * radius + 1});
+        double best = 0;
+        for (const double stretch : stretches)
+            best = std::max(best, around.best_gaussian(centre, reach, sigma() * stretch, background_.level).snr);
+        return best / background_.noise;
+    }
+
+    Scan scan_dms() const {
+        const double sweep = band_.sweep(box_.band);
+        if (box_.band.count < 2 || sweep == 0) return {box_.dm};
+        const double step = std::max(box_.width / steps_in_width, pixel() / 4) / sweep;
+        std::vector<double> gains;
+        for (int i = -scan_steps; i <= scan_steps; ++i)
+            gains.push_back(std::pow(match_at(box_.dm + i * step, box_.width / pixel() / 2 + 1, {1}), 2));
+        // The likelihood of a bright pulse is narrower than a step. It is widened by a power, which leaves its mean
+        // where it is, and changes its deviation by a known factor.
+        const double highest = std::ranges::max(gains);
+        const double widening = std::max(highest / 100, 1.0);
+        double total = 0;
+        double moment = 0;
+        double squares = 0;
+        for (int i = -scan_steps; i <= scan_steps; ++i) {
+            const double likelihood = std::exp((gains[i + scan_steps] - highest) / (2 * widening));
+            total += likelihood;
+            moment += likelihood * i;
+            squares += likelihood * i * i;
+        }
+        const double mean = moment / total;
+        const double deviation = std::sqrt(std::max(squares / total - mean * mean, 0.0) / widening) * step;
+        // Delays are rounded to pixels, which leaves an error however bright the pulse is.
+        const double rounding = pixel() / sweep / std::sqrt(static_cast<double>(box_.band.count));
+        return {box_.dm + mean * step, std::hypot(deviation, rounding)};
+    }
+
+    void compare_with_dm0(PulseFit& fit) const {
+        // Beyond this many pixels of sweep, an undispersed signal would be in few of the pulse's sub-bands.
+        constexpr double longest_reach = 48;
+        const double own_reach = box_.width / pixel() / 2 + 1;
+        const double reach = own_reach + std::min(box_.dm * band_.sweep(box_.band) / pixel() / 2, longest_reach);
+        const std::initializer_list<double> stretches{0.7, 1, 1.5, 2.2};
+        const double dispersed = match_at(box_.dm, own_reach, stretches);
+        const double undispersed = match_at(0, reach, stretches);
+        fit.dispersion_gain = dispersed * dispersed - undispersed * undispersed;
+        fit.snr_dm0 = dispersed > 0 ? box_.snr * undispersed / dispersed : box_.snr;
+    }
+
+    /// Leaves out the brightest fortieth of the sub-bands, which is as wide as most transmitters.
+    double snr_of_rest(const std::vector<Tally>& spectrum) const {
+        if (band_.size() < least_sub_bands_to_choose) return box_.snr;
+        std::vector<Tally> lit(spectrum.begin() + box_.band.first, spectrum.begin() + box_.band.end());
+        std::ranges::sort(lit, std::greater(), [&](const Tally& tally) { return tally.snr(background_.level); });
+        const Count left_out = std::min(std::max<Count>((band_.size() + 20) / 40, 1), box_.band.count);
+        return background_.snr(std::accumulate(lit.begin() + left_out, lit.end(), Tally{}));
+    }
+
+    /// The boxcar, and as much on each side as still holds signal, such as a scattering tail.
+    Range extent_in(const PulseProfile& around) const {
+        const Range box = pixels();
+        const Count step = (box.count + 1) / 2;
+        Range extent = box;
+        for (const bool later : {false, true}) {
+            const auto beyond = [&](Count length) {
+                return Range{later ? extent.end() : extent.first - length, length};
+            };
+            const auto snr = [&](Count length) { return background_.snr(around.over(beyond(length))); };
+            while (snr(box.count) > 2 || (snr(3 * box.count) > 2.5 && snr(box.count) > 0.5))
+                extent = hull(extent, beyond(step));
+            extent = hull(extent, beyond(step));
+        }
+        return extent;
+    }
+
+    PulseModel model_of(const std::vector<Tally>& spectrum) const {
+        const PulseProfile around = whole_profile();
+        const Range extent = extent_in(around);
+        const auto signal = [&](const Tally& tally) { return tally.sum - background_.level * tally.weight; };
+        PulseModel model{.dm = box_.dm,
+                         .first = time_at(static_cast<double>(extent.first)),
+                         .last = time_at(static_cast<double>(extent.end())),
+                         .shares = {}};
+        const double in_box = signal(around.over(pixels()));
+        const double total = std::max(signal(around.over(extent)), in_box);
+        for (Count i = 0; i <= extent.count; ++i)
+            model.shares.push_back(static_cast<float>(signal(around.over({extent.first, i})) / total));
+
+        Tally outside;
+        for (Count i = 0; i < band_.size(); ++i) {
+            model.fluences.push_back(static_cast<float>(signal(spectrum[i]) * total / in_box));
+            // Masked samples of the pulse's own do not tell what a sub-band weighs at other times.
+            model.weights.push_back(std::ranges::max(cut_.waterfall.weights(i)) / static_cast<float>(pixel()));
+            if (overlap(box_.band, {i, 1}).empty()) outside += spectrum[i];
+        }
+        const Count margin = box_.band.count / 4 + 1;
+        const Range widened = overlap({box_.band.first - margin, box_.band.count + 2 * margin}, band_.whole());
+        model.reach = background_.snr(outside) > 2.5 ? band_.whole() : widened;
+        return model;
+    }
+
+    const SweptBand& band_;
+    const PulseSurroundings& surroundings_;
+    PulseSurroundings::Cut cut_;
+    Boxcar box_;
+    Background background_;
+    double dm_error_ = NAN;
+};
+
+bool is_alike(double a, double b) {
+    return std::max(a, b) < 1.7 * std::min(a, b);
+}
+
+}  // namespace
+
+double PulseFit::significance() const {
+    return partial ? std::sqrt(std::max(snr * std::abs(snr) - band_penalty, 0.0)) : snr;
+}
+
+std::optional<PulseFit> fit_pulse(const SweptBand& band, const PulseSurroundings& surroundings, const Boxcar& peak) {
+    // Measuring a peak of the noise again raises it by less than this.
+    constexpr double most_gain = 1.5;
+    std::optional<PulseFit> fit;
+    Boxcar box = peak;
+    bool settled = false;
+    for (int cuts = 1;; ++cuts) {
+        Fitter fitter(band, surroundings, box);
+        const Boxcar before = fitter.settle();
+        if (!(before.snr > surroundings.threshold - most_gain)) return fit;
+        const bool last = settled || cuts == most_cuts;
+        // A pulse at the threshold keeps the peak's own DM, if that alone puts it above.
+        const bool marginal = cuts == 1 && before.snr < surroundings.threshold + most_gain;
+        std::optional<PulseFit> own = last || marginal ? std::optional(fitter.describe()) : std::nullopt;
+        box = fitter.improve();
+        if (own && own->significance() >= surroundings.threshold) {
+            own->dm_error = fitter.dm_error();
+            fit = std::move(own);
+        }
+        if (last) return fit;
+        settled = std::abs(box.dm - before.dm) * band.sweep(box.band) <= 1.5 * box.width &&
+                  is_alike(static_cast<double>(box.band.count), static_cast<double>(before.band.count)) &&
+                  is_alike(box.width, before.width);
+    }
+}
+
+}  // namespace skymill

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "stages/bursts/pulse_model.h"
+
+namespace skymill {
+
+/// A pulse as it is measured in its waterfall.
+struct PulseFit : Boxcar {
+    /// NaN where the band has no sweep.
+    double dm_error = NAN;
+    double snr_dm0 = NAN;
+    /// By how much chi-squared is lower at the pulse's DM than at DM 0.
+    double dispersion_gain = NAN;
+    /// Its S/N without its few brightest sub-bands.
+    double snr_of_rest = NAN;
+    /// Whether its band is narrower than that of the channels that are there.
+    bool partial = false;
+    PulseModel model;
+
+    /// Its S/N, less what the freedom to choose a part of the band is worth.
+    double significance() const;
+};
+
+/// Where a pulse is measured.
+struct PulseSurroundings {
+    /// A waterfall around a boxcar, with pixels that resolve it, and the resolution that it is from.
+    struct Cut {
+        Waterfall waterfall;
+        const Resolution* resolution = nullptr;
+    };
+    std::function<Cut(const Boxcar&)> cut;
+    /// Takes the pulses that are already known out of a waterfall.
+    std::function<void(Waterfall&, const Boxcar&)> hide_known;
+    double widest = 0;
+    double highest_dm = 0;
+    double threshold = 0;
+};
+
+/// The pulse that is nearest to `peak`; nothing if none passes the threshold.
+std::optional<PulseFit> fit_pulse(const SweptBand& band, const PulseSurroundings& surroundings, const Boxcar& peak);
+
+}  // namespace skymill

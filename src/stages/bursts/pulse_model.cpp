@@ -1,0 +1,74 @@
+#include "stages/bursts/pulse_model.h"
+
+#include <cmath>
+
+namespace skymill {
+
+bool sweeps_cross(const SweptBand& band, const Boxcar& a, const Boxcar& b) {
+    const double at_top = a.time - b.time + (a.dm - b.dm) * band.first_delay(b.band);
+    const double at_bottom = a.time - b.time + (a.dm - b.dm) * band.last_delay(b.band);
+    const double slack = (a.width + b.width) / 2 + 1;
+    return std::min(at_top, at_bottom) <= slack && std::max(at_top, at_bottom) >= -slack;
+}
+
+double PulseModel::share_before(double time) const {
+    const auto steps = static_cast<double>(shares.size() - 1);
+    const double place = (time - first) / (last - first) * steps;
+    if (place <= 0 || place >= steps) return place <= 0 ? 0 : 1;
+    const auto index = static_cast<std::size_t>(place);
+    return std::lerp(double{shares[index]}, double{shares[index + 1]}, place - static_cast<double>(index));
+}
+
+double PulseModel::share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const {
+    const double lag = (dm - other_dm) * sub_band.delay;
+    // The wrong DM also smears the pulse within the sub-band. Where that is longer than the span, the span gets its
+    // part of all that lies within the smear.
+    const double length = std::max(to - from, std::abs(dm - other_dm) * sub_band.spread);
+    const double middle = (from + to) / 2 - lag;
+    return (share_before(middle + length / 2) - share_before(middle - length / 2)) * (to - from) / length;
+}
+
+double PulseModel::snr_in(const SweptBand& band, const Boxcar& boxcar) const {
+    if (fluences.empty() || !sweeps_cross(band, extent(), boxcar)) return 0;
+    double sum = 0;
+    const Range lit = overlap(reach, boxcar.band);
+    for (Count i = lit.first; i < lit.end(); ++i) {
+        sum += fluences[i] * share_between(band.sub_bands[i], boxcar.dm, boxcar.time - boxcar.width / 2,
+                                           boxcar.time + boxcar.width / 2);
+    }
+    double weight = 0;
+    for (Count i = boxcar.band.first; i < boxcar.band.end(); ++i) weight += weights[i];
+    return weight > 0 ? sum / std::sqrt(weight * boxcar.width) : 0;
+}
+
+Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall) const {
+    const double lag = (dm - waterfall.dm) * sub_band.delay - static_cast<double>(waterfall.start);
+    const double smear = std::abs(dm - waterfall.dm) * sub_band.spread / 2;
+    const auto pixel = static_cast<double>(waterfall.pixel);
+    return overlap(between(static_cast<Count>(std::floor((first + lag - smear) / pixel)),
+                           static_cast<Count>(std::ceil((last + lag + smear) / pixel))),
+                   {0, waterfall.pixels});
+}
+
+void PulseModel::mask(const SweptBand& band, Waterfall& waterfall) const {
+    for (Count i = reach.first; i < reach.end(); ++i) {
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall);
+        for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel)
+            waterfall.sums(i)[pixel] = waterfall.weights(i)[pixel] = 0;
+    }
+}
+
+void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
+    for (Count i = reach.first; i < reach.end() && !fluences.empty(); ++i) {
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall);
+        for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+            if (waterfall.weights(i)[pixel] == 0) continue;
+            const auto from = static_cast<double>(waterfall.start + pixel * waterfall.pixel);
+            waterfall.sums(i)[pixel] -=
+                static_cast<float>(fluences[i] * share_between(band.sub_bands[i], waterfall.dm, from,
+                                                               from + static_cast<double>(waterfall.pixel)));
+        }
+    }
+}
+
+}  // namespace skymill

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "stages/bursts/boxcar.h"
+#include "stages/bursts/swept_band.h"
+#include "stages/bursts/waterfall.h"
+
+namespace skymill {
+
+/// Whether the sweep of `a` meets that of `b`, within the band of `b`.
+bool sweeps_cross(const SweptBand& band, const Boxcar& a, const Boxcar& b);
+
+/// Where the signal of a measured pulse lies: one profile, at one DM, with its own brightness in each sub-band. It
+/// tells what the pulse adds to any other boxcar, and takes the pulse out of other waterfalls.
+struct PulseModel {
+    double dm = 0;
+    /// The times between which there is signal, and the sub-bands that may have some.
+    double first = 0;
+    double last = 0;
+    Range reach;
+    /// The share of the signal before each of some evenly spaced times, from `first` to `last`.
+    std::vector<float> shares{0, 1};
+    /// For each sub-band of the whole band: the sum of the signal, and the weight of one sample. Without them the
+    /// signal is no longer in the data, and the pulse adds nothing to any boxcar.
+    std::vector<float> fluences;
+    std::vector<float> weights;
+
+    /// A boxcar that holds all of it.
+    Boxcar extent() const { return {(first + last) / 2, last - first, dm, reach}; }
+    /// The S/N that it gives `boxcar` in white noise.
+    double snr_in(const SweptBand& band, const Boxcar& boxcar) const;
+    /// Makes the pixels that hold its signal missing.
+    void mask(const SweptBand& band, Waterfall& waterfall) const;
+    void subtract(const SweptBand& band, Waterfall& waterfall) const;
+
+private:
+    double share_before(double time) const;
+    /// The share of a sub-band's signal that falls between two times, when that sub-band is dedispersed at `other_dm`.
+    double share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const;
+    Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall) const;
+};
+
+}  // namespace skymill

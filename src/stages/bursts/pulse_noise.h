@@ -1,0 +1,26 @@
+#pragma once
+
+#include "stages/bursts/pulse_profile.h"
+
+namespace skymill {
+
+/// Gives each sub-band of a waterfall whose noise is not known a level of 0 and unit noise.
+void standardise(Waterfall& waterfall);
+
+/// Weights down the sub-bands that are noisier than the rest in sums of `width` pixels.
+void weigh_sub_bands(Waterfall& waterfall, Count width);
+
+/// What a boxcar stands on.
+struct Background {
+    /// For each sample.
+    double level = 0;
+    /// How much noisier the boxcar is than white noise of unit variance would make it.
+    double noise = 1;
+
+    double snr(const Tally& tally) const { return tally.snr(level) / noise; }
+};
+
+/// Measured on the rest of the profile. With `normalized`, the noise is taken to be 1 unless it clearly is not.
+Background background_of(const PulseProfile& profile, Range boxcar, bool normalized);
+
+}  // namespace skymill
