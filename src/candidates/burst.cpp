@@ -1,5 +1,6 @@
 #include "candidates/burst.h"
 
+#include <functional>
 #include <map>
 
 #include "astro/dispersion.h"
@@ -20,6 +21,15 @@ RowFormat<Row> pulse_format() {
         .integer("dm_index", &Pulse::dm_index);
 }
 
+std::vector<Count> believed_by_strength(const std::vector<Burst>& bursts) {
+    std::vector<Count> rows;
+    for (Count row = 0; row < std::ssize(bursts); ++row) {
+        if (!bursts[row].interference) rows.push_back(row);
+    }
+    std::ranges::stable_sort(rows, std::greater(), [&](Count row) { return std::fmax(bursts[row].snr, 0); });
+    return rows;
+}
+
 }  // namespace
 
 std::string coincidence_reason(Count beams) {
@@ -27,18 +37,28 @@ std::string coincidence_reason(Count beams) {
 }
 
 std::vector<Count> by_turns_of_groups(const std::vector<Burst>& bursts) {
-    std::map<Count, std::size_t> turns_taken;
-    std::vector<std::vector<Count>> turns;
-    for (Count row = 0; row < std::ssize(bursts); ++row) {
-        const Burst& burst = bursts[row];
-        if (burst.interference) continue;
-        const std::size_t turn = burst.group < 0 ? 0 : turns_taken[burst.group]++;
-        if (turn == turns.size()) turns.emplace_back();
-        turns[turn].push_back(row);
-    }
-    std::vector<Count> order;
-    for (const std::vector<Count>& turn : turns) order.insert(order.end(), turn.begin(), turn.end());
+    const std::vector<Count> turns = turns_in_groups(bursts);
+    std::vector<Count> order = believed_by_strength(bursts);
+    std::ranges::stable_sort(order, {}, [&](Count row) { return turns[row]; });
     return order;
+}
+
+std::vector<Count> turns_in_groups(const std::vector<Burst>& bursts) {
+    std::map<Count, Count> taken;
+    std::vector<Count> turns(bursts.size());
+    for (const Count row : believed_by_strength(bursts)) {
+        if (bursts[row].group >= 0) turns[row] = taken[bursts[row].group]++;
+    }
+    return turns;
+}
+
+int dm_decimals(double error) {
+    return error >= 1 ? 1 : error < 0.01 ? 4 : error < 0.1 ? 3 : 2;
+}
+
+int band_decimals(const Pulse& pulse) {
+    const double width = pulse.band_high - pulse.band_low;
+    return width >= 20 ? 0 : width >= 2 ? 1 : 3;
 }
 
 // New columns go at the end, since scripts may read the CSV by position.
@@ -64,7 +84,8 @@ const RowFormat<BurstEvent>& burst_event_format() {
     static const auto format = pulse_format<BurstEvent>()
                                    .integer("burst", &BurstEvent::burst)
                                    .real("band_low", "MHz", &BurstEvent::band_low)
-                                   .real("band_high", "MHz", &BurstEvent::band_high);
+                                   .real("band_high", "MHz", &BurstEvent::band_high)
+                                   .flag(interference_column, &BurstEvent::interference);
     return format;
 }
 

@@ -51,6 +51,8 @@ struct Burst : Pulse {
 /// A boxcar above the threshold, before clustering.
 struct BurstEvent : Pulse {
     Count burst = 0;  ///< The id of the burst that it was merged into.
+    /// That burst's mark, for the exports that leave interference out.
+    bool interference = false;
 };
 
 /// Describes the arrays `waterfall` and `dm_time` at the same place along their axis `candidate`.
@@ -66,10 +68,17 @@ struct BurstCutout {
 /// The `reason` of a pulse that is in too many beams at once to come from the sky.
 std::string coincidence_reason(Count beams);
 
-/// The positions of the believed rows of `bursts`, which come strongest first. Every group has its strongest row before
+/// The positions of the believed rows of `bursts`. Every group has its strongest row before
 /// any has a second, and so on; within one turn the stronger row comes first. A row with no group is a group of its
 /// own.
 std::vector<Count> by_turns_of_groups(const std::vector<Burst>& bursts);
+
+/// For each of `bursts`, in any order, how many believed rows of its group are stronger. It is 0 for a row in no group.
+std::vector<Count> turns_in_groups(const std::vector<Burst>& bursts);
+
+/// How many decimals to show of a DM with this error, which may be NaN, and of the edges of a pulse's band.
+int dm_decimals(double error);
+int band_decimals(const Pulse& pulse);
 
 const RowFormat<Burst>& burst_format();
 const RowFormat<BurstEvent>& burst_event_format();

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "findings/burst_text.h"
 #include "findings/searches.h"
 #include "findings/text_table.h"
 
@@ -91,6 +92,23 @@ std::string cell_text(const Column& column, Count row) {
     return fmt::format("{:.{}g}", column.values[row], digits);
 }
 
+std::span<const Column> first_columns(const Table& table) {
+    return std::span(table.columns).first(std::min(table.columns.size(), columns_shown));
+}
+
+/// None if the table is of another kind.
+std::vector<Burst> bursts_in(const Table& table) {
+    return table.type.kind == table_kind::bursts ? burst_format().rows(table) : std::vector<Burst>{};
+}
+
+/// "snr 9.5, time 2.25 s"
+std::string describe_row(const Table& table, Count row) {
+    std::vector<std::string> cells;
+    for (const Column& column : first_columns(table))
+        cells.emplace_back(trimmed(fmt::format("{} {} {}", column.name, cell_text(column, row), column.unit)));
+    return joined(cells);
+}
+
 /// Rows that are marked as interference are counted, but not shown.
 std::string describe_candidates(const NamedTable& named) {
     const Table& table = named.table;
@@ -101,15 +119,17 @@ std::string describe_candidates(const NamedTable& named) {
     const std::string besides = marked > 0 ? fmt::format(", besides {} marked as interference", marked) : "";
     if (believed.empty()) return fmt::format("No {} in /{}{}.\n", noun, named.group, besides);
 
+    const std::string count = fmt::format("{} in /{}{}", how_many(std::ssize(believed), noun), named.group, besides);
+    if (const std::vector<Burst> bursts = bursts_in(table); has_groups(bursts)) return count + describe_groups(bursts);
+
     const Count shown = std::min(std::ssize(believed), rows_shown);
     TextRows rows(shown + 1);
-    for (const Column& column : std::span(table.columns).first(std::min(table.columns.size(), columns_shown))) {
+    for (const Column& column : first_columns(table)) {
         rows[0].push_back(heading(column.name, column.unit));
         for (Count i = 0; i < shown; ++i) rows[i + 1].push_back(cell_text(column, believed[i]));
     }
     const std::string part = shown < std::ssize(believed) ? fmt::format("; the first {}", shown) : "";
-    return fmt::format("{} in /{}{}{}:\n{}", how_many(std::ssize(believed), noun), named.group, besides, part,
-                       text_table(rows));
+    return fmt::format("{}{}:\n{}", count, part, text_table(rows));
 }
 
 }  // namespace
@@ -123,6 +143,17 @@ std::string describe_findings(const ResultReader& result) {
     const std::vector<NamedTable> tables = result.all_columns();
     for (const NamedTable* named : tables_of_findings(tables)) text += describe_candidates(*named);
     return text;
+}
+
+std::vector<std::string> describe_new_rows(const std::string& group, const Table& rows) {
+    if (rows.type.role != TableRole::candidates) return {};
+    const std::vector<Burst> bursts = bursts_in(rows);
+    std::vector<std::string> lines;
+    for (const Count row : believed_rows(rows)) {
+        lines.push_back(fmt::format("Candidate in /{}: {}", group,
+                                    bursts.empty() ? describe_row(rows, row) : describe_burst(bursts[row])));
+    }
+    return lines;
 }
 
 }  // namespace skymill

@@ -54,7 +54,7 @@ struct Digest {
     /// Entries with candidates come first, in the order of their best. Those with spectra follow, by their highest
     /// peak, and then the rest as they were given.
     std::vector<Entry> entries;
-    /// The strongest of all results, strongest first.
+    /// The best of all results, in the order of `Candidate::outranks`.
     std::vector<RankedCandidate> candidates;
     Count candidate_count = 0;
     /// Spectra with more values than this were not searched for peaks.

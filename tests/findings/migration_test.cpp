@@ -74,6 +74,8 @@ TEST_CASE("released bursts get the ids that their events and cut-outs refer to")
     CHECK((bursts[3].id == 3 && bursts[3].beam == 1 && bursts[3].sample == 3000 && bursts[3].reason.empty()));
     CHECK(result.table("cutouts").column("burst") == std::vector{3.0});
     CHECK(std::ranges::count(result.table("events").column("burst"), 3) == bursts[3].members);
+    CHECK(std::ranges::count(result.table("events").column("interference"), 0) == bursts[3].members);
+    CHECK((bursts[3].group == no_group && std::isnan(bursts[3].dm_error)));
     const std::string summary = describe_findings(result);
     CHECK_CONTAINS(summary, "1 candidate in /bursts, besides 3 marked as interference:");
     CHECK_FALSE(contains(summary, " 6000 "));

@@ -1,4 +1,6 @@
 #include "made_result.h"
+#include "report/digest.h"
+#include "report/page/indexes.h"
 #include "report/plot/inline_svg.h"
 #include "report/plot/levels.h"
 #include "report/sheets/observation_text.h"
@@ -186,6 +188,44 @@ TEST_CASE("a cut-out shows the burst with its id, in its own search") {
     CHECK(titles_of(figures_of(folder / "a.h5")) == std::vector<std::string>{"Burst candidate 5 in /narrow: S/N 20.0",
                                                                              "Single-pulse detections in /narrow",
                                                                              "Single-pulse detections in /wide"});
+}
+
+TEST_CASE("a faint burst among a pulsar's pulses is listed and drawn before the pulsar's second") {
+    const TemporaryFolder folder;
+    std::vector<Burst> rows;
+    for (Count id = 0; id < 50; ++id) {
+        const auto number = static_cast<double>(id);
+        Burst& burst = rows.emplace_back(
+            Burst{{.snr = 60 - number, .dm = 56.77, .time = number, .band_low = 1182, .band_high = 1282}, id});
+        burst.dm_error = 0.31;
+        burst.group = id == 49 ? 1 : 0;
+    }
+    rows[1].interference = true;
+    rows[1].reason = "as strong at DM 0";
+    rows[1].group = no_group;
+    const std::vector<Axis> axes{{"candidate", 4}, {"trial", 1}, {"offset", 1}};
+    MadeResult(folder / "a.h5")
+        .table("bursts", {.columns = burst_format().columns(rows), .type = burst_schema("b").type})
+        .table("cut", {.columns = burst_cutout_format().columns({{0, 1}, {1, 1}, {2, 1}, {49, 1}}),
+                       .arrays = {{"waterfall", axes, {0, 1, 2, 3}}, {"dm_time", axes, {0, 1, 2, 3}}},
+                       .type = burst_cutout_schema("b").type})
+        .commit();
+
+    const ResultReader reader(folder / "a.h5");
+    std::vector<std::string> topics;
+    for (const Sheet& sheet : Outputs(reader).contents(1).sheets) topics.push_back(sheet.topic);
+    CHECK(topics == std::vector<std::string>{"detections", "burst 1", "burst 50", "burst 3", "burst 2"});
+    const std::string list = candidates_html(digest_inputs({{.result = folder / "a.h5"}}, 2));
+    for (const char* part : {">burst 1<", ">burst 50<", ">0.31<", ">1182–1282<"}) CHECK_CONTAINS(list, part);
+
+    const auto figures = figures_of(folder / "a.h5");
+    CHECK(fact_of(titled(figures, "Burst candidate 50:"), "DM") == "56.77 ± 0.31 pc/cm³");
+    CHECK(fact_of(titled(figures, "Burst candidate 50:"), "Band") == "1182–1282 MHz");
+    CHECK_CONTAINS(titled(figures, "Burst candidate 1:").note, "has 48 rows");
+    CHECK_CONTAINS(titled(figures, "Burst candidate 2:").title, "interference: as strong at DM 0");
+    const plot::Figure& overview = titled(figures, "Single-pulse detections");
+    CHECK(overview.panels.at(0).callouts.at(1).x == 49);
+    CHECK_CONTAINS(overview.note, "1 of them marked as interference (as strong at DM 0)");
 }
 
 TEST_CASE("a summary of flagging without its mask shows each channel's share") {

@@ -116,6 +116,19 @@ void complete_bursts(Table& table) {
     add_lacking_columns(table, burst_format().columns(bursts));
 }
 
+/// An event has the mark of its burst.
+void complete_events(Table& table, const std::vector<NamedTable>& tables) {
+    std::vector<BurstEvent> events = burst_event_format().rows(table);
+    for (const NamedTable& list : tables) {
+        if (list.group != table.type.search || list.table.type.kind != table_kind::bursts) continue;
+        const std::vector<Burst> bursts = burst_format().rows(list.table);
+        for (BurstEvent& event : events)
+            event.interference =
+                event.burst >= 0 && event.burst < std::ssize(bursts) && bursts[event.burst].interference;
+    }
+    add_lacking_columns(table, burst_event_format().columns(events));
+}
+
 /// The widths were stored only with the folds, which repeat the first rows of their list.
 void complete_periodic(Table& table, bool rejected, const std::vector<NamedTable>& tables) {
     std::vector<PeriodicCandidate> sources = periodic_format().rows(table);
@@ -144,6 +157,7 @@ void migrate_untyped_tables(std::vector<NamedTable>& tables, const Attributes& r
                                type.kind == table_kind::burst_cutouts;
         if (periodic || of_bursts) type.search = search_of(named, tables);
         if (type.kind == table_kind::bursts) complete_bursts(named.table);
+        if (type.kind == table_kind::burst_events) complete_events(named.table, tables);
         if (!periodic) continue;
         const bool rejected = was_rejected(named, text_in(root, "warnings"));
         if (rejected && type.kind == table_kind::periodic) type.role = TableRole::rejected;

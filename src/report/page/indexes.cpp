@@ -99,21 +99,25 @@ std::string candidates_html(const Digest& digest) {
     std::vector<std::vector<Cell>> rows;
     for (const auto& [index, found] : digest.candidates) {
         const Entry& entry = digest.entries[index];
+        const double group = found.group < 0 ? plot::missing : static_cast<double>(found.group);
         rows.push_back({{.text = found.name, .anchor = figure_anchor(entry, found)},
                         {.text = entry.name, .anchor = section_anchor(entry), .style = "name"},
                         number_cell(found.snr, fixed(found.snr, 1)),
                         number_cell(found.sigma, fixed(found.sigma, 1)),
                         number_cell(found.dm, fixed(found.dm, 2)),
+                        number_cell(found.dm_error, plot::rounded(found.dm_error, 2)),
+                        number_cell(group, fixed(group, 0)),
                         number_cell(found.time, fixed(found.time, 4)),
                         number_cell(found.period, fixed(found.period * 1e3, 5)),
                         number_cell(found.width, plot::rounded(found.width * 1e3, 3)),
+                        number_cell(found.band_low, found.band),
                         number_cell(found.harmonics, fixed(found.harmonics, 0)),
                         number_cell(found.beam, fixed(found.beam, 0)),
                         {found.remark()}});
     }
     std::vector<Heading> headings{{"Candidate"}, {"Recording"}};
-    for (const char* name :
-         {"S/N", "Sigma", "DM (pc/cm³)", "Time (s)", "Period (ms)", "Width (ms)", "Harmonics", "Beam"}) {
+    for (const char* name : {"S/N", "Sigma", "DM (pc/cm³)", "DM error", "Group", "Time (s)", "Period (ms)",
+                             "Width (ms)", "Band (MHz)", "Harmonics", "Beam"}) {
         headings.push_back({name, Heading::number});
     }
     headings.push_back({"Remark"});

@@ -26,6 +26,10 @@ struct Cutouts {
     std::vector<BurstCutout> rows;
     /// The burst that each row shows. Only its id is known if the result lacks the bursts.
     std::vector<Burst> bursts;
+    /// The same bursts as the page lists them.
+    std::vector<Candidate> candidates;
+    /// How many believed rows each group has.
+    std::map<Count, Count> group_sizes;
     double reference_frequency = missing;
     std::string name_suffix;
 
@@ -83,15 +87,25 @@ Panel plane_panel(const ResultReader& reader, Field plane, const BurstCutout& cu
     return panel;
 }
 
-std::vector<FactList> burst_facts(const Cutouts& cutouts, const Burst& burst, double left) {
+std::string dm_fact(const Burst& burst) {
+    if (std::isnan(burst.dm)) return "–";
+    const int decimals = dm_decimals(burst.dm_error);
+    const std::string error = std::isnan(burst.dm_error) ? "" : fmt::format(" ± {}", fixed(burst.dm_error, decimals));
+    return fmt::format("{}{} pc/cm³", fixed(burst.dm, decimals), error);
+}
+
+std::vector<FactList> burst_facts(const Cutouts& cutouts, Count row, double left) {
+    const Burst& burst = cutouts.bursts[row];
     const auto if_known = [&](Count value) { return std::isnan(burst.snr) ? "–" : std::to_string(value); };
-    std::vector<Fact> numbers{
-        {"S/N", fixed(burst.snr, 1)},           {"DM", std::isnan(burst.dm) ? "–" : fixed(burst.dm, 2) + " pc/cm³"},
-        {"Width", period_text(burst.width, 3)}, {"Time", fixed(burst.time, 4) + " s"},
-        {"MJD", fixed(burst.mjd, 9)},           {"Sample", if_known(burst.sample)},
-        {"Detections", if_known(burst.members)}};
+    std::vector<Fact> numbers{{"S/N", fixed(burst.snr, 1)},           {"DM", dm_fact(burst)},
+                              {"Width", period_text(burst.width, 3)}, {"Time", fixed(burst.time, 4) + " s"},
+                              {"MJD", fixed(burst.mjd, 9)},           {"Sample", if_known(burst.sample)}};
+    if (!std::isnan(burst.snr_dm0)) numbers[0].value += fmt::format(" ({} at DM 0)", fixed(burst.snr_dm0, 1));
+    if (const std::string& band = cutouts.candidates[row].band; !band.empty())
+        numbers.insert(numbers.begin() + 3, {"Band", band + " MHz"});
     std::vector<Fact> setting = observation_facts(cutouts.table.observation);
     setting.push_back({"Beam", fixed(std::isnan(burst.snr) ? missing : burst.beam, 0)});
+    setting.push_back({"Detections", if_known(burst.members)});
     return {{{left, figure_top - 10}, 236, numbers},
             {{left + 236, figure_top - 10}, figure_width - left - 242, setting}};
 }
@@ -106,10 +120,13 @@ Figure burst_figure(const ResultReader& reader, const Cutouts& cutouts, Count ro
     std::string title = fmt::format("Burst candidate {}{}", burst.id + 1, cutouts.name_suffix);
     if (!std::isnan(burst.snr)) title += ": S/N " + fixed(burst.snr, 1);
     if (!std::isnan(burst.dm)) title += ", DM " + fixed(burst.dm, 1);
+    if (burst.interference) title += fmt::format(" ({})", cutouts.candidates[row].remark());
     std::string note = "A burst is upright in the waterfall, and a bow tie in the DM-time plane.";
     if (cutouts.reference_frequency > 0) note += fmt::format(" Times are at {:.7g} MHz.", cutouts.reference_frequency);
+    if (const auto size = cutouts.group_sizes.find(burst.group); size != cutouts.group_sizes.end())
+        note += fmt::format(" Its group, {}, has {}.", burst.group, how_many(size->second, "row"));
     Figure figure = figure_of(title, {pulse, waterfall, dm_time}, note);
-    figure.fact_lists = burst_facts(cutouts, burst, 510);
+    figure.fact_lists = burst_facts(cutouts, row, 510);
     return figure;
 }
 
@@ -125,14 +142,33 @@ Interval searched(const Table& bursts, const std::vector<BurstEvent>& events, do
 
 void label_strongest(Panel& panel, const std::vector<Burst>& bursts, bool has_dm) {
     constexpr std::size_t most_labels = 12;
-    for (const Burst& burst : bursts) {
+    for (const Count row : by_turns_of_groups(bursts)) {
+        const Burst& burst = bursts[row];
         if (panel.callouts.size() == most_labels) return;
         const double y = has_dm ? burst.dm : burst.snr;
-        if (burst.interference || !std::isfinite(burst.time + y)) continue;
+        if (!std::isfinite(burst.time + y)) continue;
         panel.dots.push_back({burst.time, y, 2.2, colours::red});
         panel.callouts.push_back(
             {burst.time, y, {fmt::format("burst {}", burst.id + 1), "S/N " + fixed(burst.snr, 1)}});
     }
+}
+
+/// ", 12 of them marked as interference (commonest: in 9 beams at once)". The list of candidates has every reason, but
+/// these rows come last there, and may be left out.
+std::string marked_clause(const std::vector<Burst>& bursts) {
+    std::map<std::string, Count> reasons;
+    Count marked = 0;
+    for (const Burst& burst : bursts) {
+        if (!burst.interference) continue;
+        ++marked;
+        ++reasons[burst.reason];
+    }
+    if (marked == 0) return "";
+    const std::string& commonest =
+        std::ranges::max_element(reasons, {}, [](const auto& each) { return each.second; })->first;
+    const std::string clause = fmt::format(", {} of them marked as interference", marked);
+    if (commonest.empty()) return clause;
+    return fmt::format("{} ({}{})", clause, reasons.size() > 1 ? "commonest: " : "", shortened(commonest, 11, 340));
 }
 
 /// `events_table` may be `bursts_table` itself, and each burst is then drawn as its own only event.
@@ -171,6 +207,7 @@ Figure events_figure(const Table& bursts_table, const Table& events_table, const
     label_strongest(when, bursts, has_dm);
     std::string note =
         fmt::format("{} in {}", how_many(std::ssize(events), "detection"), how_many(std::ssize(bursts), "candidate"));
+    note += marked_clause(bursts);
     note += has_dm ? ". A larger dot is a stronger detection." : ".";
     return figure_of(title, has_dm ? std::vector{when, how_strong} : std::vector{when}, note);
 }
@@ -183,15 +220,29 @@ bool add_cutouts(Contents& contents, const NamedTable& cutouts, const Table& bur
     const auto shown = std::make_shared<Cutouts>(Cutouts{group, outline, burst_cutout_format().rows(outline)});
     shown->reference_frequency = number_in(bursts.attributes, "reference_frequency");
     shown->name_suffix = search.suffix;
-    std::map<Count, Burst> by_id;
-    for (const Burst& burst : burst_format().rows(bursts)) by_id.emplace(burst.id, burst);
+    const std::vector<Burst> all = burst_format().rows(bursts);
+    const std::vector<Count> turns = turns_in_groups(all);
+    std::map<Count, std::pair<Burst, Count>> by_id;
+    for (std::size_t row = 0; row < all.size(); ++row) {
+        by_id.try_emplace(all[row].id, all[row], turns[row]);
+        if (all[row].group >= 0 && !all[row].interference) ++shown->group_sizes[all[row].group];
+    }
 
     const Field waterfalls = Field::of_table(group, outline, "waterfall");
+    std::vector<Count> order;
     for (Count row = 0; row < std::min(outline.rows(), waterfalls.axis(0).length); ++row) {
         const Count id = shown->rows[row].burst;
-        Burst& burst = shown->bursts.emplace_back(by_id[id]);
+        auto& [burst, turn] = by_id[id];
         burst.id = id;
-        const Candidate candidate(burst, search);
+        shown->bursts.push_back(burst);
+        shown->candidates.emplace_back(burst, turn, search);
+        order.push_back(row);
+    }
+    // A page that runs out of room leaves out the last sheets, and a capture has its cut-outs in the order found.
+    std::ranges::stable_sort(order, &Candidate::outranks,
+                             [&](Count row) -> const Candidate& { return shown->candidates[row]; });
+    for (const Count row : order) {
+        const Candidate& candidate = shown->candidates[row];
         contents.sheets.push_back(
             {.topic = candidate.name,
              .values = 2 * waterfalls.size() / waterfalls.axis(0).length,

@@ -8,7 +8,7 @@
 
 namespace skymill::report {
 
-Candidate::Candidate(const Burst& burst, const SearchLabel& search)
+Candidate::Candidate(const Burst& burst, Count turn_in_group, const SearchLabel& search)
     : key(search.index, burst.id),
       name(fmt::format("burst {}{}", burst.id + 1, search.suffix)),
       snr(burst.snr),
@@ -17,7 +17,14 @@ Candidate::Candidate(const Burst& burst, const SearchLabel& search)
       width(burst.width),
       time(burst.time),
       interference(burst.interference),
-      reason(burst.reason) {}
+      reason(burst.reason),
+      dm_error(burst.dm_error),
+      band_low(burst.band_low),
+      group(burst.group),
+      turn(turn_in_group) {
+    if (std::isnan(burst.band_low + burst.band_high)) return;
+    band = fmt::format("{0:.{2}f}–{1:.{2}f}", burst.band_low, burst.band_high, band_decimals(burst));
+}
 
 Candidate::Candidate(const PeriodicCandidate& source, const SearchLabel& search)
     : key(search.index, source.id),
@@ -37,7 +44,8 @@ double Candidate::strength() const {
 }
 
 bool Candidate::outranks(const Candidate& other) const {
-    return interference != other.interference ? other.interference : strength() > other.strength();
+    if (interference != other.interference) return other.interference;
+    return turn != other.turn ? turn < other.turn : strength() > other.strength();
 }
 
 std::string Candidate::description() const {
@@ -50,6 +58,14 @@ std::string Candidate::description() const {
 std::string Candidate::remark() const {
     if (!interference) return "";
     return reason.empty() ? "interference" : "interference: " + reason;
+}
+
+std::vector<Candidate> burst_candidates(const std::vector<Burst>& bursts, const SearchLabel& search) {
+    const std::vector<Count> turns = turns_in_groups(bursts);
+    std::vector<Candidate> candidates;
+    candidates.reserve(bursts.size());
+    for (std::size_t row = 0; row < bursts.size(); ++row) candidates.emplace_back(bursts[row], turns[row], search);
+    return candidates;
 }
 
 double dot_radius(double strength) {

@@ -20,7 +20,7 @@ using CandidateKey = std::pair<Count, Count>;
 
 /// A burst or a periodic candidate as a line of the page's one ranked list. What does not apply is NaN.
 struct Candidate {
-    Candidate(const Burst& burst, const SearchLabel& search);
+    Candidate(const Burst& burst, Count turn_in_group, const SearchLabel& search);
     Candidate(const PeriodicCandidate& source, const SearchLabel& search);
 
     CandidateKey key;
@@ -37,16 +37,26 @@ struct Candidate {
     double harmonics = not_measured;
     bool interference = false;
     std::string reason;
+    double dm_error = not_measured;
+    double band_low = not_measured;
+    /// "1182–1582", in MHz, or nothing.
+    std::string band;
+    Count group = no_group;
+    /// How many rows of its group are stronger.
+    Count turn = 0;
 
     /// In standard deviations, and never NaN.
     double strength() const;
-    /// What is marked as interference comes after all else.
+    /// Every group has its strongest row before any has a second. What is marked as interference comes after all else.
     bool outranks(const Candidate& other) const;
     /// "burst, S/N 16.8, DM 475.3"
     std::string description() const;
     /// "interference: in 12 beams at once", or nothing for one that is believed.
     std::string remark() const;
 };
+
+/// Each of `bursts`, in the same order.
+std::vector<Candidate> burst_candidates(const std::vector<Burst>& bursts, const SearchLabel& search);
 
 /// The radius in pixels of the dot for a detection of that strength.
 double dot_radius(double strength);

@@ -70,7 +70,7 @@ std::vector<Candidate> Outputs::candidates_of(Count search) const {
     const SearchLabel label = label_of(search);
     std::vector<Candidate> found;
     if (lists_bursts(own)) {
-        for (const Burst& burst : burst_format().rows(own.candidates->table)) found.emplace_back(burst, label);
+        found = burst_candidates(burst_format().rows(own.candidates->table), label);
     } else if (lists_periodic(own)) {
         // Where the list was written as it was before folding, the folds have the refined numbers.
         std::map<Count, PeriodicCandidate> refined;
