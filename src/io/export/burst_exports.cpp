@@ -23,13 +23,19 @@ std::string gzipped(std::string_view text) {
     return packed;
 }
 
-/// PRESTO stops reading at the first row past the time that it is asked for, so the rows go in order of time.
+/// Other programs hold the number of a sample in an unsigned integer, or use it as an index.
+Count counted_from_start(Count sample) {
+    return std::max<Count>(sample, 0);
+}
+
+/// PRESTO stops reading at the first row past the time that it is asked for, so the rows go in order of time. It
+/// passes over a row that lies before the start of the series, so such a burst is listed at the start.
 std::string singlepulse_text(std::vector<ListedBurst> bursts) {
     std::ranges::stable_sort(bursts, {}, &ListedBurst::time);
     std::string text = "# DM      Sigma      Time (s)     Sample    Downfact\n";
     for (const ListedBurst& burst : bursts) {
-        text += fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10} {:7.0f}\n", burst.dm, burst.snr, burst.time, burst.sample,
-                            burst.width_in_samples);
+        text += fmt::format("{:7.2f} {:7.2f} {:13.6f} {:10} {:7.0f}\n", burst.dm, burst.snr, std::max(burst.time, 0.0),
+                            counted_from_start(burst.sample), burst.width_in_samples);
     }
     return text;
 }
@@ -53,16 +59,18 @@ void export_heimdall(const Table& bursts, const Destination& destination) {
     for (const auto& [beam, list] : list_bursts(bursts, *destination.recording)) {
         std::string text;
         for (const ListedBurst& burst : list) {
-            text += fmt::format("{:.4f}\t{}\t{:.9f}\t{}\t{}\t{:.4f}\t{}\t{}\t{}\n", burst.snr, burst.sample, burst.time,
-                                burst.log2_width(), burst.dm_index, burst.dm, burst.members, burst.first_sample,
-                                burst.last_sample);
+            text += fmt::format("{:.4f}\t{}\t{:.9f}\t{}\t{}\t{:.4f}\t{}\t{}\t{}\n", burst.snr,
+                                counted_from_start(burst.sample), burst.time, burst.log2_width(), burst.dm_index,
+                                burst.dm, burst.members, counted_from_start(burst.first_sample),
+                                counted_from_start(burst.last_sample));
         }
         destination.write_text(destination.part + destination.beam_suffix(beam) + ".cand", text);
     }
 }
 
 // PRESTO's plot takes its range of DMs, and its count at each, from the .inf of each list. So beside the list of all
-// bursts there is one for each DM. Those are compressed, which keeps `*.singlepulse` from naming a burst twice.
+// bursts there is one for each trial, named by the DM of its first burst. Those are compressed, which keeps
+// `*.singlepulse` from naming a burst twice.
 void export_singlepulse(const Table& bursts, const Destination& destination) {
     const auto lists = list_bursts(bursts, *destination.recording);
     PrestoInf inf = searched_series(bursts, *destination.recording);
@@ -76,7 +84,11 @@ void export_singlepulse(const Table& bursts, const Destination& destination) {
         destination.write_text(suffix + ".singlepulse", singlepulse_text(list));
         write_inf(suffix, list);
         std::map<std::string, std::vector<ListedBurst>> by_dm;
-        for (const ListedBurst& burst : list) by_dm[fmt::format("{}_DM{:.2f}", suffix, burst.dm)].push_back(burst);
+        std::map<Count, double> trial_dms;
+        for (const ListedBurst& burst : list) {
+            const double dm = trial_dms.try_emplace(burst.dm_index, burst.dm).first->second;
+            by_dm[fmt::format("{}_DM{:.2f}", suffix, dm)].push_back(burst);
+        }
         for (const auto& [dm_suffix, at_dm] : by_dm) {
             destination.write_text(dm_suffix + ".singlepulse.gz", gzipped(singlepulse_text(at_dm)));
             write_inf(dm_suffix, at_dm);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "candidates/burst.h"
 #include "core/error.h"
 #include "core/file.h"
 #include "io/export/exported.h"
@@ -47,6 +48,31 @@ TEST_CASE("an 8-sample pulse is 3 for Heimdall and FETCH, and 8 for PRESTO") {
           "14.5,475.25,192000.000064,0.000512,3000000001,0,40,12,2999999990,3000000010,0\n"
           "9,0,1,6.4e-05,15625,0,0,1,15625,15625,1\n");
     CHECK(ResultReader(run.folder / "a.x.h5").outputs().size() == 1);
+}
+
+TEST_CASE("bursts that are early, wide or off the grid are listed as their programs can read them") {
+    const Pulse early{.snr = 12, .dm = 500.37, .time = -0.25, .sample = -250, .width = 3, .dm_index = 7};
+    const Pulse later{.snr = 9, .dm = 499.81, .time = 0.5, .sample = 500, .width = 0.005, .dm_index = 7};
+    Exported run({{"b", "cand"}, {"b", "fetch"}, {"b", "singlepulse"}});
+    run.sink->add_table("b", {.columns = burst_format().columns({{early, 0, 2, -1750, 1250}, {later, 1, 1, 498, 502}}),
+                              .attributes = {{"tsamp", 0.001}}});
+    CHECK(run.commit() == Names{"a.x.b.cand", "a.x.b.fetch.csv", "a.x.b.inf", "a.x.b.singlepulse", "a.x.b_DM500.37.inf",
+                                "a.x.b_DM500.37.singlepulse.gz", "a.x.h5"});
+    CHECK(read_text_file(run.folder / "a.x.b.cand")
+              .starts_with("12.0000\t0\t-0.250000000\t12\t7\t500.3700\t2\t0\t1250\n"));
+    CHECK_CONTAINS(read_text_file(run.folder / "a.x.b.fetch.csv"), ",12.0000,-0.250000000,12,500.3700,");
+    CHECK_CONTAINS(
+        read_text_file(run.folder / "a.x.b.singlepulse"),
+        "\n 500.37   12.00      0.000000          0    3000\n 499.81    9.00      0.500000        500       5\n");
+}
+
+TEST_CASE("the events of a marked burst are left out too") {
+    const Pulse pulse{.snr = 9, .dm = 10, .time = 0.5, .width = 0.001};
+    Exported run({{"e", "fetch"}});
+    run.sink->add_table("e", {.columns = burst_event_format().columns({{pulse, 0, true}, {pulse, 1, false}}),
+                              .attributes = {{"tsamp", 0.001}}});
+    run.commit();
+    CHECK(std::ranges::count(read_text_file(run.folder / "a.x.e.fetch.csv"), '\n') == 2);
 }
 
 TEST_CASE("each beam has its own list of bursts") {
