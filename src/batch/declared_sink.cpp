@@ -25,6 +25,7 @@ public:
         return *stream;
     }
 
+    void add_rows(const std::string& group, const Table& rows) override { sink_->add_rows(group, rows); }
     void add_table(const std::string& group, const Table& table) override { sink_->add_table(group, table); }
     Publication& publication() override { return sink_->publication(); }
 

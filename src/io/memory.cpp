@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "io/more_rows.h"
 #include "io/read/strided.h"
 
 namespace skymill {
@@ -77,6 +78,11 @@ Reader::Delivery MemoryReader::read(const Box& wanted, std::span<std::byte> into
 std::vector<double> MemorySink::Stream::values() const {
     if (info.element == Element::int32) return widened<std::int32_t>(bytes);
     return is_double(info.element) ? widened<double>(bytes) : widened<float>(bytes);
+}
+
+void MemorySink::add_rows(const std::string& group, const Table& rows) {
+    const auto [entry, is_first] = tables.try_emplace(group, rows);
+    if (!is_first) append_rows(entry->second, rows, fmt::format("output '{}'", group));
 }
 
 StreamSink& MemorySink::add_stream(const std::string& group, const std::string& name, const StreamInfo& info) {

@@ -37,11 +37,13 @@ public:
     };
 
     StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override;
+    void add_rows(const std::string& group, const Table& rows) override;
     void add_table(const std::string& group, const Table& table) override { tables[group] = table; }
     void commit(const Attributes& root) override { attributes = root; }
 
     /// By "group/dataset", as in a result file: "spectrum/data", "stats/median".
     std::map<std::string, Stream> streams;
+    /// If the run of a pipe fails, they hold the rows that were found until then.
     std::map<std::string, Table> tables;
     Attributes attributes;
 

@@ -29,6 +29,10 @@ public:
     /// The sink belongs to this object.
     virtual StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) = 0;
 
+    /// While a pipe is read: rows that have just been found, of a table that is still to come. They follow those of
+    /// earlier calls, and their arrays do so along their first axis. Calls are in turn with the streams' writes.
+    virtual void add_rows(const std::string& /*group*/, const Table& /*rows*/) {}
+    /// The whole table, which replaces any rows that were added to `group`.
     virtual void add_table(const std::string& group, const Table& table) = 0;
 
     /// Adds `attributes` to the root and puts every file under its final name.

@@ -19,6 +19,8 @@ struct Destination {
     bool standard_output = false;
     /// "_x2" for one part of an output, for the names that nothing else tells apart.
     std::string part;
+    /// Whether the export's file holds rows that a pipe has given so far.
+    bool has_rows = false;
 
     /// "_beam3", or nothing if the recording has one beam and this is it.
     std::string beam_suffix(double beam) const;
@@ -42,6 +44,8 @@ public:
 double sample_interval(const StreamInfo& stream);
 
 void export_csv(const Table& table, const Destination& destination);
+/// Adds `rows` to the file, which the first call creates and `export_csv` replaces.
+void append_csv(const Table& rows, const Destination& destination);
 void export_heimdall(const Table& bursts, const Destination& destination);
 /// Throws Error unless FETCH can be shown the bursts of such a recording.
 void check_fetch(const RecordingInfo& recording);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <list>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "candidates/kinds.h"
@@ -23,6 +24,8 @@ namespace {
 struct ExportFormat {
     std::string_view name;
     void (*write_table)(const Table&, const Destination&) = nullptr;
+    /// For a format whose file grows while a pipe is read.
+    void (*append_rows)(const Table&, const Destination&) = nullptr;
     void (*check_stream)(const StreamInfo&) = nullptr;
     std::unique_ptr<StreamExporter> (*open_stream)(const StreamInfo&, const Destination&) = nullptr;
     bool can_be_piped = false;
@@ -34,7 +37,7 @@ struct ExportFormat {
 };
 
 constexpr std::array export_formats{
-    ExportFormat{.name = "csv", .write_table = export_csv, .can_be_piped = true},
+    ExportFormat{.name = "csv", .write_table = export_csv, .append_rows = append_csv, .can_be_piped = true},
     ExportFormat{.name = "cand", .write_table = export_heimdall, .table_kinds = {table_kind::bursts}},
     ExportFormat{.name = "fetch",
                  .write_table = export_fetch,
@@ -199,6 +202,22 @@ public:
         return kept != nullptr ? *kept : discarded_;
     }
 
+    /// Standard output gets only the whole table, since what went there could not be replaced.
+    void add_rows(const std::string& group, const Table& rows) override {
+        const std::scoped_lock lock(mutex_);
+        if (!publication().is_capture()) return;
+        const std::string id = id_of(group);
+        if (keep_(id)) result_->add_rows(group, rows);
+        for (const Export& wanted : exports_) {
+            if (wanted.from != id || wanted.to == "-") continue;
+            const auto append = format_named(wanted.format, true).append_rows;
+            if (append == nullptr) continue;
+            explained(wanted, [&] { append(rows, destination(wanted, group, id)); });
+            growing_.emplace(&wanted, group);
+            publication().staging().note_samples();
+        }
+    }
+
     void add_table(const std::string& group, const Table& table) override {
         const std::scoped_lock lock(mutex_);
         const std::string id = id_of(group);
@@ -226,7 +245,9 @@ private:
         }
         std::string part = group.substr(id_of(group).size());
         std::ranges::replace(part, '/', '_');
-        return {&publication(), stem_ + "." + name, &recording_, wanted.to == "-", part};
+        return {&publication(), stem_ + "." + name,
+                &recording_,    wanted.to == "-",
+                part,           growing_.contains({&wanted, group})};
     }
 
     std::mutex mutex_;
@@ -237,6 +258,8 @@ private:
     PipeListener on_closed_pipe_;
     std::string stem_;
     std::list<ExportedStream> streams_;
+    /// The exports that have been given rows, with the group of those.
+    std::set<std::pair<const Export*, std::string>> growing_;
     DiscardedStream discarded_;
     bool piping_ = false;
 };

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "io/keep/claim.h"
 #include "io/keep/names.h"
 
 namespace skymill {
@@ -147,6 +148,16 @@ File Publication::add_export(const std::string& name) {
 File Publication::reopen_export(const std::string& name) const {
     const std::string ending = ending_of(name);
     return File::adopt(open(staging_->export_path(ending).c_str(), O_RDWR | O_CLOEXEC), stem_of(path_) + ending);
+}
+
+void Publication::rewrite_export(const std::string& name, std::string_view text) const {
+    const std::string ending = ending_of(name);
+    const Claim hidden(hidden_name(staging_->export_path(ending)));
+    File file = File::create_new(hidden.path(), stem_of(path_) + ending);
+    file.write(text);
+    file.sync();
+    file.close();
+    move_file(hidden.path(), staging_->export_path(ending));
 }
 
 void Publication::seal() {

@@ -28,6 +28,8 @@ public:
     File add_export(const std::string& name);
     /// An export that was added, to write more of it.
     File reopen_export(const std::string& name) const;
+    /// Gives an export that was added other contents, in one step, since a capture's exports are in view.
+    void rewrite_export(const std::string& name, std::string_view text) const;
 
     /// It is whole after `seal`.
     const Stamp& stamp() const { return stamp_; }

@@ -6,11 +6,9 @@ namespace skymill::hdf5 {
 namespace {
 
 constexpr Count chunk_bytes = Count{4} << 20;
-/// The last chunk takes its whole size on disk, so chunks of short rows are kept small.
-constexpr Count chunk_bytes_over_rows = Count{64} << 10;
 
 /// Whole inner axes where they fit, so that a block of rows is few writes.
-std::vector<hsize_t> chunk_shape(const FileArray& array) {
+std::vector<hsize_t> chunk_shape(const FileArray& array, Count room) {
     std::vector<hsize_t> chunk(array.shape.size());
     Count bytes = array.element_bytes;
     for (std::size_t i = chunk.size() - 1; i > 0; --i) {
@@ -19,7 +17,7 @@ std::vector<hsize_t> chunk_shape(const FileArray& array) {
         chunk[i] = ceil_div(length, pieces);
         bytes *= static_cast<Count>(chunk[i]);
     }
-    chunk[0] = std::max<Count>(chunk_bytes_over_rows / bytes, 1);
+    chunk[0] = std::max<Count>(room / bytes, 1);
     return chunk;
 }
 
@@ -57,15 +55,16 @@ std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
 }
 
 DatasetWriter::DatasetWriter(const Output& output, hid_t parent, const std::string& name, hid_t type,
-                             std::vector<Count> shape)
+                             std::vector<Count> shape, Count chunk_room)
     : output_(&output),
       name_(fmt::format("{}: dataset '{}'", output.attempt(), name)),
       array_{0, std::move(shape), static_cast<Count>(H5Tget_size(type))} {
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE), name_);
-    check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), name_);
+    // HDF5 insists on filling a dataset of text.
+    if (check(H5Tis_variable_str(type), name_) == 0) check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), name_);
     check(H5Pset_obj_track_times(creation, false), name_);
     if (grows()) {
-        const std::vector<hsize_t> chunk = chunk_shape(array_);
+        const std::vector<hsize_t> chunk = chunk_shape(array_, chunk_room);
         check(H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data()), name_);
     } else {
         check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), name_);

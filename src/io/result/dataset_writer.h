@@ -5,11 +5,17 @@
 
 namespace skymill::hdf5 {
 
+/// The last chunk takes its whole size on disk, so chunks of short rows are kept small.
+inline constexpr Count usual_chunk_room = Count{64} << 10;
+
 /// A new dataset of fixed-size elements, stored as they are in memory. Where the first length is `unknown_length` it
 /// grows as rows come; otherwise it is contiguous, and values go to the file without passing through HDF5.
 class DatasetWriter {
 public:
-    DatasetWriter(const Output& output, hid_t parent, const std::string& name, hid_t type, std::vector<Count> shape);
+    /// One that grows may also hold text, which is written as pointers to C strings. Its chunks span as many rows as
+    /// fit in `chunk_room` bytes.
+    DatasetWriter(const Output& output, hid_t parent, const std::string& name, hid_t type, std::vector<Count> shape,
+                  Count chunk_room = usual_chunk_room);
 
     hid_t id() const { return dataset_; }
     bool grows() const { return !array_.shape.empty() && array_.shape[0] == unknown_length; }

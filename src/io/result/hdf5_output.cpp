@@ -76,10 +76,17 @@ hid_t register_driver() {
 
 }  // namespace
 
-Handle ordered_members(hid_t property_class, std::string_view attempt) {
+Handle group_properties(hid_t property_class, bool live, std::string_view attempt) {
     Handle properties(H5Pcreate(property_class), attempt);
     check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED), attempt);
     check(H5Pset_obj_track_times(properties, false), attempt);
+    if (live) {
+        // The attributes and links then stay in the group's header. In their other form, a heap with an index, no order
+        // of writes keeps the two in step.
+        constexpr unsigned most_in_header = 65535;
+        check(H5Pset_attr_phase_change(properties, most_in_header, 0), attempt);
+        check(H5Pset_link_phase_change(properties, most_in_header, 0), attempt);
+    }
     return properties;
 }
 
@@ -92,14 +99,9 @@ Output::Output(const File& file, const std::string& name, bool live)
     check(H5Pset_driver(access, driver, &settings), attempt_);
     // The 1.8 format has attributes of any size, and, unlike later ones, can be opened while it is being written.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18), attempt_);
-    const Handle creation = ordered_members(H5P_FILE_CREATE, attempt_);
-    if (live) {
-        // The root's attributes and links then stay in its header. In their other form, a heap with an index, no order
-        // of writes keeps the two in step.
-        constexpr unsigned most_in_header = 65535;
-        check(H5Pset_attr_phase_change(creation, most_in_header, 0), attempt_);
-        check(H5Pset_link_phase_change(creation, most_in_header, 0), attempt_);
-    }
+    const Handle creation = group_properties(H5P_FILE_CREATE, live, attempt_);
+    // This makes the first block of the root's header 16 KiB. While all fits in it, one write swaps groups for others.
+    if (live) check(H5Pset_est_link_info(creation, 128, 108), attempt_);
     root_ = Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access), attempt_);
     throw_if_failed();
 }

@@ -40,7 +40,7 @@ private:
     Handle root_;
 };
 
-/// Makes a group creation or file creation property list keep the members in the order in which they are added.
-Handle ordered_members(hid_t property_class, std::string_view attempt);
+/// A group creation or file creation property list. The group keeps its members in the order in which they are added.
+Handle group_properties(hid_t property_class, bool live, std::string_view attempt);
 
 }  // namespace skymill::hdf5

@@ -2,11 +2,20 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <cstring>
+
 namespace skymill::hdf5 {
 namespace {
 
 /// One read of this much costs about as much as starting another.
 constexpr Count bridged_gap_bytes = 8 << 10;
+
+/// HDF5 passes the heap that holds strings as if it were values. It is structure, as it can grow past the file's end.
+bool is_string_heap(std::span<const std::byte> bytes) {
+    constexpr std::array<char, 8> signature{'G', 'C', 'O', 'L', 1, 0, 0, 0};
+    return bytes.size() > signature.size() && std::memcmp(bytes.data(), signature.data(), signature.size()) == 0;
+}
 
 /// The superblock comes first, as it holds the file's length. The index of chunks follows from its root down: a node
 /// that was split must keep its old entries until its parent knows of the new node. The objects' headers, which hold
@@ -32,7 +41,7 @@ void Storage::unless_failed(Action action) {
 }
 
 void Storage::write(H5FD_mem_t kind, Count offset, std::span<const std::byte> bytes) {
-    const bool is_structure = kind != H5FD_MEM_DRAW && kind != H5FD_MEM_GHEAP;
+    const bool is_structure = kind != H5FD_MEM_DRAW || is_string_heap(bytes);
     const bool held_back = live_ && is_structure && !structure_offsets_.insert(offset).second;
     if (!held_back) unless_failed([&] { file_.write_at(offset, bytes); });
     if (held_back || failure_) unwritten_.push_back({turn_of(kind, bytes), offset, {bytes.begin(), bytes.end()}});

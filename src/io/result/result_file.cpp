@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/result/growing_table.h"
 #include "io/result/layout.h"
 #include "io/result/result_group.h"
 
@@ -61,7 +62,7 @@ public:
         const std::scoped_lock lock(mutex_);
         hdf5::quiet();
         hdf5::write_attributes(output_.root(), attributes, output_.attempt());
-        flushable_ = true;
+        changed_ = true;
     }
 
     StreamSink& add_stream(const std::string& group, const std::string& name, const StreamInfo& info) override {
@@ -70,13 +71,31 @@ public:
                                      info);
     }
 
+    /// They are in the file when it returns, so that a row that the user has seen is never lost.
+    void add_rows(const std::string& group, const Table& rows) override {
+        const std::scoped_lock lock(mutex_);
+        if (!publication_.is_capture()) return;
+        change_tables([&] {
+            if (!growing_.contains(group)) {
+                Attributes attributes = rows.attributes;
+                attributes["unfinished"] = Count{1};
+                growing_.try_emplace(group, output_group(group, "table", std::move(attributes), rows.observation),
+                                     rows);
+            }
+            growing_.at(group).append(rows);
+        });
+        flush();
+    }
+
     void add_table(const std::string& group, const Table& table) override {
         const std::scoped_lock lock(mutex_);
-        Attributes attributes = table.attributes;
-        if (!table.warnings.empty()) attributes["warning"] = joined(table.warnings, "; ");
-        output_group(group, "table", std::move(attributes), table.observation).add_table(table);
-        publication_.staging().note_samples();
-        flushable_ = true;
+        change_tables([&] {
+            if (growing_.erase(group) > 0) renew_group(group);
+            tables_disagree_ = !growing_.empty();
+            Attributes attributes = table.attributes;
+            if (!table.warnings.empty()) attributes["warning"] = joined(table.warnings, "; ");
+            output_group(group, "table", std::move(attributes), table.observation).add_table(table);
+        });
     }
 
     void finish(const Attributes& attributes) override {
@@ -94,6 +113,7 @@ public:
         const std::string stamp = stamp_text(publication_.stamp());
         hdf5::write_attributes(output_.root(), {{stamp_attribute, stamp}}, output_.attempt());
         streams_.clear();
+        growing_.clear();
         groups_.clear();
         output_.close();
         append_stamp(output_.file(), stamp, output_.structure());
@@ -134,7 +154,8 @@ private:
             if (!dataset_.grows() || values.empty()) return;
             // A long row comes in pieces, and a reader must not see it before the last.
             past_whole_rows_ = (past_whole_rows_ + box_size(box)) % row_size_;
-            file_.flushable_ = past_whole_rows_ == 0;
+            file_.row_half_written_ = past_whole_rows_ != 0;
+            file_.changed_ = true;
             file_.grown_bytes_ += std::ssize(values);
             file_.publication_.staging().note_samples();
             if (file_.publication_.is_capture()) file_.flush_if_due();
@@ -190,6 +211,35 @@ private:
         return group;
     }
 
+    /// A change that fails halfway is never flushed, so a capture keeps its tables as they were before it.
+    template <typename Change>
+    void change_tables(Change change) {
+        hdf5::quiet();
+        if (flush_failure_) std::rethrow_exception(flush_failure_);
+        if (publication_.is_capture()) flush();
+        try {
+            change();
+        } catch (...) {
+            flush_failure_ = std::current_exception();
+            throw;
+        }
+        publication_.staging().note_samples();
+        changed_ = true;
+    }
+
+    /// Puts a group that holds only the same subgroups in the place of `path`. The old one's space is not freed, since
+    /// the file on the disk points to it until the next flush, and HDF5 would use it again at once.
+    void renew_group(const std::string& path) {
+        hdf5::check(H5Oincr_refcount(groups_.at(path).id()), output_.attempt());
+        hdf5::check(H5Ldelete(output_.root(), path.c_str(), H5P_DEFAULT), output_.attempt());
+        groups_.erase(path);
+        group_at(path);
+        for (const auto& [name, group] : groups_) {
+            if (!name.starts_with(path) || name.rfind('/') != path.size()) continue;
+            hdf5::check(H5Olink(group.id(), output_.root(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), output_.attempt());
+        }
+    }
+
     Count bytes_between_flushes() const {
         return std::max(least_bytes_between_flushes, flushed_bytes_ / flushes_while_doubling);
     }
@@ -200,7 +250,7 @@ private:
     }
 
     void flush() {
-        if (!std::exchange(flushable_, false)) return;
+        if (row_half_written_ || tables_disagree_ || !std::exchange(changed_, false)) return;
         for (auto& [name, group] : groups_) group.extend_axes();
         output_.flush();
         flushed_bytes_ = grown_bytes_;
@@ -229,10 +279,15 @@ private:
     Publication publication_;
     hdf5::Output output_;
     std::map<std::string, ResultGroup> groups_;
+    std::map<std::string, GrowingTable> growing_;
     std::list<Stream> streams_;
     Clock::time_point next_flush_;
-    /// There is something to flush, and no row is half written.
-    bool flushable_ = false;
+    /// Whether there is something to flush.
+    bool changed_ = false;
+    bool row_half_written_ = false;
+    /// Some tables are whole while others still hold announced rows. Ids differ between the two, so a cut-out would be
+    /// taken for that of another burst.
+    bool tables_disagree_ = false;
     /// Of the datasets that grow: all that they were given, and what they had at the last flush.
     Count grown_bytes_ = 0;
     Count flushed_bytes_ = 0;

@@ -56,9 +56,9 @@ bool same_coordinates(const Axis& a, const Axis& b) {
 ResultGroup::ResultGroup(const hdf5::Output& output, hid_t parent, const std::string& name)
     : output_(output),
       attempt_(fmt::format("{}: output '{}'", output.attempt(), name)),
-      group_(
-          H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, hdf5::ordered_members(H5P_GROUP_CREATE, attempt_), H5P_DEFAULT),
-          attempt_) {}
+      group_(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT,
+                        hdf5::group_properties(H5P_GROUP_CREATE, output.is_live(), attempt_), H5P_DEFAULT),
+             attempt_) {}
 
 void ResultGroup::set_attributes(const Attributes& attributes) {
     Attributes changed;
@@ -107,7 +107,7 @@ void ResultGroup::attach(hid_t dataset, const Scale& scale, std::size_t dimensio
 }
 
 DatasetWriter& ResultGroup::add_dataset(const std::string& name, hid_t type, const std::vector<Axis>& axes,
-                                        const std::string& unit) {
+                                        const std::string& unit, Count chunk_room) {
     names_.insert(name);
     std::vector<Count> shape;
     std::vector<Scale*> scales;
@@ -115,7 +115,7 @@ DatasetWriter& ResultGroup::add_dataset(const std::string& name, hid_t type, con
         shape.push_back(axis.length);
         scales.push_back(&scale_of(axis));
     }
-    DatasetWriter& dataset = datasets_.emplace_back(output_, group_, name, type, shape);
+    DatasetWriter& dataset = datasets_.emplace_back(output_, group_, name, type, shape, chunk_room);
     std::vector<std::string> dimensions;
     std::string labelled;
     for (Scale* scale : scales) {
@@ -132,12 +132,15 @@ DatasetWriter& ResultGroup::add_dataset(const std::string& name, hid_t type, con
     return dataset;
 }
 
-void ResultGroup::add_table(const Table& table) {
+void ResultGroup::declare_table(const Table& table) {
     set_attributes(layout::type_attributes(table.type));
     // Columns and arrays keep their names; an axis that shares one gives way.
     for (const Column& column : table.columns) names_.insert(column.name);
     for (const Array& array : table.arrays) names_.insert(array.name);
+}
 
+void ResultGroup::add_table(const Table& table) {
+    declare_table(table);
     const Axis rows{layout::row_axis, table.rows()};
     for (const Column& column : table.columns) {
         const Count cells = column.is_text ? std::ssize(column.texts) : std::ssize(column.values);

@@ -15,11 +15,14 @@ public:
     ResultGroup(const hdf5::Output& output, hid_t parent, const std::string& name);
 
     hid_t id() const { return group_; }
+    const std::string& attempt() const { return attempt_; }
     void set_attributes(const Attributes& attributes);
 
     /// The dataset belongs to this object.
     hdf5::DatasetWriter& add_dataset(const std::string& name, hid_t type, const std::vector<Axis>& axes,
-                                     const std::string& unit);
+                                     const std::string& unit, Count chunk_room = hdf5::usual_chunk_room);
+    /// Writes the type of `table`, and keeps the names of its columns and arrays from the axes.
+    void declare_table(const Table& table);
     void add_table(const Table& table);
     /// Writes the coordinates of `axis` unless the group has them, and returns the name of their dataset.
     const std::string& add_axis(const Axis& axis) { return scale_of(axis).name; }

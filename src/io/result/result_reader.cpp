@@ -1,5 +1,7 @@
 #include "io/result/result_reader.h"
 
+#include <limits>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "io/result/layout.h"
@@ -63,22 +65,45 @@ struct StoredTable {
     bool typed = false;
 };
 
+/// A capture that was killed while it added rows has them in some columns and arrays only. Those rows are left out.
+void keep_whole_rows(Table& table) {
+    std::size_t rows = std::numeric_limits<std::size_t>::max();
+    for (const Column& column : table.columns) rows = std::min(rows, column.values.size());
+    for (Column& column : table.columns) {
+        column.values.resize(rows);
+        if (column.is_text) column.texts.resize(rows);
+    }
+    for (Array& array : table.arrays) {
+        for (const Array& other : table.arrays) {
+            if (array.axes.empty() || other.axes.empty()) continue;
+            Axis& first = array.axes[0];
+            const Count length = other.axes[0].length;
+            if (other.axes[0].name != first.name || length >= first.length) continue;
+            array.values.resize(std::ssize(array.values) / first.length * length);
+            first = first.sliced({0, length});
+        }
+    }
+}
+
 StoredTable read_table(const StoredGroup& group, Arrays arrays) {
     Table table{.attributes = group.attributes()};
     table.observation = layout::take_observation(table.attributes);
     const std::optional<TableType> type = layout::take_type(table.attributes);
     table.type = type.value_or(TableType{});
+    bool grows = false;
     for (const std::string& member : group.datasets()) {
         const StoredDataset dataset = group.dataset(member);
+        grows = grows || dataset.grows();
         if (dataset.shape().size() == 1 && (dataset.is_text() || dataset.element() != Element::float32)) {
             table.columns.push_back(read_column(member, dataset));
-            if (std::ssize(table.columns.back().values) != table.rows())
+            if (!grows && std::ssize(table.columns.back().values) != table.rows())
                 fail("{}: its columns differ in length", group.attempt());
         } else if (arrays != Arrays::none) {
             table.arrays.push_back({member, group.axes_of(dataset), {}, dataset.unit()});
             if (arrays == Arrays::whole) table.arrays.back().values = dataset.numbers<float>(dataset.all());
         }
     }
+    if (grows) keep_whole_rows(table);
     return {std::move(table), type.has_value()};
 }
 

@@ -68,7 +68,9 @@ StoredDataset::StoredDataset(Handle dataset, std::string attempt)
     }
     const Handle space(H5Dget_space(dataset_), attempt_);
     std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), attempt_));
-    check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), attempt_);
+    std::vector<hsize_t> limits = lengths;
+    check(H5Sget_simple_extent_dims(space, lengths.data(), limits.data()), attempt_);
+    grows_ = !limits.empty() && limits[0] == H5S_UNLIMITED;
     shape_.assign(lengths.begin(), lengths.end());
 
     auto bytes = static_cast<double>(H5Tget_size(type_));
@@ -209,6 +211,8 @@ std::vector<Axis> StoredGroup::axes_of(const StoredDataset& dataset) const {
     if (!axes.empty() && !dataset.shape().empty() && dataset.shape()[0] < axes[0].length) {
         axes[0] = axes[0].sliced({0, dataset.shape()[0]});
     }
+    if (!axes.empty() && dataset.grows() && axes[0].values.empty() && axes[0].labels.empty())
+        axes[0].length = dataset.shape()[0];
     if (!std::ranges::equal(axes, dataset.shape(), {}, &Axis::length)) {
         fail("{}: a dataset does not have the shape of its axes; the file is damaged", attempt());
     }

@@ -16,6 +16,8 @@ public:
     StoredDataset(hdf5::Handle dataset, std::string attempt);
 
     const std::vector<Count>& shape() const { return shape_; }
+    /// Whether it was written row by row, as in a capture.
+    bool grows() const { return grows_; }
     Box all() const;
     Element element() const;
     bool is_integer() const { return H5Tget_class(type_) == H5T_INTEGER; }
@@ -50,6 +52,7 @@ private:
     std::string attempt_;
     hdf5::Handle type_;
     std::vector<Count> shape_;
+    bool grows_ = false;
     Attributes attributes_;
 };
 
