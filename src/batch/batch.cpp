@@ -65,6 +65,9 @@ private:
     void add_worker(const DeviceInfo& device, std::size_t others) {
         Worker::Reports reports{
             [this](const Job& job, double share, Count bytes) { ledger_->note_progress(job, share, bytes); },
+            [this](const Job& job, const std::string& group, const Table& rows) {
+                ledger_->note_rows(job, group, rows);
+            },
             [this](const Outcome& outcome) { ledger_->note_outcome(outcome); },
             [this] { return ++retired_ < workers_.size(); }};
         usable_.push_back(&workers_.emplace_back(device, BatchSettings{pipeline_, options_, provenance_, stop_}, queue_,

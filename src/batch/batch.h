@@ -38,6 +38,8 @@ public:
     virtual void on_devices(const std::vector<DeviceInfo>& /*devices*/) {}
     /// About ten times a second, even while a device is busy.
     virtual void on_progress(const Progress& /*progress*/) {}
+    /// Rows of the table `group` as they are found in a pipe, once they are in its capture.
+    virtual void on_rows(const Job& /*job*/, const std::string& /*group*/, const Table& /*rows*/) {}
     /// Once for each job that was skipped or begun.
     virtual void on_outcome(const Outcome& /*outcome*/) {}
     /// A fault that fails no recording.

@@ -41,6 +41,11 @@ void Ledger::note_progress(const Job& job, double share, Count bytes_read) {
     running_[&job] = {share, bytes_read};
 }
 
+void Ledger::note_rows(const Job& job, const std::string& group, const Table& rows) {
+    const std::scoped_lock lock(report_mutex_);
+    observer_.on_rows(job, group, rows);
+}
+
 void Ledger::note_outcome(const Outcome& outcome) {
     {
         const std::scoped_lock lock(progress_mutex_);

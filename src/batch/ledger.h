@@ -13,6 +13,7 @@ public:
            BatchObserver& observer);
 
     void note_progress(const Job& job, double share, Count bytes_read);
+    void note_rows(const Job& job, const std::string& group, const Table& rows);
     void note_outcome(const Outcome& outcome);
     void warn(const std::string& text);
     void show_progress();

@@ -127,6 +127,7 @@ bool Worker::run(Task& task) {
         reading_done = true;
         read_ahead();
     };
+    hooks.on_rows = [&](const std::string& group, const Table& rows) { reports_.on_rows(task.job(), group, rows); };
     return task.run(*device_, hooks);
 }
 

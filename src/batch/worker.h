@@ -26,6 +26,7 @@ public:
     /// Called from several threads.
     struct Reports {
         std::function<void(const Job&, double share, Count bytes_read)> on_progress;
+        std::function<void(const Job&, const std::string& group, const Table& rows)> on_rows;
         std::function<void(const Outcome&)> on_outcome;
         /// The device fails job after job. True if it is to be left out from now on.
         std::function<bool()> may_retire;

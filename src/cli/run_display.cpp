@@ -68,6 +68,11 @@ void RunDisplay::on_progress(const Progress& progress) {
     progress_.show(progress);
 }
 
+void RunDisplay::on_rows(const Job& job, const std::string& group, const Table& rows) {
+    for (const std::string& line : describe_new_rows(group, rows))
+        print(listing_.jobs.size() > 1 ? fmt::format("{}: {}", job.name(), line) : line);
+}
+
 void RunDisplay::on_warning(const std::string& text) {
     print("warning: " + text);
 }

@@ -12,6 +12,7 @@ public:
 
     void on_devices(const std::vector<DeviceInfo>& devices) override;
     void on_progress(const Progress& progress) override;
+    void on_rows(const Job& job, const std::string& group, const Table& rows) override;
     void on_outcome(const Outcome& outcome) override;
     void on_warning(const std::string& text) override;
 

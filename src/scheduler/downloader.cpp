@@ -14,9 +14,13 @@ Downloader::~Downloader() {
     thread_.join();
 }
 
+void Downloader::wait_for_room(std::unique_lock<std::mutex>& lock, Count bytes) {
+    changed_.wait(lock, [&] { return items_.empty() || bytes_in_flight_ + bytes <= allowance_; });
+}
+
 void Downloader::fetch(const Buffer& buffer, Range bytes, Consumer consumer) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return items_.empty() || bytes_in_flight_ + bytes.count <= allowance_; });
+    wait_for_room(lock, bytes.count);
     if (error_) std::rethrow_exception(error_);
     lock.unlock();
 
@@ -30,6 +34,16 @@ void Downloader::fetch(const Buffer& buffer, Range bytes, Consumer consumer) {
     bytes_in_flight_ += item.bytes;
     items_.push_back(std::move(item));
     changed_.notify_all();
+}
+
+void Downloader::post(Count bytes, std::function<void()> action) {
+    std::unique_lock lock(mutex_);
+    // A consumer would wait for itself.
+    if (std::this_thread::get_id() != consumers_thread_) wait_for_room(lock, bytes);
+    bytes_in_flight_ += bytes;
+    items_.push_back({.bytes = bytes, .action = std::move(action)});
+    changed_.notify_all();
+    if (error_) std::rethrow_exception(error_);
 }
 
 void Downloader::drain() {
@@ -46,6 +60,7 @@ void Downloader::consume(const Item& item) {
 
 void Downloader::consume_all() {
     std::unique_lock lock(mutex_);
+    consumers_thread_ = std::this_thread::get_id();
     while (true) {
         changed_.wait(lock, [this] { return closing_ || !items_.empty(); });
         if (items_.empty()) return;
@@ -54,8 +69,12 @@ void Downloader::consume_all() {
         lock.unlock();
         std::exception_ptr caught;
         try {
-            wait_for(item.host->last_use);
-            if (wanted) consume(item);
+            if (item.action) {
+                item.action();
+            } else {
+                wait_for(item.host->last_use);
+                if (wanted) consume(item);
+            }
         } catch (...) {
             caught = std::current_exception();
         }

@@ -14,11 +14,15 @@ class Downloader : public Downloads {
 public:
     /// About `allowance` bytes may be on their way at once.
     Downloader(Device& device, Count allowance);
-    /// Drops what is not yet consumed.
+    /// Drops the downloads that are not yet consumed.
     ~Downloader() override;
 
     /// Throws what an earlier consumer threw.
     void fetch(const Buffer& buffer, Range bytes, Consumer consumer) override;
+    /// Runs `action` on the consumers' thread, after the consumers so far. It needs nothing of the device, so it runs
+    /// even if the device fails first or this object is destroyed. A consumer may call this too. `bytes` is the memory
+    /// that the action holds.
+    void post(Count bytes, std::function<void()> action);
     /// Waits until all is consumed, and throws what a consumer threw.
     void drain();
 
@@ -32,8 +36,11 @@ private:
         std::shared_ptr<PinnedPool::Block> host;
         Count bytes = 0;
         Consumer consumer;
+        /// An item has either this, or a download with its consumer.
+        std::function<void()> action;
     };
 
+    void wait_for_room(std::unique_lock<std::mutex>& lock, Count bytes);
     void consume_all();
     void consume(const Item& item);
 
@@ -45,6 +52,7 @@ private:
     Count bytes_in_flight_ = 0;
     bool closing_ = false;
     std::exception_ptr error_;
+    std::thread::id consumers_thread_;
     std::thread thread_;
 };
 

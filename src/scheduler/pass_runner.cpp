@@ -3,7 +3,7 @@
 namespace skymill {
 
 PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph, const Pass& pass, Tile tile,
-                       const PerGraph<Count>& totals, Buffer overflow, Listener listener)
+                       const PerGraph<Count>& totals, Buffer overflow, Listener listener, Announcer announce)
     : device_(device),
       downloads_(downloads),
       graph_(graph),
@@ -12,6 +12,7 @@ PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph,
       totals_(totals),
       overflow_(std::move(overflow)),
       listener_(std::move(listener)),
+      announce_(std::move(announce)),
       traversal_(graph) {
     for (const auto& [id, size] : pass.buffer_sizes)
         buffers_.try_emplace(id, device, graph.stream(id), tile_, size.capacity);
@@ -44,7 +45,7 @@ View PassRunner::push(StreamId id, Count rows) {
 Work PassRunner::work_for(int index, Range rows) const {
     const Graph::Node& node = graph_.nodes()[index];
     const Count per_output = node.contract.rows_per_output;
-    Work work{device_, downloads_, rows, {}, {}, tile_, {overflow_, index}};
+    Work work{device_, downloads_, rows, {}, {}, tile_, {overflow_, index}, announce_};
     for (const auto& input : node.contract.inputs) {
         const Count total = totals_[input.stream];
         work.inputs.push_back(buffers_.at(input.stream).view(rows_read(node.contract, input, rows, total), total));

@@ -11,10 +11,11 @@ class PassRunner {
 public:
     /// Gets the rows that a node has just made.
     using Listener = std::function<void(StreamId, const View&)>;
+    using Announcer = decltype(Work::announce);
 
     /// `overflow` has a flag for each node of the graph. `totals` may shrink between calls, when a pipe ends.
     PassRunner(Device& device, Downloads& downloads, const Graph& graph, const Pass& pass, Tile tile,
-               const PerGraph<Count>& totals, Buffer overflow, Listener listener);
+               const PerGraph<Count>& totals, Buffer overflow, Listener listener, Announcer announce);
 
     /// With `last`, each node is finished when its rows are done.
     void begin(const Traversal& traversal, bool last);
@@ -50,6 +51,7 @@ private:
     const PerGraph<Count>& totals_;
     Buffer overflow_;
     Listener listener_;
+    Announcer announce_;
     std::map<StreamId, StreamBuffer> buffers_;
     std::map<int, Progress> progress_;
     Traversal traversal_;

@@ -14,9 +14,16 @@ Box box_of(const View& view, const Tile& tile) {
     return box;
 }
 
+Count table_bytes(const Table& table) {
+    Count bytes = table.rows() * std::ssize(table.columns) * Count{sizeof(double)};
+    for (const Array& array : table.arrays) bytes += std::ssize(array.values) * Count{sizeof(float)};
+    return bytes;
+}
+
 }  // namespace
 
-ProductWriter::ProductWriter(const Plan& plan, OutputSink& sink) {
+ProductWriter::ProductWriter(const Plan& plan, OutputSink& sink, RowsListener on_rows)
+    : plan_(plan), sink_(sink), on_rows_(std::move(on_rows)) {
     for (int index = 0; index < std::ssize(plan.wiring.products); ++index) {
         const Product& product = plan.wiring.products[index];
         if (const auto* stream = std::get_if<StreamId>(&product.id)) {
@@ -38,6 +45,25 @@ void ProductWriter::write(Downloader& downloader, int product, const View& view,
                          });
         offset += box_size(piece);
     }
+}
+
+void ProductWriter::announce(Downloader& downloader, TableId id, Table rows) {
+    std::vector<std::string> groups;
+    for (const Product& product : plan_.wiring.products) {
+        const auto* table = std::get_if<TableId>(&product.id);
+        if (table != nullptr && *table == id) groups.push_back(product.group);
+    }
+    const Count bytes = table_bytes(rows);
+    if (groups.empty() || bytes == 0) return;
+    const Graph::Node& maker = plan_.graph().nodes()[plan_.graph().producer_index(id)];
+    const auto index = std::ranges::find(maker.tables, id) - maker.tables.begin();
+    rows.conform_to(maker.contract.table_outputs[index], fmt::format("stage '{}'", maker.stage));
+    downloader.post(bytes, [this, groups = std::move(groups), rows = std::move(rows)] {
+        for (const std::string& group : groups) {
+            sink_.add_rows(group, rows);
+            if (on_rows_) on_rows_(group, rows);
+        }
+    });
 }
 
 void ProductWriter::note_latency(double seconds) {

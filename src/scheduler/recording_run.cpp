@@ -33,7 +33,7 @@ public:
           totals_(count_rows(graph_, reader.info().rows())),
           unpacker_(device, reader.info().samples),
           overflow_(device.allocate(std::ssize(graph_.nodes()) * 4)),
-          products_(plan, sink),
+          products_(plan, sink, hooks_.on_rows),
           downloader_(device, plan.limits.download_bytes()) {
         device.compute_queue().fill(overflow_, {0, std::ssize(graph_.nodes()) * 4});
         for (const Pass& pass : plan.passes) total_weight_ += weight_of(pass);
@@ -45,6 +45,7 @@ public:
     RunReport run() {
         for (const Pass& pass : plan_.passes) run_pass(pass);
         reading_done();
+        downloader_.drain();
         for (const Product& product : plan_.wiring.products) {
             const auto* id = std::get_if<TableId>(&product.id);
             if (id == nullptr) continue;
@@ -75,8 +76,9 @@ private:
         const bool reads_last = std::ranges::all_of(later, [](const Pass& other) { return other.sources.empty(); });
         for (Count index = 0; index < pass.tiles() && !traversals.empty(); ++index) {
             const Tile tile = pass.tile(index);
-            PassRunner runner(device_, downloader_, graph_, pass, tile, totals_, overflow_,
-                              [&](StreamId id, const View& view) { deliver(pass, id, view, tile); });
+            PassRunner runner(
+                device_, downloader_, graph_, pass, tile, totals_, overflow_,
+                [&](StreamId id, const View& view) { deliver(pass, id, view, tile); }, announcer());
             step_weight_ = weight_of(pass) / static_cast<double>(pass.tiles() * std::ssize(traversals));
             for (const Traversal& traversal : traversals) {
                 runner.begin(traversal, &traversal == &traversals.back());
@@ -169,6 +171,11 @@ private:
             device_.compute_queue().label_commands("(output)", 0);
             products_.write(downloader_, index, view, tile, arrival_);
         }
+    }
+
+    PassRunner::Announcer announcer() {
+        if (!graph_.reads_pipe()) return nullptr;
+        return [this](TableId id, Table rows) { products_.announce(downloader_, id, std::move(rows)); };
     }
 
     void give_tables(int index) {

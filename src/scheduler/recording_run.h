@@ -9,13 +9,14 @@ namespace skymill {
 
 class Uploader;
 
-/// The functions are called on the thread of `run`.
+/// The functions, but for `on_rows`, are called on the thread of `run`.
 struct RunHooks {
     std::stop_token stop;
     /// The share done, from 0 to 1 (always 0 for a pipe), and the bytes of the recording read so far.
     std::function<void(double share, Count bytes_read)> on_progress;
     /// Once, when all that the run will read has been asked for: the time to start on the next recording.
     std::function<void()> on_reading_done;
+    RowsListener on_rows;
 };
 
 /// Runs one recording through its plan. The device, the reader and the plan must outlive it; a plan is run only once.

@@ -13,8 +13,9 @@ RunReport run_recording(Device& device, const Pipeline& pipeline, Reader& reader
         make_plan(wire(pipeline, reader.info()), limits_for(device.info(), options.memory, options.block));
     const std::string folder =
         options.temporary_folder.empty() ? std::filesystem::temp_directory_path().string() : options.temporary_folder;
-    RunReport report = RecordingRun(device, reader, plan)
-                           .run(sink, folder, {.stop = options.stop, .on_progress = options.on_progress});
+    RunReport report =
+        RecordingRun(device, reader, plan)
+            .run(sink, folder, {.stop = options.stop, .on_progress = options.on_progress, .on_rows = options.on_rows});
     sink.commit(report.attributes());
     return report;
 }

@@ -41,6 +41,10 @@ struct RunReport {
     Attributes attributes() const;
 };
 
+/// Hears of rows as they are found in a pipe, once the sink has them. It is called on another thread than the run's,
+/// one call at a time.
+using RowsListener = std::function<void(const std::string& group, const Table& rows)>;
+
 struct RunOptions {
     /// The budget in bytes and the time samples in a block, or 0 for what suits the device.
     Count memory = 0;
@@ -51,6 +55,7 @@ struct RunOptions {
     std::stop_token stop;
     /// The share done, from 0 to 1, and the bytes read so far. It is called on the caller's thread.
     std::function<void(double share, Count bytes_read)> on_progress;
+    RowsListener on_rows;
 };
 
 /// Runs one recording through `pipeline`, gives every output to `sink`, and commits that. The pipeline's `input` and
