@@ -54,6 +54,7 @@ TEST_CASE("the summary shows one burst among 800 pulses of a pulsar") {
 
 TEST_CASE("the summary says how many groups it leaves out") {
     std::vector<Burst> bursts;
+    bursts.reserve(27);
     for (Count group = 0; group < 27; ++group) bursts.push_back(grouped_burst(9, group));
     const std::string summary = summary_of_bursts(bursts);
     CHECK_CONTAINS(summary, "27 groups by DM, of which the strongest 20 are shown and 7 left out");

@@ -166,7 +166,7 @@ std::string marked_clause(const std::vector<Burst>& bursts) {
     if (marked == 0) return "";
     const std::string& commonest =
         std::ranges::max_element(reasons, {}, [](const auto& each) { return each.second; })->first;
-    const std::string clause = fmt::format(", {} of them marked as interference", marked);
+    std::string clause = fmt::format(", {} of them marked as interference", marked);
     if (commonest.empty()) return clause;
     return fmt::format("{} ({}{})", clause, reasons.size() > 1 ? "commonest: " : "", shortened(commonest, 11, 340));
 }
