@@ -1,6 +1,7 @@
 #include "io/keep/staging.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <atomic>
@@ -46,7 +47,7 @@ class VisibleStaging final : public Staging {
 public:
     explicit VisibleStaging(const std::string& path)
         : file_(create(path)),
-          link_(fs::path(path).replace_filename("." + fs::path(path).filename().string() + ".partial")) {
+          link_(fs::path(path).replace_filename(fmt::format(".{}.partial", fs::path(path).filename().string()))) {
         // The link is a convenience, which a file system without links does without.
         std::error_code ignored;
         if (fs::is_symlink(link_, ignored)) fs::remove(link_, ignored);

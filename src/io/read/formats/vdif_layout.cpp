@@ -139,7 +139,7 @@ void VdifLayout::find_threads(const Survey& opening) {
     Count count = 0;
     for (auto& [id, thread] : threads_) {
         thread.index = count++;
-        ids += (ids.empty() ? "" : " ") + std::to_string(id);
+        ids += fmt::format("{}{}", ids.empty() ? "" : " ", id);
     }
     info_.header = {{"epoch", first.epoch()},  {"seconds", first.seconds()},
                     {"frame", first.number()}, {"frame_bytes", first.bytes()},
