@@ -1,6 +1,6 @@
 """Run what the given pages show, each page in a new folder that holds only data/, examples/ and pipelines/.
 
-`sh` and `python` blocks are run, `yaml` blocks with stages are checked, and links to files must lead somewhere.
+`sh` and `python` blocks are run, `yaml` blocks with stages are checked, and links to files and headings must exist.
 """
 
 import re
@@ -18,10 +18,19 @@ COMMANDS = {
 }
 
 
+def leads_somewhere(link: str, page: Path) -> bool:
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def faults_of(page: Path) -> list[str]:
     text = page.read_text()
-    links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", text)
-    faults = [f"{page}: there is no {link}" for link in links if not (page.parent / link).exists()]
+    links = re.findall(r"\]\((?!\w+:)([^)]+)", text)
+    faults = [f"{page}: there is no {link}" for link in links if not leads_somewhere(link, page)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for shipped in "data", "examples", "pipelines":
