@@ -71,7 +71,7 @@ int run_check(const Arguments& arguments) {
         const auto reader = open_recording(arguments.text("FILE"), pipeline.input);
         try {
             const Plan plan = make_plan(wire(pipeline, reader->info()), limits);
-            text += "\n" + describe_plan(plan);
+            text += '\n' + describe_plan(plan);
             for (const auto* warnings : {&reader->info().warnings, &plan.wiring.warnings}) {
                 for (const std::string& warning : *warnings) say("warning: " + warning);
             }

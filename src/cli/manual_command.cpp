@@ -64,7 +64,7 @@ std::string bash_completion() {
         commands.push_back(command.name);
         std::string options = "--help";
         for (const Option& option : command.options) {
-            if (option.names.starts_with('-')) options += " " + option.names.substr(option.names.rfind(',') + 1);
+            if (option.names.starts_with('-')) options += ' ' + option.names.substr(option.names.rfind(',') + 1);
         }
         cases += fmt::format("        {}) options='{}' words='{}' ;;\n", command.name, options,
                              joined(first_words(command), " "));

@@ -95,7 +95,7 @@ public:
 
     void finish(const Tally& tally) {
         show_findings();
-        if (profile_ && tally.done > 0) print("\n" + profile_->text());
+        if (profile_ && tally.done > 0) print('\n' + profile_->text());
         if (profile_ && tally.done == 0) on_warning("nothing was run, so there is no profile");
         show_summary(tally);
         if (trace_) trace_->publish();

@@ -68,7 +68,7 @@ std::map<std::string, std::string> options_to_keep(const StackSearch& search) {
             {"harmonics", fmt::to_string(search.harmonics)},
             {"period_min", fmt::to_string(search.shortest_period)},
             {"period_max", fmt::to_string(search.longest_period)},
-            {"zap", "[" + joined(zaps) + "]"}};
+            {"zap", fmt::format("[{}]", joined(zaps))}};
 }
 
 /// An option that is not given has the value with which the stack was last searched.

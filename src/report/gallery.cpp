@@ -165,8 +165,8 @@ private:
     std::string plot_path(const Claim& claim) {
         std::string stem = options_.plots + "/" + digest_.entries[claim.entry].result_name;
         if (stem.ends_with(".h5")) stem.resize(stem.size() - 3);
-        stem += "." + file_word(claim.sheet.topic);
-        if (!claim.sheet.choice.empty()) stem += "." + file_word(claim.sheet.choice);
+        stem += '.' + file_word(claim.sheet.topic);
+        if (!claim.sheet.choice.empty()) stem += '.' + file_word(claim.sheet.choice);
         std::string path = stem;
         for (int copy = 2; !plot_paths_.insert(path).second; ++copy) path = fmt::format("{}.{}", stem, copy);
         return path;

@@ -49,7 +49,8 @@ std::string scaled_unit(const std::string& unit, int exponent) {
 
 std::string caption(const Scale& scale, const std::string& offset = "", int exponent = 0) {
     const std::string unit = scaled_unit(scale.unit, exponent);
-    return scale.name + offset + (unit.empty() ? "" : (scale.name.empty() ? "" : " ") + ("(" + unit + ")"));
+    if (unit.empty()) return scale.name + offset;
+    return fmt::format("{}{}{}({})", scale.name, offset, scale.name.empty() ? "" : " ", unit);
 }
 
 Ticks linear_ticks(const Scale& scale, int most) {
@@ -73,7 +74,7 @@ Ticks linear_ticks(const Scale& scale, int most) {
     if (offset != 0) {
         const int digits = exponent_of(std::abs(offset)) - exponent_of(range.width()) + 1;
         offset_text = (offset > 0 ? " − " : " + ") + rounded(std::abs(offset), std::max(digits, 1));
-        if (!scale.unit.empty()) offset_text += " " + unit_text(scale.unit);
+        if (!scale.unit.empty()) offset_text += ' ' + unit_text(scale.unit);
     }
     const int size = exponent_of(std::max(offset - range.low, range.high - offset));
     const int exponent = size >= 5 || size < (offset == 0 ? -2 : 0) ? static_cast<int>(std::floor(size / 3.0)) * 3 : 0;

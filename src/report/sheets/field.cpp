@@ -30,7 +30,7 @@ std::vector<double> magnitudes(const ResultReader& reader, const Field& field, c
 
 std::string entry_name(const Axis& axis, Count index) {
     if (!axis.labels.empty()) return axis.name + " " + axis.labels[index];
-    const std::string unit = axis.unit.empty() ? "" : " " + plot::unit_text(axis.unit);
+    const std::string unit = axis.unit.empty() ? "" : ' ' + plot::unit_text(axis.unit);
     return fmt::format("{} {:.12g}{}", axis.name, axis.at(index), unit);
 }
 
