@@ -14,7 +14,7 @@ void check_unpacking(Trial& trial, SampleType type, bool is_signed) {
     RecordingInfo info = plain_recording(37, 1, 1, 12);
     info.samples.type = type;
     const Noise noise(info);
-    const auto bytes = std::as_bytes(std::span(noise.values));
+    const auto bytes = std::as_bytes(std::span(noise.values)).first(info.samples.bytes(std::ssize(noise.values)));
     const Count bits = sample_bits(type);
     Numbers expected;
     for (Count i = 0; i < info.rows() * info.row_size(); ++i) {
