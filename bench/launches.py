@@ -67,7 +67,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         folder = options.folder or Path(scratch)
-        recordings = list(pool.map(lambda name: simulate(options.skymill, folder, name), options.pointings or POINTINGS))
+        recordings = list(
+            pool.map(lambda name: simulate(options.skymill, folder, name), options.pointings or POINTINGS)
+        )
         for recording in recordings:
             for pipeline in "bursts", "search":
                 longest = longest_commands(options.skymill, pipeline, recording)[:4]
