@@ -157,8 +157,10 @@ const PulseCatalogue::Findings& PulseCatalogue::findings() {
     events_dropped_ +=
         static_cast<Count>(std::erase_if(events_, [](const Event& event) { return heir_of(*event.pulse).dropped; }));
     keep_strongest_events();
-    for (const auto& [peak, pulse] : events_)
-        found.events.push_back({search_.pulse_of(peak, peak.beam), heir_of(*pulse).id});
+    for (const auto& [peak, pulse] : events_) {
+        const Count id = heir_of(*pulse).id;
+        found.events.push_back({search_.pulse_of(peak, peak.beam), id, found.bursts[id].interference});
+    }
     found.events_dropped = events_dropped_ + peaks_dropped_;
     found.peaks_dropped = peaks_dropped_;
     found.rows_dropped = rows_dropped_;
