@@ -208,7 +208,8 @@ bool has_stronger_twin(uint occupied, global const uint* found, uint key, int st
 
 // A work-item owns TILE_TRIALS trials of one beam in one strip. It keeps those of their peaks that are also peaks in
 // DM, and of them the TILE_PEAKS strongest, so that a storm crowds out nothing at other DMs, times or beams. `counts`
-// gets how many it kept and how many it dropped. A peak is its key, and then its trial within the tile and its first
+// gets how many it kept and how many it dropped. A row of `peaks` is [peak][beam][tile], so that the host need read
+// only as far as the fullest tile has filled it. A peak is its key, and then its trial within the tile and its first
 // row.
 kernel void gather_peaks(VIEW(uint, counts), VIEW(uint, peaks), long beams, global const Trial* trials,
                          long trial_count, long first_strip, long strips, global const uint* occupied,
@@ -217,7 +218,8 @@ kernel void gather_peaks(VIEW(uint, counts), VIEW(uint, peaks), long beams, glob
     const Division place = divide_index(get_global_id(0), tiles);
     if (place.quotient >= strips * beams) return;
     const Division strip = divide_index(get_global_id(0), beams * tiles);
-    global uint* own = &IN_FRAMES(peaks, first_strip + strip.quotient, strip.remainder * TILE_PEAKS * 2);
+    global uint* own = &IN_FRAMES(peaks, first_strip + strip.quotient, 2 * strip.remainder);
+    const long step = 2 * beams * tiles;
     occupied += place.quotient * trial_count;
     found += place.quotient * trial_count * SLOTS;
 
@@ -237,12 +239,12 @@ kernel void gather_peaks(VIEW(uint, counts), VIEW(uint, peaks), long beams, glob
                 }
                 if (!peak) continue;
                 dropped += kept == TILE_PEAKS;
-                if (kept == TILE_PEAKS && key <= own[2 * weakest]) continue;
+                if (kept == TILE_PEAKS && key <= own[step * weakest]) continue;
                 const uint entry = kept < TILE_PEAKS ? kept++ : weakest;
-                own[2 * entry] = key;
-                own[2 * entry + 1] = (uint)(trial - first_trial) * LONGEST_STRIP + start;
+                own[step * entry] = key;
+                own[step * entry + 1] = (uint)(trial - first_trial) * LONGEST_STRIP + start;
                 for (uint i = 0; i < kept && kept == TILE_PEAKS; ++i)
-                    weakest = own[2 * i] < own[2 * weakest] ? i : weakest;
+                    weakest = own[step * i] < own[step * weakest] ? i : weakest;
             }
         }
     }

@@ -20,6 +20,8 @@ struct Peak : Boxcar {
     /// Its tier, among those that are measured together, and its trial there.
     Count tier = 0;
     Count trial = 0;
+    /// Its series may hold a pulse this many samples early or late, since delays are rounded to rows.
+    double slack = 0;
 };
 
 }  // namespace skymill

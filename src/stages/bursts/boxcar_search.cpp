@@ -30,8 +30,8 @@ constexpr Count window_rows = Tier::widths.back() + longest_strip + longest_look
 constexpr Count slots_per_strip = longest_strip / 8 + longest_strip / 32;
 /// This many neighbouring trials keep at most that many peaks in a strip. A pulse leaves a few there, so it takes some
 /// tens of pulses a second at one DM before any is dropped.
-constexpr Count tile_trials = 32;
-constexpr Count tile_peaks = 128;
+constexpr Count tile_trials = 16;
+constexpr Count tile_peaks = 256;
 constexpr Count search_group = 128;
 /// Strips are searched in as many launches as keep their slots within this.
 constexpr Count most_slot_bytes = Count{128} << 20;
@@ -169,9 +169,9 @@ PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier) {
     StreamInfo counts{.element = Element::int32, .axes = {info.axes[0].strided(tier->strip, 0)}};
     if (info.has("beam")) counts.axes.push_back(info.axis("beam"));
     counts.axes.push_back({"tile", ceil_div(std::ssize(tier->trials), tile_trials)});
-    StreamInfo peaks = counts;
     counts.axes.push_back({"word", 2});
-    peaks.axes.push_back({"word", 2 * tile_peaks});
+    StreamInfo peaks = counts;
+    peaks.axes.insert(peaks.axes.begin() + 1, Axis{"peak", tile_peaks});
 
     const auto strips = [strip = tier->strip](const std::vector<Count>& rows) { return ceil_div(rows[0], strip); };
     auto search = std::make_unique<SearchBoxcars>(std::move(tier));
@@ -194,19 +194,19 @@ Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take
     const Count first_tile = (strip - peaks_.rows.first) * tiles_;
     const auto kept_in = [&](Count tile) { return Count{counts_[2 * (first_tile + tile)]}; };
     Count dropped = 0;
-    Range occupied;
+    Count fullest = 0;
     for (Count tile = 0; tile < tiles_; ++tile) {
         dropped += counts_[2 * (first_tile + tile) + 1];
-        if (kept_in(tile) > 0) occupied = hull(occupied, {tile, 1});
+        fullest = std::max(fullest, kept_in(tile));
     }
-    const std::vector<std::uint32_t> words = read_words(
-        device_, peaks_.data + (first_tile + occupied.first) * 2 * tile_peaks, occupied.count * 2 * tile_peaks);
+    const std::vector<std::uint32_t> words =
+        read_words(device_, peaks_.data + first_tile * 2 * tile_peaks, fullest * 2 * tiles_);
 
     const Count tiles_per_beam = ceil_div(std::ssize(tier_.trials), tile_trials);
     const auto factor = static_cast<double>(tier_.factor());
-    for (Count tile = occupied.first; tile < occupied.end(); ++tile) {
-        const std::uint32_t* entry = &words[(tile - occupied.first) * 2 * tile_peaks];
-        for (Count i = 0; i < kept_in(tile); ++i, entry += 2) {
+    for (Count tile = 0; tile < tiles_; ++tile) {
+        for (Count i = 0; i < kept_in(tile); ++i) {
+            const std::uint32_t* entry = &words[2 * (i * tiles_ + tile)];
             // The bits are those of `key_of` and `gather_peaks` in boxcar_search.cl.
             const auto width = static_cast<double>(Tier::widths.at(entry[0] & 15U));
             const auto start = static_cast<double>(strip * tier_.strip + entry[1] % longest_strip - tier_.lead);
@@ -216,7 +216,8 @@ Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take
                    std::bit_cast<float>(entry[0] | 511U)},
                   tile / tiles_per_beam,
                   0,
-                  index});
+                  index,
+                  factor});
         }
     }
     return dropped;

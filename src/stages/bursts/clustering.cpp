@@ -43,6 +43,7 @@ public:
         : catalogue_(catalogue), band_(catalogue.search().band), stretch_(std::move(stretch)) {}
 
     std::vector<Entry> run(std::vector<Peak>& pending) {
+        withdraw_overtaken();
         std::ranges::sort(pending, {}, [](const Peak& peak) {
             return std::tuple(-peak.snr, peak.time, peak.tier, peak.trial, peak.width);
         });
@@ -80,8 +81,13 @@ private:
         return smear <= pulse.width && boxcar.width < pulse.width && sweeps_cross(band_, pulse.model.extent(), boxcar);
     }
 
-    double snr_from(const FoundPulse& pulse, const Boxcar& boxcar) const {
-        const double snr = pulse.model.snr_in(band_, boxcar);
+    double snr_from(const FoundPulse& pulse, const Boxcar& boxcar, double slack) const {
+        double snr = pulse.model.snr_in(band_, boxcar);
+        for (const double lag : {-slack, slack}) {
+            Boxcar moved = boxcar;
+            moved.time += lag;
+            if (lag != 0) snr = std::max(snr, pulse.model.snr_in(band_, moved));
+        }
         if (pulse.width * pedestal_ratio > boxcar.width) return snr;
         // Narrow pulses that come often are part of the level of a wide boxcar, so their mean nearby is taken off.
         Boxcar around = boxcar;
@@ -89,11 +95,11 @@ private:
         return snr - pulse.model.snr_in(band_, around) / 3;
     }
 
-    Share share_of(const std::vector<Entry>& pulses, const Boxcar& boxcar) const {
+    Share share_of(const std::vector<Entry>& pulses, const Boxcar& boxcar, double slack = 0) const {
         Share share;
         double most = 0;
         for (const Entry& pulse : pulses) {
-            const double snr = snr_from(*pulse, boxcar);
+            const double snr = snr_from(*pulse, boxcar, slack);
             share.snr += snr;
             if (snr <= 0) continue;
             share.error += snr * (lies_within(boxcar, *pulse) ? model_error_within : model_error);
@@ -112,7 +118,9 @@ private:
         std::vector<Entry> pieces;
         double gain = 0;
         for (const Entry& pulse : stretch_.known) {
-            if (pulse->snr >= peak.snr || confirmed_.contains(pulse.get())) continue;
+            // One that was measured in this stretch has had its chance, unless the peak is far stronger.
+            const bool fresh = std::ranges::count(added_, pulse) > 0;
+            if (pulse->snr * (fresh ? 1.3 : 1) >= peak.snr || confirmed_.contains(pulse.get())) continue;
             if (pulse->model.snr_in(band_, peak) <= least_snr_added) continue;
             pieces.push_back(pulse);
             gain += pulse->snr * pulse->snr;
@@ -128,7 +136,7 @@ private:
 
     bool explain(const Peak& peak) {
         const std::vector<Entry> pieces = pieces_of(peak);
-        const Share share = pieces.empty() ? share_of(stretch_.known, peak) : share_of(known_but(pieces), peak);
+        const Share share = share_of(known_but(pieces), peak, peak.slack);
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
         return true;
@@ -136,6 +144,7 @@ private:
 
     void hide(const std::vector<Entry>& pulses, Waterfall& waterfall, const Boxcar& boxcar) const {
         for (const Entry& pulse : pulses) {
+            if (pulse->masked) continue;
             const auto [narrower, wider] = std::minmax(pulse->width, boxcar.width);
             if (pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
             // In a single series, a mask would take all that the pulse is smeared over.
@@ -172,6 +181,25 @@ private:
         return parts;
     }
 
+    /// An earlier finder cannot see this one's pulses. So where it has since found the whole, the part is withdrawn
+    /// here.
+    void withdraw_overtaken() {
+        const Count own = stretch_.stamp.finder;
+        if (std::ranges::none_of(stretch_.known, [&](const Entry& pulse) { return pulse->found.finder == own; }))
+            return;
+        for (const Entry& whole : std::vector(stretch_.known)) {
+            if (whole->found.finder == own) continue;
+            std::vector<Entry> parts = explained_by(whole);
+            std::erase_if(parts, [&](const Entry& part) { return part->found.finder != own; });
+            withdraw(parts, whole);
+        }
+    }
+
+    void withdraw(const std::vector<Entry>& parts, const Entry& whole) {
+        for (const Entry& part : parts) PulseCatalogue::withdraw(*part, whole, stretch_.stamp);
+        stretch_.known = known_but(parts);
+    }
+
     /// Whether a pulse that was measured with `pieces` left in is a better account of them than they are themselves.
     bool replaces(const Entry& whole, const std::vector<Entry>& pieces) const {
         double gain = 0;
@@ -188,13 +216,16 @@ private:
         const Observation& observation = catalogue_.search().observation;
         pulse->beam = stretch_.beam;
         pulse->found = stretch_.stamp;
-        pulse->reason = reason_against(*pulse, band_, observation.dedispersed_at.value_or(0) != 0);
+        pulse->reason = reason_against(*pulse, band_, threshold(), observation.dedispersed_at.value_or(0) != 0);
         catalogue_.add(pulse);
-        const std::vector<Entry> parts = explained_by(pulse);
-        for (const Entry& part : parts) PulseCatalogue::withdraw(*part, pulse, stretch_.stamp);
-        stretch_.known = known_but(parts);
+        // What cleaning has left of an impulse must be known, to explain its own peaks, but needs no second row.
+        const auto impulse = std::ranges::find_if(stretch_.known, [&](const Entry& other) {
+            return other->masked && sweeps_cross(band_, other->model.extent(), *pulse);
+        });
+        if (!pulse->reason.empty() && impulse != stretch_.known.end() && (*impulse)->snr > pulse->snr)
+            pulse->successor = *impulse;
+        withdraw(explained_by(pulse), pulse);
         stretch_.known.push_back(pulse);
-        confirmed_.insert(pulse.get());
         added_.push_back(pulse);
     }
 
@@ -223,7 +254,7 @@ private:
     PulseCatalogue& catalogue_;
     const SweptBand& band_;
     Stretch stretch_;
-    /// Pulses that were found in this stretch, or have been tested against a stronger peak in it.
+    /// Pulses that have been tested against a stronger peak in this stretch.
     std::set<const FoundPulse*> confirmed_;
     std::vector<Entry> added_;
 };

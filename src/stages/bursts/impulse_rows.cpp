@@ -26,7 +26,8 @@ FoundPulse impulse_of(std::span<const float> run, Count first, const SweptBand& 
     pulse.band = band.whole();
     pulse.snr_dm0 = pulse.snr;
     pulse.reason = impulse_reason;
-    // Its faint wings are still in the data.
+    pulse.masked = true;
+    // Its wings are still in the data.
     pulse.model = {.first = static_cast<double>(first) - pulse.width,
                    .last = static_cast<double>(first + std::ssize(run)) + pulse.width,
                    .reach = band.whole()};

@@ -47,7 +47,7 @@ bool are_coincident(const Burst& a, const Burst& b, double sweep) {
 
 }  // namespace
 
-std::string reason_against(const PulseFit& fit, const SweptBand& band, bool dedispersed) {
+std::string reason_against(const PulseFit& fit, const SweptBand& band, double threshold, bool dedispersed) {
     if (fit.snr_of_rest < std::min(least_share_of_rest * fit.snr, least_snr_of_rest)) {
         return fmt::format("narrowband: without its brightest channels, its S/N is {:.1f}",
                            std::max(fit.snr_of_rest, 0.0));
@@ -56,7 +56,7 @@ std::string reason_against(const PulseFit& fit, const SweptBand& band, bool dedi
     if (!dedispersed && band.size() > 1 && fit.dispersion_gain < needed) {
         return fmt::format("undispersed: at DM 0 its S/N is {:.1f}", fit.snr_dm0);
     }
-    return "";
+    return fit.least_snr < threshold ? "too wide to be told from a drift in so short a recording" : "";
 }
 
 void compare_beams(std::vector<Burst>& bursts, Count beams, double coincidence, double sweep) {

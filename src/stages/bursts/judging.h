@@ -7,7 +7,7 @@ namespace skymill {
 
 /// Why a pulse is taken for interference, in words; empty if it is believed. With `dedispersed`, the channels were
 /// already lined up in the recording, so a pulse from the sky has no sweep.
-std::string reason_against(const PulseFit& fit, const SweptBand& band, bool dedispersed);
+std::string reason_against(const PulseFit& fit, const SweptBand& band, double threshold, bool dedispersed);
 
 inline constexpr const char* impulse_reason = "an undispersed impulse, which was masked before the search";
 

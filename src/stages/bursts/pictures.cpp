@@ -52,7 +52,7 @@ Range Pictures::samples_of(const WaterfallPlace& place) const {
 }
 
 Waterfall Pictures::blank(const WaterfallPlace& place) const {
-    return {place, sub_bands_, std::vector<float>(bytes_each() / 4)};
+    return {place, 1, sub_bands_, std::vector<float>(bytes_each() / 4)};
 }
 
 Table Pictures::table(const std::vector<Taken>& taken) const {

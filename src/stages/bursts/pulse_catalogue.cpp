@@ -84,8 +84,8 @@ void PulseCatalogue::thin_storms(Beam& beam) {
 }
 
 void PulseCatalogue::withdraw(FoundPulse& part, const Entry& whole, const Stamp& stamp) {
-    // An earlier finder, which is ahead in time, may have done so already, and its verdict stands.
-    if (part.successor) return;
+    // An earlier finder, which is ahead in time, may have given either a successor already, and its verdict stands.
+    if (part.successor || &heir_of(*whole) == &part) return;
     part.withdrawn = stamp;
     part.successor = whole;
     part.picture.reset();

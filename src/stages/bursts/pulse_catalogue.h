@@ -20,10 +20,12 @@ struct FoundPulse : PulseFit {
     Count beam = 0;
     /// Empty for a pulse that is believed.
     std::string reason;
+    /// Whether it is an impulse that cleaning has masked.
+    bool masked = false;
     Stamp found;
-    /// Set once it has turned out to be a part of another pulse.
-    std::optional<Stamp> withdrawn;
+    /// The pulse whose row stands for this one too, and since when that pulse's model covers it.
     std::shared_ptr<FoundPulse> successor;
+    std::optional<Stamp> withdrawn;
     /// Set once it has given way in a storm.
     bool dropped = false;
 

@@ -163,11 +163,12 @@ private:
             const View view = view_of(turn, input.resolutions[chosen]);
             const WaterfallPlace place{boxcar.dm, start, pixel, plan_.pixels_before + FinderPlan::pixels_after};
             return PulseSurroundings::Cut{cutter_.value().cut(resolution, view, line_of(view, beam, peak.trial), place),
-                                          &resolution};
+                                          resolution.normalized};
         };
         // A pulse may be followed somewhat beyond what its tier searches.
         const auto widest = static_cast<double>(4 * input.tier->most_width * input.tier->factor());
         return {.cut = cut,
+                .narrowest = static_cast<double>(input.tier->least_width / 2 * input.tier->factor()),
                 .widest = std::min(widest, search_.widest),
                 .highest_dm = 2 * search_.dms.back(),
                 .threshold = search_.threshold};
@@ -177,20 +178,17 @@ private:
         const Count whole_beam = turn.work.tile.first("beam") + beam;
         const auto end = static_cast<double>(end_of(turn));
         const auto earliest = static_cast<double>(turn.stretch * plan_.stretch - plan_.behind);
-        std::vector<Entry> found;
-        if (!beams_[beam].pending.empty()) {
-            const double seconds = static_cast<double>(plan_.stretch) * search_.time.step;
-            found = cluster_peaks(
-                *catalogue_,
-                {.beam = whole_beam,
-                 .stamp = {number_, end_of(turn)},
-                 .due = turn.last ? HUGE_VAL : end,
-                 .known = catalogue_->known(whole_beam, earliest, end + static_cast<double>(plan_.ahead),
-                                            {number_, end_of(turn) + plan_.ahead}),
-                 .budget = std::max(static_cast<Count>(measurements_each_second * seconds), least_measurements),
-                 .surroundings = [&](const Peak& peak) { return surroundings_of(turn, beam, peak); }},
-                beams_[beam].pending);
-        }
+        const double seconds = static_cast<double>(plan_.stretch) * search_.time.step;
+        std::vector<Entry> found = cluster_peaks(
+            *catalogue_,
+            {.beam = whole_beam,
+             .stamp = {number_, end_of(turn)},
+             .due = turn.last ? HUGE_VAL : end,
+             .known = catalogue_->known(whole_beam, earliest, end + static_cast<double>(plan_.ahead),
+                                        {number_, end_of(turn) + plan_.ahead}),
+             .budget = std::max(static_cast<Count>(measurements_each_second * seconds), least_measurements),
+             .surroundings = [&](const Peak& peak) { return surroundings_of(turn, beam, peak); }},
+            beams_[beam].pending);
         for (const Entry& pulse : found) beams_[beam].album.offer(*catalogue_, pulse);
         catalogue_->pass(number_, whole_beam, earliest);
         return found;

@@ -32,7 +32,7 @@ class Fitter {
 public:
     Fitter(const SweptBand& band, const PulseSurroundings& surroundings, const Boxcar& start)
         : band_(band), surroundings_(surroundings), cut_(surroundings.cut(start)), box_(start) {
-        if (!cut_.resolution->normalized) standardise(cut_.waterfall);
+        if (!cut_.normalized) standardise(cut_.waterfall);
         surroundings.hide_known(cut_.waterfall, start);
         weigh_sub_bands(cut_.waterfall, pixels().count);
         measure_background();
@@ -67,6 +67,7 @@ public:
         const std::vector<Tally> spectrum = spectrum_of(pixels());
         fit.partial = box_.band != present_in(spectrum);
         fit.model = model_of(spectrum);
+        if (background_.most_noise > 0) fit.least_snr = box_.snr * background_.noise / background_.most_noise;
         fit.snr_of_rest = snr_of_rest(spectrum);
         if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) compare_with_dm0(fit);
         return fit;
@@ -88,12 +89,10 @@ private:
     }
     double sigma() const { return std::max(box_.width / pixel() / sigmas_in_boxcar, 0.5); }
 
-    PulseProfile profile(double dm, Range some) const {
-        return {cut_.waterfall, cut_.resolution->factor, band_, box_.band, dm, some};
-    }
+    PulseProfile profile(double dm, Range some) const { return {cut_.waterfall, band_, box_.band, dm, some}; }
     PulseProfile whole_profile() const { return profile(box_.dm, {0, cut_.waterfall.pixels}); }
 
-    void measure_background() { background_ = background_of(whole_profile(), pixels(), cut_.resolution->normalized); }
+    void measure_background() { background_ = background_of(whole_profile(), pixels(), cut_.normalized); }
 
     void choose_boxcar() {
         const Range near = pixels();
@@ -111,7 +110,7 @@ private:
         std::vector<Tally> spectrum;
         spectrum.reserve(band_.size());
         for (Count i = 0; i < band_.size(); ++i) {
-            const Count shift = shift_to(box_.dm, band_.sub_bands[i], cut_.waterfall, cut_.resolution->factor);
+            const Count shift = shift_to(box_.dm, band_.sub_bands[i], cut_.waterfall);
             spectrum.push_back(tally_of(cut_.waterfall, i, {some.first + shift, some.count}));
         }
         return spectrum;
@@ -280,6 +279,7 @@ std::optional<PulseFit> fit_pulse(const SweptBand& band, const PulseSurroundings
         Fitter fitter(band, surroundings, box);
         const Boxcar before = fitter.settle();
         if (!(before.snr > surroundings.threshold - most_gain)) return fit;
+        if (before.width < surroundings.narrowest) return std::nullopt;
         const bool last = settled || cuts == most_cuts;
         // A pulse at the threshold keeps the peak's own DM, if that alone puts it above.
         const bool marginal = cuts == 1 && before.snr < surroundings.threshold + most_gain;

@@ -16,6 +16,8 @@ struct PulseFit : Boxcar {
     double dispersion_gain = NAN;
     /// Its S/N without its few brightest sub-bands.
     double snr_of_rest = NAN;
+    /// Where too few boxcars fit around it to show their noise, the least that its S/N may be.
+    double least_snr = HUGE_VAL;
     /// Whether its band is narrower than that of the channels that are there.
     bool partial = false;
     PulseModel model;
@@ -26,14 +28,16 @@ struct PulseFit : Boxcar {
 
 /// Where a pulse is measured.
 struct PulseSurroundings {
-    /// A waterfall around a boxcar, with pixels that resolve it, and the resolution that it is from.
+    /// A waterfall around a boxcar, with pixels that resolve it, and whether its noise is known, as in Resolution.
     struct Cut {
         Waterfall waterfall;
-        const Resolution* resolution = nullptr;
+        bool normalized = false;
     };
     std::function<Cut(const Boxcar&)> cut;
     /// Takes the pulses that are already known out of a waterfall.
     std::function<void(Waterfall&, const Boxcar&)> hide_known;
+    /// A pulse that turns out narrower than this is left to a finer tier.
+    double narrowest = 0;
     double widest = 0;
     double highest_dm = 0;
     double threshold = 0;

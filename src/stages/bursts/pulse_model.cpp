@@ -43,7 +43,7 @@ double PulseModel::snr_in(const SweptBand& band, const Boxcar& boxcar) const {
 
 Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall) const {
     const double lag = (dm - waterfall.dm) * sub_band.delay - static_cast<double>(waterfall.start);
-    const double smear = std::abs(dm - waterfall.dm) * sub_band.spread / 2;
+    const double smear = std::abs(dm - waterfall.dm) * sub_band.spread / 2 + static_cast<double>(waterfall.row) / 2;
     const auto pixel = static_cast<double>(waterfall.pixel);
     return overlap(between(static_cast<Count>(std::floor((first + lag - smear) / pixel)),
                            static_cast<Count>(std::ceil((last + lag + smear) / pixel))),

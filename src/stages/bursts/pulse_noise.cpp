@@ -149,7 +149,7 @@ void weigh_sub_bands(Waterfall& waterfall, Count width) {
 
 Background background_of(const PulseProfile& profile, Range boxcar, bool normalized) {
     const Survey pixels = survey(profile, boxcar, 1, false);
-    if (pixels.count < least_values) return {};
+    if (pixels.count < least_values) return {.most_noise = HUGE_VAL};
     // The zero-DM filter lowers the noise at low DMs, down to nothing, but what it leaves there is no better known.
     const double measured = std::max(pixels.scale, normalized ? 0.5 : 1e-3);
     const double white = normalized ? believed_noise(1, measured, pixels.count) : measured * (1 + 14 / pixels.count);
@@ -161,7 +161,8 @@ Background background_of(const PulseProfile& profile, Range boxcar, bool normali
         const Survey narrower = survey(profile, boxcar, std::max<Count>(boxcar.count / 4, 1), false);
         const double noise =
             narrower.count < least_values ? white : believed_noise(white, narrower.scale, narrower.count);
-        return {pixels.level, std::sqrt(white * white + 4 * std::max(noise * noise - white * white, 0.0))};
+        const double grown = std::sqrt(white * white + 4 * std::max(noise * noise - white * white, 0.0));
+        return {pixels.level, grown, std::max(boxcars.scale, grown) * (1 + 14 / boxcars.count)};
     }
     const Background steady{boxcars.level, believed_noise(white, std::max(boxcars.scale, white), boxcars.count)};
 

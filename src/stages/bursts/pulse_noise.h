@@ -16,6 +16,8 @@ struct Background {
     double level = 0;
     /// How much noisier the boxcar is than white noise of unit variance would make it.
     double noise = 1;
+    /// The most that it may be, where the profile is too short to show it; else 0.
+    double most_noise = 0;
 
     double snr(const Tally& tally) const { return tally.snr(level) / noise; }
 };

@@ -11,11 +11,11 @@ double Tally::snr(double level) const {
     return weight > least_weight ? (sum - level * weight) / std::sqrt(weight) : 0;
 }
 
-Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& waterfall, Count factor) {
+Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& waterfall) {
     if (dm == waterfall.dm) return 0;
     // The delay of a single channel was rounded to whole rows. Over several channels the roundings cancel.
     double applied = waterfall.dm * sub_band.delay;
-    const auto row = static_cast<double>(factor);
+    const auto row = static_cast<double>(waterfall.row);
     if (sub_band.channels.count == 1) applied = std::rint(applied / row) * row;
     return std::llround((dm * sub_band.delay - applied) / static_cast<double>(waterfall.pixel));
 }
@@ -28,13 +28,12 @@ Tally tally_of(const Waterfall& waterfall, Count sub_band, Range pixels) {
     return tally;
 }
 
-PulseProfile::PulseProfile(const Waterfall& waterfall, Count factor, const SweptBand& band, Range part, double dm,
-                           Range pixels)
+PulseProfile::PulseProfile(const Waterfall& waterfall, const SweptBand& band, Range part, double dm, Range pixels)
     : pixels_(pixels), totals_(pixels.count + 1) {
     std::vector<float> sums(pixels.count);
     std::vector<float> weights(pixels.count);
     for (Count index = part.first; index < part.end(); ++index) {
-        const Count first = pixels.first + shift_to(dm, band.sub_bands[index], waterfall, factor);
+        const Count first = pixels.first + shift_to(dm, band.sub_bands[index], waterfall);
         const Range held = overlap({0, pixels.count}, {-first, waterfall.pixels});
         const float* own_sums = waterfall.sums(index).data();
         const float* own_weights = waterfall.weights(index).data();

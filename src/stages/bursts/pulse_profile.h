@@ -18,7 +18,7 @@ struct Tally {
 };
 
 /// How far a sub-band of a waterfall must be shifted, in pixels, to be dedispersed at `dm`.
-Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& waterfall, Count factor);
+Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& waterfall);
 
 /// Some pixels of one sub-band. Those outside the waterfall are missing.
 Tally tally_of(const Waterfall& waterfall, Count sub_band, Range pixels);
@@ -26,8 +26,8 @@ Tally tally_of(const Waterfall& waterfall, Count sub_band, Range pixels);
 /// The sum of some sub-bands of a waterfall, dedispersed at a DM near its own.
 class PulseProfile {
 public:
-    /// `factor` is that of the resolution that the waterfall was cut from. Pixels outside `pixels` are missing.
-    PulseProfile(const Waterfall& waterfall, Count factor, const SweptBand& band, Range part, double dm, Range pixels);
+    /// Pixels outside `pixels` are missing.
+    PulseProfile(const Waterfall& waterfall, const SweptBand& band, Range part, double dm, Range pixels);
 
     Range pixels() const { return pixels_; }
     Tally over(Range some) const;

@@ -18,6 +18,8 @@ struct WaterfallPlace {
 /// A dedispersed dynamic spectrum. Each pixel has the sum of its samples, and a weight, which is their count. So in
 /// normalised data a sum over the square root of its weight has unit noise.
 struct Waterfall : WaterfallPlace {
+    /// Each channel's delay was rounded to this many samples.
+    Count row = 1;
     Count sub_bands = 0;
     /// The sums as [sub-band][pixel], and then the weights.
     std::vector<float> planes;
