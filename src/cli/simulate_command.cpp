@@ -11,6 +11,7 @@
 #include "core/file.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "io/simulate/random_dirt.h"
 #include "io/simulate/simulation.h"
 
 namespace skymill {
@@ -71,22 +72,24 @@ Field<Signal> shape() {
 
 Fields<Simulation> recording_fields() {
     using S = Simulation;
-    return {whole("samples", &S::samples, "Length in samples (16384)"),
-            whole("channels", &S::channels, "Frequency channels (64)"),
-            whole("beams", &S::beams, "Beams; more than one needs .h5 (1)"),
-            real("tsamp", &S::tsamp, "s", "Time between samples (1ms)"),
-            real("fch1", &S::fch1, "MHz", "Centre of the first channel (1500)"),
-            real("foff", &S::foff, "MHz", "Step between channels, of either sign (-4)"),
-            real("tstart", &S::tstart, "", "MJD of the first sample (60000)"),
-            whole("bits", &S::bits, "32 for float; 1, 2, 4, 8 or 16 for unsigned integers (32)"),
-            whole("seed", &S::seed, "The same seed gives the same file (1)"),
-            real("mean", &S::mean, "", "Mean of the samples (suits --bits)"),
-            real("noise", &S::noise, "", "Standard deviation of the samples; 0 for none (suits --bits)"),
-            real("red-noise", &S::red_noise, "Hz", "Red noise that outweighs the white below this frequency (none)"),
-            {"source", [](S& s, const std::string& text) { s.source_name = text; },
-             [](const S& s) { return Json(s.source_name); }, "NAME", "Source name (simulated)"},
-            real("ra", &S::right_ascension_hours, "", "Right ascension in decimal hours (0)"),
-            real("dec", &S::declination_degrees, "", "Declination in decimal degrees (0)")};
+    return {
+        whole("samples", &S::samples, "Length in samples (16384)"),
+        whole("channels", &S::channels, "Frequency channels (64)"),
+        whole("beams", &S::beams, "Beams; more than one needs .h5 (1)"),
+        real("tsamp", &S::tsamp, "s", "Time between samples (1ms)"),
+        real("fch1", &S::fch1, "MHz", "Centre of the first channel (1500)"),
+        real("foff", &S::foff, "MHz", "Step between channels, of either sign (-4)"),
+        real("tstart", &S::tstart, "", "MJD of the first sample (60000)"),
+        whole("bits", &S::bits, "32 for float; 1, 2, 4, 8 or 16 for unsigned integers (32)"),
+        whole("seed", &S::seed, "The same seed gives the same file (1)"),
+        real("mean", &S::mean, "", "Mean of the samples (suits --bits)"),
+        real("noise", &S::noise, "", "Standard deviation of the samples; 0 for none (suits --bits)"),
+        real("red-noise", &S::red_noise, "Hz", "Red noise that outweighs the white below this frequency (none)"),
+        real("coherent-dm", &S::coherent_dm, "", "The DM that is not smeared within a channel; sets --smearing (0)"),
+        {"source", [](S& s, const std::string& text) { s.source_name = text; },
+         [](const S& s) { return Json(s.source_name); }, "NAME", "Source name (simulated)"},
+        real("ra", &S::right_ascension_hours, "", "Right ascension in decimal hours (0)"),
+        real("dec", &S::declination_degrees, "", "Declination in decimal degrees (0)")};
 }
 
 template <typename Owner>
@@ -152,20 +155,43 @@ std::vector<SignalOption> signal_options() {
     using B = Simulation::Burst;
     using N = Simulation::Narrowband;
     using I = Simulation::Broadband;
-    return {signal_option<P>("--pulsar", "pulsars", &Simulation::pulsars, "Add a pulsar",
-                             {real("period", &P::period, "s"), real("dm", &P::dm), real("snr", &P::snr),
-                              real("width", &P::width, "s"), beam<P>(), real("acceleration", &P::acceleration),
-                              real("phase", &P::phase), shape<P>()}),
+    using T = Simulation::Transmitter;
+    using U = Simulation::Uneven;
+    using M = Simulation::Mains;
+    using G = Simulation::GainStep;
+    using D = Simulation::DroppedPackets;
+    return {signal_option<P>(
+                "--pulsar", "pulsars", &Simulation::pulsars, "Add a pulsar",
+                {real("period", &P::period, "s"), real("dm", &P::dm), real("snr", &P::snr),
+                 real("width", &P::width, "s"), beam<P>(), real("acceleration", &P::acceleration),
+                 real("phase", &P::phase), shape<P>(), real("index", &P::index), real("variation", &P::variation)}),
             signal_option<B>("--burst", "bursts", &Simulation::bursts, "Add a dispersed burst",
                              {real("time", &B::time, "s"), real("dm", &B::dm), real("snr", &B::snr),
-                              real("width", &B::width, "s"), beam<B>(), shape<B>()}),
+                              real("width", &B::width, "s"), beam<B>(), shape<B>(), real("index", &B::index),
+                              real("low", &B::low, "MHz"), real("high", &B::high, "MHz")}),
             signal_option<N>("--narrowband", "narrowband", &Simulation::narrowband, "Add interference in some channels",
                              {whole("channel", &N::channel), whole("channels", &N::channels), real("level", &N::level),
                               real("start", &N::start, "s"), real("duration", &N::duration, "s"), beam<N>()}),
             signal_option<I>("--broadband", "broadband", &Simulation::broadband,
                              "Add an undispersed impulse, which repeats if it has a period",
                              {real("time", &I::time, "s"), real("period", &I::period, "s"), real("snr", &I::snr),
-                              real("width", &I::width, "s"), beam<I>()})};
+                              real("width", &I::width, "s"), beam<I>()}),
+            signal_option<T>("--transmitter", "transmitters", &Simulation::transmitters,
+                             "Raise the mean of some channels, once or in every period",
+                             {whole("channel", &T::channel), whole("channels", &T::channels), real("level", &T::level),
+                              real("start", &T::start, "s"), real("duration", &T::duration, "s"),
+                              real("period", &T::period, "s"), real("duty", &T::duty), beam<T>()}),
+            signal_option<U>("--uneven", "uneven", &Simulation::uneven,
+                             "Add undispersed noise that is uneven across the band",
+                             {real("level", &U::level), real("timescale", &U::timescale, "s"), beam<U>()}),
+            signal_option<M>("--mains", "mains", &Simulation::mains, "Add a hum",
+                             {real("frequency", &M::frequency, "Hz"), real("level", &M::level),
+                              whole("harmonics", &M::harmonics), beam<M>()}),
+            signal_option<G>("--gain-step", "gain_steps", &Simulation::gain_steps, "Change the gain",
+                             {real("time", &G::time, "s"), real("factor", &G::factor), beam<G>()}),
+            signal_option<D>(
+                "--dropped", "dropped", &Simulation::dropped, "Store random packets as zeros",
+                {real("share", &D::share), whole("channels", &D::channels), whole("samples", &D::samples), beam<D>()})};
 }
 
 Simulation parse_simulation(const Arguments& arguments) {
@@ -180,12 +206,17 @@ Simulation parse_simulation(const Arguments& arguments) {
             simulation.samples = std::llround(parse_in_unit(arguments.text("--duration"), "s") / simulation.tsamp);
         });
     }
-    simulation.smearing = arguments.has("--smearing");
+    simulation.smearing = arguments.has("--smearing") || arguments.has("--coherent-dm");
     for (const SignalOption& signal : signal_options()) {
         for (const std::string& text : arguments.list(signal.option.names)) {
             parse_option(signal.option.names + " " + text, [&] { signal.add(simulation, text); });
         }
     }
+    if (arguments.has("--sparks")) {
+        simulation = resolved(simulation);
+        parse_option("--sparks", [&] { add_sparks(simulation, parse_number(arguments.text("--sparks"))); });
+    }
+    if (arguments.has("--dirty")) add_usual_dirt(simulation);
     return resolved(simulation);
 }
 
@@ -214,6 +245,8 @@ Command simulate_command() {
         options.push_back({"--" + field.name, Option::value, field.placeholder, field.help});
     }
     for (const SignalOption& signal : signal_options()) options.push_back(signal.option);
+    options.push_back({"--sparks", Option::value, "X", "Add so many undispersed impulses a minute, at random"});
+    options.push_back({"--dirty", Option::flag, "", "Add a random mix of the interference and faults of a real site"});
     options.push_back({"--smearing", Option::flag, "", "Widen pulses by the dispersion within a channel"});
     options.push_back({"--force", Option::flag, "", "Replace OUT if it exists"});
     return {"simulate", "Write a recording with known pulsars, bursts and interference, and print them as JSON",

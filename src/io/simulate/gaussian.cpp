@@ -73,17 +73,31 @@ private:
     std::array<double, layers + 1> height_{};
 };
 
+Random keyed_random(std::uint64_t seed, std::uint64_t purpose, std::uint64_t index) {
+    return Random(Random(Random(Random(seed).next() ^ purpose).next() ^ index).next());
+}
+
 }  // namespace
 
 void fill_gaussian(std::span<float> into, std::uint64_t seed, std::uint64_t purpose, std::uint64_t index) {
     static const Ziggurat ziggurat;
-    Random random(Random(Random(Random(seed).next() ^ purpose).next() ^ index).next());
+    Random random = keyed_random(seed, purpose, index);
     Random rare(random.next());
     for (std::size_t i = 0; i < into.size(); i += 2) {
         const std::uint64_t bits = random.next();
         into[i] = ziggurat.draw(static_cast<std::uint32_t>(bits), rare);
         if (i + 1 < into.size()) into[i + 1] = ziggurat.draw(static_cast<std::uint32_t>(bits >> 32), rare);
     }
+}
+
+float gaussian_number(std::uint64_t seed, std::uint64_t purpose, std::uint64_t index) {
+    float number = 0;
+    fill_gaussian({&number, 1}, seed, purpose, index);
+    return number;
+}
+
+double uniform_number(std::uint64_t seed, std::uint64_t purpose, std::uint64_t index) {
+    return 1 - keyed_random(seed, purpose, index).uniform();
 }
 
 }  // namespace skymill

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/thread_pool.h"
+#include "io/simulate/gaussian.h"
 
 namespace skymill {
 namespace {
@@ -23,31 +24,37 @@ Range samples_touched(double centre, double reach) {
 
 PulseTrain::PulseTrain(const Simulation& simulation, double dm, double width, Simulation::Shape shape, Count beam)
     : simulation_(&simulation), shape_(shape), beams_(beams_of(simulation, beam)) {
-    const double top = std::max(simulation.fch1, simulation.frequency(simulation.channels - 1));
+    const double top = simulation.highest_frequency();
     const double sweep = Simulation::dispersion_constant * dm / simulation.tsamp;
+    const double left_in = Simulation::dispersion_constant * (dm - simulation.coherent_dm) / simulation.tsamp;
     for (Count channel = 0; channel < simulation.channels; ++channel) {
         const double frequency = simulation.frequency(channel);
-        const double smear = simulation.smearing ? 2 * sweep * simulation.foff / std::pow(frequency, 3) : 0;
+        const double smear = simulation.smearing ? 2 * left_in * simulation.foff / std::pow(frequency, 3) : 0;
         const double delay = sweep * (1 / (frequency * frequency) - 1 / (top * top));
         if (delay > 0x1p40 || std::abs(smear) > static_cast<double>(simulation.samples)) {
             fail<UsageError>("a dm of {} spreads a pulse far beyond the recording", dm);
         }
         channels_.push_back({delay, std::hypot(width / simulation.tsamp, smear)});
+        extent_ = std::max(extent_, delay + reach(channels_.back()));
     }
 }
 
-PulseTrain::PulseTrain(const Simulation& simulation, const Simulation::Pulsar& pulsar)
+PulseTrain::PulseTrain(const Simulation& simulation, const Simulation::Pulsar& pulsar, Count number)
     : PulseTrain(simulation, pulsar.dm, pulsar.width, pulsar.shape, pulsar.beam) {
     period_ = pulsar.period / simulation.tsamp;
     first_arrival_ = pulsar.phase * period_;
     drift_ = pulsar.acceleration * simulation.tsamp / light_speed;
     pulses_ = between(-unknown_length, unknown_length);
+    variation_ = pulsar.variation;
+    number_ = number;
+    shape_spectrum(pulsar.index, 0, INFINITY);
     scale_to(pulsar.snr, [&](const Channel&) { return Range{0, simulation.samples}; });
 }
 
 PulseTrain::PulseTrain(const Simulation& simulation, const Simulation::Burst& burst)
     : PulseTrain(simulation, burst.dm, burst.width, burst.shape, burst.beam) {
     first_arrival_ = burst.time / simulation.tsamp;
+    shape_spectrum(burst.index, burst.low, burst.high);
     scale_first_pulse_to(burst.snr);
 }
 
@@ -57,6 +64,25 @@ PulseTrain::PulseTrain(const Simulation& simulation, const Simulation::Broadband
     scale_first_pulse_to(impulse.snr);
     period_ = impulse.period / simulation.tsamp;
     if (period_ > 0) pulses_ = {0, unknown_length};
+}
+
+void PulseTrain::shape_spectrum(double index, double low, double high) {
+    // The brightest channel has a height of 1, so that no power overflows.
+    const double brightest =
+        index > 0 ? std::min(high, simulation_->highest_frequency()) : std::max(low, simulation_->lowest_frequency());
+    bool any = false;
+    for (Count channel = 0; channel < simulation_->channels; ++channel) {
+        const double frequency = simulation_->frequency(channel);
+        const bool lit = frequency >= low && frequency <= high;
+        channels_[channel].height = lit ? std::pow(frequency / brightest, index) : 0;
+        any = any || lit;
+    }
+    if (!any) fail<UsageError>("no channel lies between a signal's low of {} MHz and its high of {} MHz", low, high);
+}
+
+double PulseTrain::brightness(Count pulse) const {
+    if (variation_ == 0) return 1;
+    return std::exp(variation_ * gaussian_number(simulation_->seed, brightness_purpose + number_, pulse));
 }
 
 // The pulsar's own clock reads t - drift t (t - T) / 2, which runs at our rate in the middle of a recording of length
@@ -97,10 +123,11 @@ void PulseTrain::render(const Channel& channel, Range rows, Visit visit) const {
     for (Count pulse = pulses.first; pulse < pulses.end(); ++pulse) {
         const double centre = arrival(pulse) + channel.delay;
         const Range touched = overlap(rows, samples_touched(centre, half));
+        const double height = channel.height * brightness(pulse);
         double before = area_to(channel, static_cast<double>(touched.first) - centre);
         for (Count row = touched.first; row < touched.end(); ++row) {
             const double after = area_to(channel, static_cast<double>(row + 1) - centre);
-            visit(row, after - before);
+            visit(row, height * (after - before));
             before = after;
         }
     }
@@ -134,6 +161,8 @@ void PulseTrain::scale_first_pulse_to(double snr) {
 }
 
 void PulseTrain::add_to(Range rows, std::span<float> values) const {
+    if (pulses_between(static_cast<double>(rows.first) - extent_, static_cast<double>(rows.end()) + extent_).empty())
+        return;
     const Count channels = simulation_->channels;
     for (Count channel = 0; channel < channels; ++channel) {
         render(channels_[channel], rows, [&](Count row, double height) {

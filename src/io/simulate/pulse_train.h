@@ -11,7 +11,8 @@ namespace skymill {
 /// The simulation is a resolved one, and outlives it.
 class PulseTrain {
 public:
-    PulseTrain(const Simulation& simulation, const Simulation::Pulsar& pulsar);
+    /// `number` tells the pulsars of one simulation apart, so that each varies in its own way.
+    PulseTrain(const Simulation& simulation, const Simulation::Pulsar& pulsar, Count number);
     PulseTrain(const Simulation& simulation, const Simulation::Burst& burst);
     PulseTrain(const Simulation& simulation, const Simulation::Broadband& impulse);
 
@@ -19,14 +20,17 @@ public:
     void add_to(Range rows, std::span<float> values) const;
 
 private:
-    /// In samples.
     struct Channel {
-        double delay = 0;
+        double delay = 0;  ///< In samples, as is the width.
         double width = 0;
+        double height = 1;
     };
 
     PulseTrain(const Simulation& simulation, double dm, double width, Simulation::Shape shape, Count beam);
 
+    /// Gives the channels from `low` to `high` MHz a power law of that `index`, and the others nothing.
+    void shape_spectrum(double index, double low, double high);
+    double brightness(Count pulse) const;
     /// The centre of a pulse at the highest channel, in samples.
     double arrival(Count pulse) const;
     /// The inverse of `arrival`.
@@ -54,6 +58,10 @@ private:
     double drift_ = 0;  ///< The share by which the period grows in one sample.
     Range pulses_{0, 1};
     double amplitude_ = 0;
+    double variation_ = 0;
+    Count number_ = 0;
+    /// No channel has a pulse further than this many samples from its centre at the highest channel.
+    double extent_ = 0;
 };
 
 /// The beams that a signal's `beam` stands for.

@@ -10,6 +10,7 @@
 #include "core/thread_pool.h"
 #include "io/export/filterbank_writer.h"
 #include "io/keep/pending_file.h"
+#include "io/simulate/dirt.h"
 #include "io/simulate/gaussian.h"
 #include "io/simulate/levels.h"
 #include "io/simulate/pulse_train.h"
@@ -20,9 +21,6 @@ namespace {
 /// What one thread makes at a time, and what is held between writes.
 constexpr Count block_values = Count{1} << 17;
 constexpr Count batch_values = Count{1} << 23;
-
-/// Keeps the random numbers of each kind of noise apart.
-enum Purpose : std::uint64_t { white_purpose, red_purpose, first_narrowband_purpose };
 
 /// A first-order autoregression for each beam, as it appears in one channel.
 class RedNoise {
@@ -65,8 +63,9 @@ public:
           row_size_(simulation.beams * simulation.channels),
           noisy_(simulation.noise != 0),
           mean_(static_cast<float>(simulation.mean.value_or(0))),
-          scale_(static_cast<float>(noisy_ ? simulation.noise.value_or(1) : usual_levels(simulation.bits).noise)) {
-        for (const auto& pulsar : simulation.pulsars) trains_.emplace_back(simulation, pulsar);
+          scale_(static_cast<float>(noisy_ ? simulation.noise.value_or(1) : usual_levels(simulation.bits).noise)),
+          dirt_(simulation, -mean_ / scale_) {
+        for (const auto& pulsar : simulation.pulsars) trains_.emplace_back(simulation, pulsar, std::ssize(trains_));
         for (const auto& burst : simulation.bursts) trains_.emplace_back(simulation, burst);
         for (const auto& impulse : simulation.broadband) trains_.emplace_back(simulation, impulse);
     }
@@ -83,33 +82,17 @@ public:
                 value += red[i];
         }
         for (const PulseTrain& train : trains_) train.add_to(rows, values);
-        for (std::size_t i = 0; i < simulation_.narrowband.size(); ++i) add_narrowband(i, rows, values);
+        dirt_.add_to(rows, values);
         store(values, into);
     }
 
 private:
-    void add_narrowband(std::size_t index, Range rows, std::span<float> values) const {
-        const Simulation::Narrowband& band = simulation_.narrowband[index];
-        const Range active = overlap(rows, between(std::llround(band.start / simulation_.tsamp),
-                                                   std::llround((band.start + band.duration) / simulation_.tsamp)));
-        const Range beams = beams_of(simulation_, band.beam);
-        std::vector<float> noise(band.channels);
-        for (Count row = active.first; row < active.end(); ++row) {
-            fill_gaussian(noise, simulation_.seed, first_narrowband_purpose + index, row);
-            for (Count beam = beams.first; beam < beams.end(); ++beam) {
-                float* channels = &values[(row - rows.first) * row_size_ + beam * simulation_.channels + band.channel];
-                for (Count i = 0; i < band.channels; ++i)
-                    channels[i] += static_cast<float>(band.level) * (1 + noise[i]);
-            }
-        }
-    }
-
     void store(std::span<float> values, std::span<std::byte> into) const {
         const float mean = mean_;
         const float scale = scale_;
         const Count bits = simulation_.bits;
         if (bits == 32) {
-            for (float& value : values) value = mean + scale * value;
+            for (float& value : values) value = value == Dirt::dropped ? 0 : mean + scale * value;
             std::memcpy(into.data(), values.data(), into.size());
             return;
         }
@@ -136,6 +119,7 @@ private:
     bool noisy_;
     float mean_;
     float scale_;
+    Dirt dirt_;
     std::vector<PulseTrain> trains_;
 };
 

@@ -33,6 +33,8 @@ struct Simulation {
         double acceleration = 0;  ///< In m/s², positive away from us: the period grows.
         double phase = 0.5;       ///< The first pulse comes this many turns after time 0.
         Shape shape = Shape::gaussian;
+        double index = 0;      ///< The height goes as the frequency to this power.
+        double variation = 0;  ///< The standard deviation of the natural logarithm of the pulses' heights.
     };
 
     struct Burst {
@@ -42,6 +44,10 @@ struct Simulation {
         double width = 0;  ///< 0 stands for four samples.
         Count beam = 0;
         Shape shape = Shape::boxcar;
+        double index = 0;  ///< The height goes as the frequency to this power.
+        /// It is only in the channels whose centres lie from `low` to `high`. 0 stands for the edge of the band.
+        double low = 0;
+        double high = 0;
     };
 
     /// Interference in a few channels, which raises their mean and their noise.
@@ -60,6 +66,48 @@ struct Simulation {
         double period = 0;  ///< Where above 0, the impulse repeats from `time` on.
         double snr = 20;    ///< Of each impulse, in each beam.
         double width = 0;   ///< 0 stands for one sample.
+        Count beam = every_beam;
+    };
+
+    /// Interference in a few channels that raises only their mean: one run, or a run in every period.
+    struct Transmitter {
+        Count channel = 0;
+        Count channels = 1;
+        double level = 1;  ///< In units of the noise.
+        double start = 0;
+        double duration = 0;  ///< 0 stands for the rest of the recording.
+        double period = 0;    ///< Where above 0, it is on for only the first `duty` of each period from `start`.
+        double duty = 0.1;
+        Count beam = every_beam;
+    };
+
+    /// One random series that every channel receives, each with a strength of its own.
+    struct Uneven {
+        double level = 0.3;    ///< The root mean square over time and channels, in units of the noise.
+        double timescale = 0;  ///< How long it keeps each value; 0 stands for 16 samples.
+        Count beam = every_beam;
+    };
+
+    /// A hum in every channel, whose harmonics fall off as their number.
+    struct Mains {
+        double frequency = 50;  ///< In Hz. It wanders by a few parts in ten thousand.
+        double level = 0.1;     ///< The amplitude of the first harmonic, in units of the noise of the summed band.
+        Count harmonics = 8;
+        Count beam = every_beam;
+    };
+
+    /// From `time` on, the mean, the noise and the signals are all multiplied by `factor`.
+    struct GainStep {
+        double time = 0;
+        double factor = 1.05;
+        Count beam = every_beam;
+    };
+
+    /// Each packet of `channels` by `samples` is lost with the probability `share`, and is then stored as zeros.
+    struct DroppedPackets {
+        double share = 0.01;
+        Count channels = 8;
+        Count samples = 16;
         Count beam = every_beam;
     };
 
@@ -89,9 +137,18 @@ struct Simulation {
     std::vector<Burst> bursts;
     std::vector<Narrowband> narrowband;
     std::vector<Broadband> broadband;
+    std::vector<Transmitter> transmitters;
+    std::vector<Uneven> uneven;
+    std::vector<Mains> mains;
+    std::vector<GainStep> gain_steps;
+    std::vector<DroppedPackets> dropped;
+    /// The DM that `smearing` counts from, as in channels that were coherently dedispersed.
+    double coherent_dm = 0;
 
     double duration() const { return static_cast<double>(samples) * tsamp; }
     double frequency(Count channel) const { return fch1 + foff * static_cast<double>(channel); }
+    double lowest_frequency() const { return foff > 0 ? fch1 : frequency(channels - 1); }
+    double highest_frequency() const { return foff > 0 ? frequency(channels - 1) : fch1; }
 };
 
 /// `simulation` with every default worked out. Throws UsageError for values that cannot be simulated.
