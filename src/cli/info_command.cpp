@@ -76,6 +76,7 @@ std::string as_text(const std::string& path, const RecordingInfo& info, const st
              fmt::format("MJD {:.10f}{}", observation.start->mjd(), observation.barycentric ? ", barycentric" : ""));
     }
     if (observation.dedispersed_at) line("dedispersed", fmt::format("DM {:.8g}", *observation.dedispersed_at));
+    if (observation.coherent_dm) line("coherent DM", fmt::format("{:.8g}", *observation.coherent_dm));
     if (!stats) return text;
 
     const auto number = [&](std::complex<double> value, int digits) {
@@ -141,6 +142,7 @@ std::string as_json(const std::string& path, const RecordingInfo& info, const st
     json["ra_hours"] = known(observation.right_ascension_hours);
     json["dec_degrees"] = known(observation.declination_degrees);
     json["dedispersed_at"] = known(observation.dedispersed_at);
+    json["coherent_dm"] = known(observation.coherent_dm);
     json["files"] = info.files;
     json["header"] = Json::object();
     for (const auto& [key, value] : info.header) {

@@ -39,6 +39,9 @@ struct Observation {
     std::optional<Band> summed_band;
     /// The constant that `dedisperse` used, and so the one that the DMs of later streams and tables assume.
     double dispersion_constant = default_dispersion_constant;
+    /// The DM at which each channel was coherently dedispersed. A pulse of that DM is not smeared within a channel,
+    /// though it still sweeps across them.
+    std::optional<double> coherent_dm;
 
     /// The date of a place on the time axis, as one number for a table or a header; nothing if the start is unknown.
     std::optional<double> mjd_at(double seconds) const {

@@ -165,6 +165,7 @@ void forget_impossible_values(RecordingInfo& info) {
     bound(observation.declination_degrees, -90, 90, "declination");
     if (observation.start && is_outside(observation.start->mjd(), -1e7, 1e7, "start")) observation.start.reset();
     bound(observation.dedispersed_at, -1e7, 1e7, "dispersion measure");
+    bound(observation.coherent_dm, 0, 1e7, "DM of coherent dedispersion");
 
     Axis& time = info.axes[time_axis];
     if (!time.unit.empty() && is_outside(time.step, 1e-15, 1e9, "sampling time")) time = {time.name, time.length};

@@ -61,6 +61,7 @@ std::string_view difference(const RecordingInfo& a, const RecordingInfo& b) {
     if (one.polarisations != other.polarisations) return "polarisations";
     if (one.source_name != other.source_name) return "source";
     if (one.dedispersed_at != other.dedispersed_at) return "dispersion measure";
+    if (one.coherent_dm != other.coherent_dm) return "DM of coherent dedispersion";
     if (one.barycentric != other.barycentric || one.start.has_value() != other.start.has_value()) {
         return "kind of start time";
     }

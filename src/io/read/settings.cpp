@@ -70,6 +70,11 @@ void set_foff(InputSettings& settings, std::string_view text) {
     if (settings.foff == 0) fail<UsageError>("the step between channels cannot be 0");
 }
 
+void set_coherent_dm(InputSettings& settings, std::string_view text) {
+    settings.coherent_dm = parse_number(text);
+    if (settings.coherent_dm < 0) fail<UsageError>("a DM cannot be negative");
+}
+
 void set_pol_type(InputSettings& settings, std::string_view text) {
     const std::vector<std::string> names{"I", "AA+BB", "IQUV", "AABB", "AABBCRCI", "voltages"};
     const std::string& name = names[choose(text, names, "a polarisation type")];
@@ -82,13 +87,14 @@ struct Key {
 };
 
 using Text = std::string_view;
-constexpr std::array<Key, 16> keys{{
+constexpr std::array<Key, 17> keys{{
     {"format", set_format},
     {"tsamp", [](InputSettings& to, Text text) { to.tsamp = positive(text, "s"); }},
     {"sample_rate", [](InputSettings& to, Text text) { to.tsamp = 1 / positive(text, "Hz"); }},
     {"fch1", [](InputSettings& to, Text text) { to.fch1 = parse_in_unit(text, "MHz"); }},
     {"foff", set_foff},
     {"tstart", [](InputSettings& to, Text text) { to.tstart = parse_number(text); }},
+    {"coherent_dm", set_coherent_dm},
     {"pol_type", set_pol_type},
     {"dataset",
      [](InputSettings& to, Text text) { to.dataset = (text.starts_with('/') ? "" : "/") + std::string(text); }},
@@ -165,6 +171,7 @@ InputSettings parse_input_options(const InputOptions& options) {
 void apply_settings(const InputSettings& settings, const std::string& name, RecordingInfo& info) {
     if (settings.tsamp) set_sampling(info, settings.tsamp);
     if (settings.tstart) info.observation.start = Epoch(*settings.tstart);
+    if (settings.coherent_dm) info.observation.coherent_dm = settings.coherent_dm;
     if (settings.polarisations) info.observation.polarisations = *settings.polarisations;
     apply_frequencies(settings, name, info);
     const double sampled = sampled_bandwidth(info);

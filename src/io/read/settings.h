@@ -13,6 +13,7 @@ struct InputSettings {
     std::optional<double> fch1;
     std::optional<double> foff;
     std::optional<double> tstart;
+    std::optional<double> coherent_dm;
     std::optional<Polarisations> polarisations;
 
     /// From the root, with its leading slash.

@@ -9,10 +9,11 @@ namespace {
 constexpr std::array<std::string_view, 5> polarisation_names{"unknown", "total_first", "two_hands", "voltages",
                                                              "no_total"};
 
-constexpr std::array<std::pair<const char*, std::optional<double> Observation::*>, 3> optional_numbers{{
+constexpr std::array<std::pair<const char*, std::optional<double> Observation::*>, 4> optional_numbers{{
     {"right_ascension_hours", &Observation::right_ascension_hours},
     {"declination_degrees", &Observation::declination_degrees},
     {"dedispersed_at", &Observation::dedispersed_at},
+    {"coherent_dm", &Observation::coherent_dm},
 }};
 
 template <typename Type>

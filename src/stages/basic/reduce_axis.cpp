@@ -179,8 +179,11 @@ private:
 
 StreamInfo reduced_info(StreamInfo info, const AxisFactor& along) {
     const Axis axis = info.axis(along.axis);
-    if (along.axis == "channel")
+    if (along.axis == "channel") {
         info.observation.channel_width *= static_cast<double>(along.factor == 0 ? axis.length : along.factor);
+        // The sweep between the channels that are joined was never removed.
+        if (along.factor != 1) info.observation.coherent_dm.reset();
+    }
     if (along.factor == 0) {
         info.streamed = info.streamed && !info.is_row_axis(along.axis);
         info.axes.erase(info.axes.begin() + info.find(along.axis));

@@ -2,6 +2,8 @@
 // Heimdall use too. A pulse's effective width is the quadrature sum of its own width, the sample, the smearing within a
 // channel, and the smearing across the band from an error in DM. The next trial is placed where an error of one step
 // would widen the pulse by the factor `tolerance`.
+//
+// Where the channels were coherently dedispersed, the smearing within them counts from that DM, to either side.
 
 #include "stages/dedispersion/dm_grid.h"
 
@@ -18,7 +20,8 @@ DispersedBand::DispersedBand(const StreamInfo& info, double dispersion_constant)
       tsamp(info.axes[0].step),
       constant(dispersion_constant),
       lowest(std::ranges::min(frequencies)),
-      highest(std::ranges::max(frequencies)) {
+      highest(std::ranges::max(frequencies)),
+      coherent_dm(info.observation.coherent_dm.value_or(0)) {
     require_sampling_time(info.axes[0]);
     if (info.axis("channel").unit != "MHz") {
         fail("the recording does not give its channels' frequencies; add --set input.fch1=... --set input.foff=...");
@@ -32,18 +35,18 @@ DispersedBand::DispersedBand(const StreamInfo& info, double dispersion_constant)
 }
 
 double DispersedBand::smearing(double dm) const {
-    return dispersion_smearing(dm, (lowest + highest) / 2, channel_width, constant) / tsamp;
+    return dispersion_smearing(std::abs(dm - coherent_dm), (lowest + highest) / 2, channel_width, constant) / tsamp;
 }
 
 Count GridRule::downsampling(const DispersedBand& band, double dm) const {
-    const double longest = std::min(resolution * band.smearing(dm), 0x1p30);
+    const double longest = std::min(resolution * band.smearing(std::max(dm, band.coherent_dm)), 0x1p30);
     Count factor = least_downsampling;
     while (static_cast<double>(2 * factor) <= longest) factor *= 2;
     return factor;
 }
 
 double GridRule::next_trial(const DispersedBand& band, double dm) const {
-    const double in_channel = band.smearing(1);
+    const double in_channel = band.smearing(band.coherent_dm + 1);
     // The rule takes the sweep to be linear in frequency, which falls far short of it in a band of an octave or more.
     // So the true sweep is used once it is a tenth longer; narrower bands keep exactly the grid that Heimdall has.
     const double linear_sweep = in_channel * (1 + (band.highest - band.lowest) / band.channel_width);
@@ -52,8 +55,11 @@ double GridRule::next_trial(const DispersedBand& band, double dm) const {
     const double b2 = across_band * across_band;
     const double sample = std::hypot(static_cast<double>(downsampling(band, dm)), pulse_width / band.tsamp);
     const double growth = tolerance * tolerance;
-    const double allowed = (growth - 1) * sample * sample + growth * a2 * dm * dm;
-    return (b2 * dm + std::sqrt((a2 + b2) * allowed - a2 * b2 * dm * dm)) / (a2 + b2);
+    const double away = std::abs(dm - band.coherent_dm);
+    const double allowed = (growth - 1) * sample * sample + growth * a2 * away * away;
+    const double further = (b2 * away + std::sqrt((a2 + b2) * allowed - a2 * b2 * away * away)) / (a2 + b2);
+    // Towards the coherent DM the steps are as long as they are away from it, so that none leaps over it.
+    return dm < band.coherent_dm ? dm + (further - away) : band.coherent_dm + further;
 }
 
 }  // namespace skymill

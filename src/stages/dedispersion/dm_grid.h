@@ -13,6 +13,7 @@ struct DispersedBand {
     double constant = default_dispersion_constant;
     double lowest = 0;
     double highest = 0;
+    double coherent_dm = 0;  ///< The DM that is not smeared within a channel.
 
     /// Throws Error, with the remedy, if the stream lacks its frequencies or its sampling time.
     DispersedBand(const StreamInfo& info, double dispersion_constant);
@@ -35,6 +36,7 @@ struct GridRule {
     double resolution = 0.5;
     Count least_downsampling = 1;
 
+    /// It never falls as the DM rises, so it stays at its least up to the band's `coherent_dm`.
     Count downsampling(const DispersedBand& band, double dm) const;
     /// The trial after `dm`, for the sampling time that is left after downsampling.
     double next_trial(const DispersedBand& band, double dm) const;

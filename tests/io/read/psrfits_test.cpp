@@ -110,6 +110,18 @@ struct Psrfits {
     }
 };
 
+TEST_CASE("CHAN_DM gives the DM of coherent dedispersion, and input.coherent_dm overrides it") {
+    const TemporaryFolder folder;
+    const auto coherent_dm = [&](const std::string& card, const InputOptions& options = {}) {
+        const Psrfits file{.extra = {{"CHAN_DM", card}}};
+        return open_recording(save(folder, "a.sf", file.bytes()), options)->info().observation.coherent_dm;
+    };
+    CHECK(coherent_dm("250.5") == 250.5);
+    for (const char* none : {"0.0", "'*'", "-3"}) CHECK(!coherent_dm(none));
+    CHECK(coherent_dm("250.5", {{"coherent_dm", "30"}}) == 30);
+    CHECK_THROWS_AS(coherent_dm("0", {{"coherent_dm", "-1"}}), UsageError);
+}
+
 TEST_CASE("PSRFITS is read at every width, calibrated only where it has scales") {
     const TemporaryFolder folder;
     for (const int bits : {1, 2, 4, 8, 16, 32}) {

@@ -51,6 +51,7 @@ void write_assortment(const std::string& path) {
     stats.attributes = {{"window", Count{800}}};
     stats.observation = {"B0329+54", "LPA", Epoch(60000.5),           3.5,  -0.5,
                          26.7,       true,  Polarisations::two_hands, -0.4, {{109, 111, 6}}};
+    stats.observation.coherent_dm = 26.5;
     for (const char* name : {"min", "max"}) {
         write(result->add_stream("stats", name, stats), {{0, 4}, {0, 3}, {0, 2}}, ramp<float>(24));
     }
@@ -107,6 +108,7 @@ TEST_CASE("a result reads back as it was written") {
     CHECK(stats.unit == "Jy");
     CHECK(stats.attributes == Attributes{{"window", Count{800}}});
     CHECK(stats.observation.declination_degrees == -0.5);
+    CHECK(stats.observation.coherent_dm == 26.5);
     CHECK(stats.observation.polarisations == Polarisations::two_hands);
     CHECK(stats.observation.summed_band.value_or(Observation::Band{}).highest == 111);
     CHECK(result.values("stats", "max", {{1, 2}, {2, 1}, {1, 1}}) == std::vector<double>{11, 17});

@@ -43,6 +43,24 @@ TEST_CASE("the grid of trials is that of Heimdall") {
     CHECK(dms[40] == doctest::Approx(121.196).epsilon(1e-5));
 }
 
+TEST_CASE("smearing counts from the DM of coherent dedispersion") {
+    StreamInfo info{.axes = {{"time", 5120, "s", 0, 128e-6}, {"channel", 32, "MHz", 900, -4}}};
+    const DispersedBand plain(info, 4150);
+    info.observation.coherent_dm = 250;
+    const DispersedBand band(info, 4150);
+    const GridRule rule;
+    CHECK(band.smearing(250) == 0);
+    CHECK(band.smearing(200) == doctest::Approx(plain.smearing(50)));
+    CHECK(rule.downsampling(plain, 250) == 32);
+    for (const double dm : {0, 100, 250}) CHECK(rule.downsampling(band, dm) == 1);
+    CHECK(rule.downsampling(band, 500) == 32);
+    CHECK(rule.next_trial(band, 250) == doctest::Approx(250 + rule.next_trial(plain, 0)));
+    CHECK(rule.next_trial(band, 300) == doctest::Approx(250 + rule.next_trial(plain, 50)));
+    double dm = 0;
+    while (dm < 250) dm = rule.next_trial(band, dm);
+    CHECK(dm - 250 < 1.1 * rule.next_trial(plain, 0));
+}
+
 TEST_CASE("direct summation agrees with the host, for any band, edge and block") {
     Samples samples = sky(1501, 37, 2);
     samples.at(700, 1, 0, 5) = NAN;

@@ -142,6 +142,8 @@ private:
         if (observation.polarisations == Polarisations::unknown || pols() == 1) {
             observation.polarisations = polarisations_counted(pols());
         }
+        // Recorders that do not dedisperse write a 0.
+        if (const auto dm = header.number("CHAN_DM"); dm != 0) observation.coherent_dm = dm;
         set_sampling(info_, header.number("TBIN"));
         set_channels_about(info_, header.number("OBSFREQ"), header.number("CHAN_BW"));
         if (frequencies_ == nullptr || subints_ == 0) return;
