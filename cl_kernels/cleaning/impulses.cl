@@ -26,23 +26,37 @@ float2 sum_channels(global const float* samples, long pitch, global const int* m
     return sum;
 }
 
-// A work-item owns one spectrum.
-kernel void sum_band(VIEW(const float, in), VIEW(const int, mask), VIEW(float, band), long row_size, long channels,
-                     int log_chunk, int rising) {
-    const Division place = divide_index(get_global_id(0), band_end - band_first);
-    const long line = place.quotient;
-    const long row = band_first + place.remainder;
-    if (line * BAND_SERIES >= row_size) return;
-    global const float* samples = &IN_SERIES(in, line * channels, row);
-    global const int* reasons = &IN_FRAMES(mask, row >> log_chunk, line * channels);
-    const long middle = (channels + rising) / 2;
-    const float2 early = sum_channels(samples, in_pitch, reasons, 0, middle);
-    const float2 late = sum_channels(samples, in_pitch, reasons, middle, channels);
+// `early` and `late` are the sums of the halves with the lower and the higher indices.
+void store_sums(VIEW(float, band), long line, long row, float2 early, float2 late, int rising) {
     const float2 all = early + late;
     IN_SERIES(band, line * BAND_SERIES + (rising ? LOWER_HALF : UPPER_HALF), row) = early.x / sqrt(early.y);
     IN_SERIES(band, line * BAND_SERIES + (rising ? UPPER_HALF : LOWER_HALF), row) = late.x / sqrt(late.y);
     IN_SERIES(band, line * BAND_SERIES + WHOLE_BAND, row) = all.x / sqrt(all.y);
     IN_SERIES(band, line * BAND_SERIES + BAND_MEAN, row) = all.x / all.y;
+}
+
+// A work-item owns one spectrum. `by_octave` gets the same sums for each of the octaves between `edges`.
+kernel void sum_band(VIEW(const float, in), VIEW(const int, mask), VIEW(float, band), VIEW(float, by_octave),
+                     long row_size, global const int* edges, long octaves, int log_chunk, int rising) {
+    const Division place = divide_index(get_global_id(0), band_end - band_first);
+    const long line = place.quotient;
+    const long row = band_first + place.remainder;
+    if (line * BAND_SERIES >= row_size) return;
+    const int channels = edges[2 * octaves];
+    global const float* samples = &IN_SERIES(in, line * channels, row);
+    global const int* reasons = &IN_FRAMES(mask, row >> log_chunk, line * channels);
+    const int middle = (channels + rising) / 2;
+    float2 early = 0, late = 0, earlier_part = 0;
+    for (int part = 0; part < 2 * octaves; ++part) {
+        const float2 before = sum_channels(samples, in_pitch, reasons, edges[part], min(edges[part + 1], middle));
+        const float2 after = sum_channels(samples, in_pitch, reasons, max(edges[part], middle), edges[part + 1]);
+        early += before;
+        late += after;
+        if (part % 2 == 1)
+            store_sums(PASS(by_octave), line * octaves + part / 2, row, earlier_part, before + after, rising);
+        earlier_part = before + after;
+    }
+    store_sums(PASS(band), line, row, early, late, rising);
 }
 
 // Returns the sum of `width` rows of one of the band's series, in units of its noise, and their first moment about the

@@ -1,6 +1,7 @@
 // Inter-quartile range mitigation; see src/stages/cleaning/iqrm_detector.cpp.
 
 #include "detector.cl"
+#include "quiet_scale.cl"
 
 // The interquartile range of a Gaussian, in standard deviations.
 #define GAUSSIAN_IQR 1.349f
@@ -13,9 +14,12 @@ long next_lag(long lag) {
 }
 
 // How much noisier one channel is than another. The statistic is the logarithm of the running scale, which a single
-// pulse cannot move, so no pulse is ever masked by this detector.
+// pulse cannot move, so no pulse is ever masked by this detector. The scale of a quiet channel was not measured,
+// and so is no evidence.
 float contrast(STATISTICS, Spectrum spectrum, long channel, long other) {
-    return log(cell_at(PASS_STATISTICS, spectrum, channel).scale / cell_at(PASS_STATISTICS, spectrum, other).scale);
+    const float own = cell_at(PASS_STATISTICS, spectrum, channel).scale;
+    const float others = cell_at(PASS_STATISTICS, spectrum, other).scale;
+    return own == QUIET_SCALE || others == QUIET_SCALE ? NAN : log(own / others);
 }
 
 // A row of `out` is [line][lag][channel], and holds each channel's contrast with the one that is a lag before it.

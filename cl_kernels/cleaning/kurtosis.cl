@@ -33,7 +33,8 @@ bool agrees_with_header(float fitted, float by_header) {
 // `median` is that of each spectrum's relative variances. `accumulations` is N: the user's if it is `given`, else the
 // header's. A pulse can only raise the kurtosis, so only a high one needs the guard.
 kernel void detect_kurtosis(STATISTICS, VIEW(const float, median), VIEW(int, mask), CELL_PARAMETERS, float threshold,
-                            float accumulations, int given, int longest_lag) {
+                            float accumulations, int given, GUARD_PARAMETERS) {
+    const Guard guard = GIVEN_GUARD;
     const Place own = OWN_PLACE(mask);
     if (own.spectrum.row >= mask_end) return;
     const float fitted = 1 / IN_FRAMES(median, own.spectrum.row, own.line);
@@ -41,8 +42,8 @@ kernel void detect_kurtosis(STATISTICS, VIEW(const float, median), VIEW(int, mas
     if (given || agrees_with_header(fitted, accumulations)) {
         const Cell cell = cell_at(PASS_STATISTICS, own.spectrum, own.channel);
         const float score = kurtosis_score(cell, given ? accumulations : fitted);
-        found = score < -threshold || (score > threshold && !is_broadband(PASS_STATISTICS, own.spectrum, own.channel,
-                                                                          score - threshold, longest_lag));
+        found = score < -threshold || (score > threshold && !may_be_pulse(PASS_STATISTICS, own.spectrum, own.channel,
+                                                                          score - threshold, guard));
     }
     IN_FRAMES(mask, own.spectrum.row, own.index) = found;
 }

@@ -3,6 +3,9 @@
 
 #include "sample_grid.cl"
 
+#include "dropped_packets.cl"
+#include "quiet_channels.cl"
+
 // A quick test that rules out padding in most strips. Any run of RUN samples holds a whole stretch of RUN / 2 that
 // starts at a multiple of RUN / 2, so it is enough to look at some samples of those stretches.
 bool may_be_flat(global const float* x, int first, int end, int rows) {
@@ -18,22 +21,31 @@ bool may_be_flat(global const float* x, int first, int end, int rows) {
 }
 
 // Copies the series, with padding made infinite and missing samples NaN, so that the mask can tell the two apart.
-kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) {
-    local int suspect;
+// Dropped packets count as missing.
+kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines, int zero_stretch) {
+    local int suspect, has_zeros;
     const Share share = own_samples(out_first, out_end);
     const int self = get_local_id(0);
     const long start = share.row - self;
     global const float* restrict x = &IN_SERIES(in, share.line, start);
     global float* restrict marked = &IN_SERIES(out, share.line, start);
     const int rows = share.end - start;
-    const int first = max(in_first - start, (long)-RUN);
-    const int end = min(in_end - start, (long)rows + RUN);
-    if (self == 0) suspect = false;
+    const int first = max(in_first - start, (long)-(RUN + CONTEXT));
+    const int end = min(in_end - start, (long)rows + RUN + CONTEXT);
+    if (self == 0) suspect = has_zeros = false;
     barrier(CLK_LOCAL_MEM_FENCE);
+    int zeros = 0;
+#if !ON_CPU
 #pragma unroll 8
-    for (int row = self; row < rows; row += SHARE_STEP) marked[row] = fabs(x[row]) <= FLT_MAX ? x[row] : NAN;
+#endif
+    for (int row = self; row < rows; row += SHARE_STEP) {
+        marked[row] = fabs(x[row]) <= FLT_MAX ? x[row] : NAN;
+        zeros += x[row] == 0;
+    }
+    if (zeros > 0) has_zeros = true;
     if (may_be_flat(x, first, end, rows)) suspect = true;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (has_zeros) mark_dropped_packets(x, marked, first, end, rows, zero_stretch);
     if (!suspect) return;
 
     // The run of equal samples around the previous row is remembered, so that it is not followed again for this one.
@@ -56,6 +68,7 @@ kernel void normalize_samples(VIEW(const float, in), VIEW(const float, running),
     const float per_row = 1.0f / chunk;
     long known_half = -1;
     float2 own = 0, slope = 0;
+    float flat = NAN;
     for (long row = share.row; row < share.end; row += SHARE_STEP) {
         const long half_chunk = row >> (log_chunk - 1);
         if (half_chunk != known_half) {
@@ -67,9 +80,13 @@ kernel void normalize_samples(VIEW(const float, in), VIEW(const float, running),
             if (HOLDS(running, index + side))
                 slope = (vload2(0, &IN_FRAMES(running, index + side, 2 * share.line)) - own) * (float)side;
             if (isnan(slope.x)) slope = 0;
+            // In a quiet channel, equal samples are no padding, but the count that is nearest to the level.
+            flat = own.y == QUIET_SCALE ? rint(own.x) : NAN;
         }
         const float place = ((int)(row & (chunk - 1)) + 0.5f) * per_row - 0.5f;
-        const float value = (IN_SERIES(in, share.line, row) - own.x - place * slope.x) / (own.y + place * slope.y);
+        const float sample = IN_SERIES(in, share.line, row);
+        const float value =
+            ((sample == INFINITY ? flat : sample) - own.x - place * slope.x) / (own.y + place * slope.y);
         IN_SERIES(out, share.line, row) = isfinite(value) ? value : NAN;
     }
 }

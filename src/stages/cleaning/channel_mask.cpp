@@ -7,9 +7,6 @@
 namespace skymill {
 namespace {
 
-/// Every detector compares a channel with its neighbours, and with fewer channels than this it has too few.
-constexpr Count least_channels_to_compare = 8;
-
 Count bit_of(const std::string& reason) {
     return Count{1} << (std::ranges::find(flag_reasons(), reason) - flag_reasons().begin());
 }

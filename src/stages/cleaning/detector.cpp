@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "stages/cleaning/pulse_guard.h"
 #include "stages/step.h"
 
 namespace skymill {
@@ -9,10 +10,17 @@ namespace skymill {
 Detector iqrm_detector();
 Detector kurtosis_detector();
 Detector narrowband_detector();
+Detector long_run_detector();
+Detector periodic_detector();
 
 const std::vector<Detector>& detectors() {
-    static const std::vector<Detector> all{iqrm_detector(), kurtosis_detector(), narrowband_detector()};
+    static const std::vector<Detector> all{iqrm_detector(), kurtosis_detector(), narrowband_detector(),
+                                           long_run_detector(), periodic_detector()};
     return all;
+}
+
+ProgramSource detectors_program() {
+    return sample_program("detectors.cl").define("BRIEF_CHUNKS", PulseGuard::brief_chunks);
 }
 
 StreamInfo Cells::info(Element element) const {
@@ -28,7 +36,7 @@ std::vector<StreamId> Cells::add(Launch launch) const {
         .inputs = {{input.raw.running, {2 * side + 1, 1, -side}}, {input.raw.chunks, {2 * side + 1, 1, reach - side}}},
         .rows = rows_of_first_input,
         .independent_axes = axes_other_than(samples(), {"channel"})};
-    for (const StreamId id : launch.inputs) contract.inputs.push_back({id});
+    for (const StreamId id : launch.inputs) contract.inputs.push_back({id, {2 * side + 1, 1, -side}});
     if (launch.outputs.empty()) launch.outputs.push_back(info(Element::int32));
     for (StreamInfo& output : launch.outputs) contract.outputs.push_back({std::move(output)});
     launch.arguments.insert(launch.arguments.begin(), {channels(), reach});

@@ -8,8 +8,15 @@
 
 namespace skymill {
 
+/// Every detector compares a channel with its neighbours, and with fewer channels than this it has too few.
+inline constexpr Count least_channels_to_compare = 8;
+
+/// The kernels of all the detectors.
+ProgramSource detectors_program();
+
 /// What detectors of interference judge. A cell is one channel of one beam and polarisation during one chunk of time.
-/// The statistics of the cells are those that `normalize` has measured anyway, so no detector reads the samples again.
+/// The statistics of the cells are those that `normalize` has measured anyway, so most detectors do not read the
+/// samples again.
 struct Cells {
     Graph& graph;
     Normalized input;
@@ -24,21 +31,21 @@ struct Cells {
     /// A kernel whose work-items each own one element of the first output. Its parameters are STATISTICS of
     /// detector.cl, a view for each of `inputs` and `outputs`, CELL_PARAMETERS, and then `arguments`.
     struct Launch {
-        ProgramSource program;
+        ProgramSource program = detectors_program();
         std::string entry;
         std::vector<Argument> arguments;
         /// Further streams with a row for each chunk.
         std::vector<StreamId> inputs;
         /// By default there is one, a detector's mask.
         std::vector<StreamInfo> outputs;
-        /// How many chunks before and after its own the kernel looks at the statistics of.
+        /// How many chunks before and after its own the kernel looks at the statistics and the `inputs` of.
         Count chunks_each_side = 0;
     };
     std::vector<StreamId> add(Launch launch) const;
 };
 
 /// A test that finds one kind of interference in cells. To add one, write a file like narrowband_detector.cpp and its
-/// kernel, and name it in `detectors`.
+/// kernel, and name them in `detectors` and detectors.cl.
 struct Detector {
     /// Names the reason in the mask and the summary, and the parameter of `flag` that sets the threshold.
     std::string name;

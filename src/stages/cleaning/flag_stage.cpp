@@ -1,29 +1,35 @@
 // The stage `flag`. The detectors of detector.h each mask some cells, and the impulse detector masks whole spectra. One
-// pass over the samples then applies all the masks, and the zero-DM filter if it is wanted (Eatough, Keane & Lyne 2009,
-// MNRAS 395, 410).
+// pass over the samples then applies all the masks and the fitted zero-DM filter of common_mode.h, or the plain one if
+// it is wanted (Eatough, Keane & Lyne 2009, MNRAS 395, 410).
 
 #include <cmath>
 #include <utility>
 
 #include "stages/cleaning/channel_mask.h"
 #include "stages/cleaning/channel_ranges.h"
+#include "stages/cleaning/common_mode.h"
 #include "stages/cleaning/flag_summary.h"
 #include "stages/cleaning/impulse_detector.h"
+#include "stages/cleaning/octaves.h"
 #include "stages/stage.h"
 #include "stages/step.h"
 
 namespace skymill {
 namespace {
 
-StreamId add_masking(const Cells& cells, StreamId channel_mask, const Impulses& impulses, bool zero_dm) {
+StreamId add_masking(const Cells& cells, StreamId channel_mask, const Impulses& impulses, const CommonMode& common,
+                     bool zero_dm) {
     const ChunkWindow window = cells.input.raw.window;
     const Window chunk{window.chunk, window.chunk};
+    const Octaves octaves(cells.samples().axes.back());
     StreamInfo cleaned = cells.samples();
     cleaned.processing.impulses = impulses.mask;
     Contract contract{.inputs = {{cells.input.data, chunk, Layout::series},
                                  {channel_mask},
                                  {impulses.mask, chunk},
-                                 {impulses.band_sums, chunk, Layout::series}},
+                                 {impulses.band_sums, chunk, Layout::series},
+                                 {common.regressor, chunk, Layout::series},
+                                 {common.fits}},
                       .outputs = {{cleaned, Layout::series, {.normalized = true}}},
                       .rows = rows_of_first_input,
                       .granule = window.chunk,
@@ -32,7 +38,8 @@ StreamId add_masking(const Cells& cells, StreamId channel_mask, const Impulses& 
                     {band_sums_program("apply_masks.cl"),
                      "apply_masks",
                      sample_grid,
-                     {cells.channels(), window.log_chunk(), int{zero_dm}}})[0];
+                     {octaves.count(), window.log_chunk(), int{zero_dm}},
+                     octaves.edges})[0];
 }
 
 void plan_flag(StageContext& context) {
@@ -50,7 +57,12 @@ void plan_flag(StageContext& context) {
     const Impulses impulses =
         add_impulse_detector(graph, input, flags.mask, dispersed && threshold > 0 ? threshold : INFINITY);
 
-    context.publish(add_masking(cells, flags.mask, impulses, dispersed && parameters.boolean("zero_dm")));
+    const bool zero_dm = dispersed && parameters.boolean("zero_dm");
+    const auto zdot = static_cast<float>(parameters.number("zdot"));
+    const bool fitted = dispersed && !zero_dm && zdot > 0 && cells.channels() >= least_channels_to_compare;
+    const CommonMode common = add_common_mode(graph, input, flags.mask, impulses.octave_sums, fitted ? zdot : INFINITY);
+
+    context.publish(add_masking(cells, flags.mask, impulses, common, zero_dm));
     context.publish(flags.mask, "mask", true);
     const TableId summary = add_flag_summary(graph, flags, impulses.mask, input.raw.window.chunk);
     context.publish(summary, "summary", true);
@@ -75,10 +87,12 @@ std::vector<Parameter> flag_parameters() {
     }
     all.push_back(
         threshold_parameter("impulses", "6", "undispersed broadband impulses of up to 8 samples, and drop-outs"));
+    all.push_back(threshold_parameter("zdot", "5",
+                                      "a persistent common mode, which is then fitted to each channel and subtracted"));
     all.push_back({.name = "zero_dm",
                    .kind = Parameter::Kind::boolean,
                    .default_text = "false",
-                   .help = "Subtracts each spectrum's mean. It weakens wide pulses of low DM."});
+                   .help = "Subtracts each spectrum's mean, in place of zdot. It weakens wide pulses of low DM."});
     all.push_back(baseline_parameter());
     all.back().help = "As for normalize, which is done here if no earlier stage has done it.";
     return all;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "stages/cleaning/octaves.h"
 #include "stages/step.h"
 
 namespace skymill {
@@ -44,9 +45,14 @@ Impulses add_impulse_detector(Graph& graph, const Normalized& input, StreamId ch
     StreamInfo sums{.axes = info.axes};
     sums.axes.back() = {"band", band_series};
     contract.inputs = {{input.data, {chunk, chunk}, Layout::series}, {channel_mask}};
-    contract.outputs = {{sums, Layout::series}};
-    const StreamId band = add_step(
-        graph, contract, {program, "sum_band", grid_of_spectra, {channel.length, window.log_chunk(), int{rising}}})[0];
+    const Octaves octaves(channel);
+    StreamInfo by_octave = sums;
+    by_octave.axes.insert(by_octave.axes.end() - 1, Axis{"octave", octaves.count()});
+    contract.outputs = {{sums, Layout::series}, {by_octave, Layout::series}};
+    const std::vector<StreamId> summed = add_step(
+        graph, contract,
+        {program, "sum_band", grid_of_spectra, {octaves.count(), window.log_chunk(), int{rising}}, octaves.edges});
+    const StreamId band = summed[0];
 
     const Count reach = std::min(std::max<Count>(band_noise_reach / chunk, 2), window.reach);
     const RunningLevel noise = add_running_level(graph, band, {{chunk, reach}});
@@ -54,7 +60,7 @@ Impulses add_impulse_detector(Graph& graph, const Normalized& input, StreamId ch
     contract.inputs = {{band, {chunk + 2 * impulse_reach, chunk, -impulse_reach}, Layout::series}, {noise.running}};
     contract.outputs = {Contract::Output{spectra}};
     return {add_step(graph, contract, {program, "find_impulses", element_grid, {window.log_chunk(), threshold}})[0],
-            band};
+            band, summed[1]};
 }
 
 }  // namespace skymill

@@ -11,6 +11,8 @@ struct Impulses {
     StreamId mask{};
     /// In series, with a last axis of the sums that band_sums.cl describes. The zero-DM filter uses their mean.
     StreamId band_sums{};
+    /// The same for each of the band's Octaves, along an axis before the last. The fitted filter uses them.
+    StreamId octave_sums{};
 };
 
 /// Looks for undispersed broadband impulses in the cells that `channel_mask` keeps. The threshold is in standard

@@ -25,13 +25,11 @@ StreamId add_iqrm(const Cells& cells, float threshold, const Parameters& /*param
     const Count lags = count_lags(channels);
     StreamInfo by_lag = cells.info(Element::float32);
     by_lag.axes.insert(by_lag.axes.end() - 1, Axis{"lag", lags});
-    const StreamId contrasts =
-        cells.add({.program = {"iqrm.cl"}, .entry = "compare_channels", .arguments = {lags}, .outputs = {by_lag}})[0];
+    const StreamId contrasts = cells.add({.entry = "compare_channels", .arguments = {lags}, .outputs = {by_lag}})[0];
     const std::vector<StreamId> quartiles =
         add_metrics(cells.graph, contrasts,
                     {.names = {"p25", "median", "p75"}, .along = "channel", .window = channels, .step = channels});
-    return cells.add(
-        {.program = {"iqrm.cl"}, .entry = "detect_iqrm", .arguments = {lags, threshold}, .inputs = quartiles})[0];
+    return cells.add({.entry = "detect_iqrm", .arguments = {lags, threshold}, .inputs = quartiles})[0];
 }
 
 }  // namespace

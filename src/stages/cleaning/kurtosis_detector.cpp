@@ -21,15 +21,12 @@ StreamId add_kurtosis(const Cells& cells, float threshold, const Parameters& par
     const auto accumulations = static_cast<float>(given ? parameters.number("accumulations") : by_header);
 
     const PulseGuard guard(cells);
-    const ProgramSource program = PulseGuard::program("kurtosis.cl");
     const Count channels = cells.channels();
-    const StreamId ratios =
-        cells.add({.program = program, .entry = "relative_variances", .outputs = {cells.info(Element::float32)}})[0];
+    const StreamId ratios = cells.add({.entry = "relative_variances", .outputs = {cells.info(Element::float32)}})[0];
     const std::vector<StreamId> median = add_metrics(
         cells.graph, ratios, {.names = {"median"}, .along = "channel", .window = channels, .step = channels});
-    return cells.add({.program = program,
-                      .entry = "detect_kurtosis",
-                      .arguments = {threshold, accumulations, int{given}, guard.longest_lag},
+    return cells.add({.entry = "detect_kurtosis",
+                      .arguments = guard.after({threshold, accumulations, int{given}}),
                       .inputs = median,
                       .chunks_each_side = guard.chunks_each_side})[0];
 }

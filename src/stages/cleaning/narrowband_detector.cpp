@@ -12,9 +12,8 @@ namespace {
 
 StreamId add_narrowband(const Cells& cells, float threshold, const Parameters& /*parameters*/) {
     const PulseGuard guard(cells);
-    return cells.add({.program = PulseGuard::program("narrowband.cl"),
-                      .entry = "detect_narrowband",
-                      .arguments = {threshold, guard.longest_lag},
+    return cells.add({.entry = "detect_narrowband",
+                      .arguments = guard.after({threshold}),
                       .chunks_each_side = guard.chunks_each_side})[0];
 }
 

@@ -1,5 +1,6 @@
 // Bandpass and baseline removal: each series has its running level subtracted, and is divided by its running noise.
 // The two are running medians (see running_level.h), interpolated linearly between the centres of the chunks.
+// Padding and dropped packets (see dropped_packets.cl) are marked first, so that they spoil neither.
 
 #include "stages/cleaning/normalize.h"
 
@@ -7,6 +8,7 @@
 #include <cmath>
 
 #include "stages/basic/match_axes.h"
+#include "stages/cleaning/quiet_channels.h"
 #include "stages/step.h"
 
 namespace skymill {
@@ -15,9 +17,20 @@ namespace {
 /// This many equal samples in a row are taken for padding. Even one-bit noise gives so long a run only if nearly all
 /// of its samples have the same value.
 constexpr int flat_run = 128;
+/// A shorter run of zeros is judged by this many samples on each side.
+constexpr int packet_context = 64;
 
 ProgramSource normalize_program() {
-    return sample_program("normalize.cl").define("RUN", flat_run);
+    return sample_program("normalize.cl")
+        .define("RUN", flat_run)
+        .define("CONTEXT", packet_context)
+        .define("BORDER", quiet_border);
+}
+
+/// Runs of fewer than twice this many zeros, less one, are not judged. In samples of few bits they are common, and
+/// judging them all would be slow.
+int zero_stretch(Count bits) {
+    return bits == 1 ? 16 : bits <= 4 ? 8 : 1;
 }
 
 /// A series with its padding marked, and the statistics of the rest.
@@ -28,13 +41,17 @@ struct Measured {
 
 Measured add_measuring(Graph& graph, StreamId input, const ChunkWindow& window) {
     const StreamInfo& info = graph.info(input);
+    const Count bits = graph.recording().samples.bits();
+    constexpr Count reach = flat_run + packet_context;
     const StreamId marked = add_step(graph,
-                                     {.inputs = {{input, {2 * flat_run + 1, 1, -flat_run}, Layout::series}},
+                                     {.inputs = {{input, {2 * reach + 1, 1, -reach}, Layout::series}},
                                       .outputs = {{info, Layout::series}},
                                       .rows = rows_of_first_input,
                                       .independent_axes = info.inner_axes()},
-                                     {normalize_program(), "mark_flat_runs", sample_grid})[0];
-    return {marked, add_running_level(graph, marked, {.window = window, .clip_level = false})};
+                                     {normalize_program(), "mark_flat_runs", sample_grid, {zero_stretch(bits)}})[0];
+    const RunningLevel levels = add_running_level(graph, marked, {.window = window, .clip_level = false});
+    // With one or two bits, noise of under one count is normal.
+    return {marked, bits <= 2 ? levels : add_quiet_channels(graph, input, marked, levels, normalize_program())};
 }
 
 ChunkWindow window_from_parameter(const Parameters& parameters, const Axis& time) {
@@ -141,8 +158,8 @@ Normalized normalized_input(StageContext& context) {
 
 StageType normalize_stage() {
     return {"normalize",
-            "Removes the bandpass and the baseline: every channel gets zero mean and unit variance. Constant channels "
-            "and padding become missing.",
+            "Removes the bandpass and the baseline: every channel gets zero mean and unit variance. Constant channels, "
+            "padding and dropped packets become missing.",
             {baseline_parameter()},
             plan_normalize};
 }

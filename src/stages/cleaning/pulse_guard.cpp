@@ -8,39 +8,56 @@
 namespace skymill {
 namespace {
 
-/// A cell is compared with this many channels on each side. They are a 128th of the band apart, so that together they
-/// span an eighth of it, which is wider than most transmitters.
-constexpr Count neighbours_each_side = 8;
-constexpr Count neighbour_steps_in_band = 128;
+/// The wide neighbours span an eighth of the band, which is wider than most transmitters.
+constexpr Count wide_spans_in_band = 16;
+/// The narrow ones spare a burst down to about a fortieth of the band. Repeaters are seldom narrower than a twentieth.
+constexpr Count narrow_spans_in_band = 48;
+/// More neighbours would take longer, and tell no more.
+constexpr Count most_neighbours = 8;
 /// Pulses are guarded up to twice the highest DM that a search tries by default.
-constexpr double highest_guarded_dm = 2000;
+constexpr double highest_guarded_dm = 6000;
 /// Each further chunk of lag is another track to test, and more history to keep on the device.
-constexpr Count most_guard_lag = 48;
+constexpr double most_guard_lag = 48;
 
-int longest_lag_of(const StreamInfo& info, const ChunkWindow& window) {
+PulseGuard::Neighbours neighbours_within(Count span) {
+    const Count count = std::min(span, most_neighbours);
+    return {static_cast<int>(count), static_cast<int>(span / count)};
+}
+
+/// The chunks that the slowest pulse takes to cross the lowest channel, or 0 if that is unknown.
+double lag_in_channel(const StreamInfo& info, const ChunkWindow& window) {
     const Axis& channel = info.axis("channel");
     const auto [lowest, highest] = std::ranges::minmax(channel.coordinates());
     if (channel.unit != "MHz" || info.axes[0].unit != "s" || lowest <= 0) return 0;
-    const Count apart = neighbours_each_side * std::max<Count>(channel.length / neighbour_steps_in_band, 1);
-    const double other = lowest + (highest - lowest) * static_cast<double>(apart) / static_cast<double>(channel.length);
+    const double next = lowest + (highest - lowest) / static_cast<double>(channel.length);
     const double lag =
-        dispersion_delay(highest_guarded_dm, lowest, other) / info.axes[0].step / static_cast<double>(window.chunk);
+        dispersion_delay(highest_guarded_dm, lowest, next) / info.axes[0].step / static_cast<double>(window.chunk);
     // A pulse that spends over a third of the running window in one channel is removed with the baseline anyway.
-    const auto most = static_cast<double>(std::min(apart * window.chunks() / 3, most_guard_lag));
-    return static_cast<int>(std::lround(std::min(lag, most))) * (channel.at(0) == lowest ? -1 : 1);
+    return std::min(lag, static_cast<double>(window.chunks()) / 3);
 }
 
 }  // namespace
 
 PulseGuard::PulseGuard(const Cells& cells)
-    : longest_lag(longest_lag_of(cells.samples(), cells.input.raw.window)),
-      // A track has one chunk of slack, and `excess` looks at one chunk more.
-      chunks_each_side(std::max<Count>(cells.input.raw.window.reach, std::abs(longest_lag) + 2)) {}
+    : wide(neighbours_within(std::max<Count>(cells.channels() / wide_spans_in_band, 3))) {
+    const ChunkWindow window = cells.input.raw.window;
+    const double lag = lag_in_channel(cells.samples(), window);
+    // At low frequencies the narrow neighbours draw closer, so that the slowest track is not too long.
+    const auto span = static_cast<double>(ceil_div(cells.channels(), narrow_spans_in_band));
+    narrow =
+        neighbours_within(std::max<Count>(std::llround(span * lag > most_guard_lag ? most_guard_lag / lag : span), 1));
+    const int apart = narrow.count * narrow.stride;
+    const auto chunks = static_cast<int>(std::ceil(std::min(lag * apart, most_guard_lag)));
+    const Axis& channel = cells.samples().axis("channel");
+    longest_lag = channel.at(0) < channel.at(channel.length - 1) ? -chunks : chunks;
+    // A track has one chunk of slack, and `excess` looks at one chunk more.
+    chunks_each_side = std::max<Count>({window.reach, chunks + 2, brief_chunks + chunks / apart + 1});
+}
 
-ProgramSource PulseGuard::program(const std::string& file) {
-    return ProgramSource{file}
-        .define("NEIGHBOURS", neighbours_each_side)
-        .define("STEPS_IN_BAND", neighbour_steps_in_band);
+std::vector<Argument> PulseGuard::after(std::vector<Argument> first) const {
+    for (const int value : {wide.count, wide.stride, narrow.count, narrow.stride, longest_lag})
+        first.emplace_back(value);
+    return first;
 }
 
 }  // namespace skymill

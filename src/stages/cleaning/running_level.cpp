@@ -60,6 +60,11 @@ ChunkWindow ChunkWindow::of(Count rows) {
     return {chunk, std::clamp<Count>(rows / chunk / 2, 2, 1024)};
 }
 
+Grid grid_of_cells(const Work& work) {
+    const StreamInfo& info = *work.outputs[0].info;
+    return Grid::over(work.rows.count * info.row_size() / info.axes.back().length, 64);
+}
+
 RunningLevel add_running_level(Graph& graph, StreamId input, const LevelRequest& request) {
     const auto [chunk, reach] = request.window;
     const auto with_statistics = [&](Count count, Layout layout) {

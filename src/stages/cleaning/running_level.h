@@ -42,6 +42,9 @@ struct RunningLevel {
     StreamId chunks{};
 };
 
+/// One work-item for each cell of the first output, whose last axis is one of statistics.
+Grid grid_of_cells(const Work& work);
+
 /// It reads the samples of each chunk a few times, and sorts only the figures of the chunks.
 RunningLevel add_running_level(Graph& graph, StreamId input, const LevelRequest& request);
 

@@ -1,0 +1,272 @@
+// The fitted zero-DM filter; see src/stages/cleaning/common_mode.cpp. A line is one octave of one beam and
+// polarisation. Scale k of a chunk of 2^top rows is the difference within each pair of its blocks of 2^k rows, and
+// scale `top` is its mean.
+
+#include "band_sums.cl"
+#include "views.cl"
+
+#define GROUP (ON_CPU ? 1 : GPU_GROUP)
+#define ITEMS_PER_CELL (ON_CPU ? 1 : GPU_GROUP / CELLS_IN_GROUP)
+#define MOST_SCALES 32
+#define FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// The mean magnitude of a Gaussian, in standard deviations.
+#define MEAN_MAGNITUDE 0.79788f
+// A common mode that raises the noise by less than a tenth is left alone, however significant it is.
+#define LEAST_AMPLITUDE 1.1f
+// The filter rests where the lower half of the band lags by this many standard errors.
+#define DISPERSED 4.0f
+// A block that is this many standard deviations out holds a pulse. Gaussian interference has one in 150,000.
+#define OUTLIER 4.5f
+
+// The sum over each run of `items` work-items, which is a multiple of 8 on a GPU. The whole work-group must call it.
+float4 sum_over_items(local float4* shared, float4 own, int items) {
+#if !ON_CPU
+    const int self = get_local_id(0);
+    const int first = self - self % items;
+    shared[self] = own;
+    barrier(FENCES);
+    own = 0;
+    for (int i = self % 8; i < items; i += 8) own += shared[first + i];
+    shared[GROUP + self] = own;
+    barrier(FENCES);
+    own = 0;
+    for (int i = 0; i < 8; ++i) own += shared[GROUP + first + i];
+#endif
+    return own;
+}
+
+float band_value(VIEW(const float, band), long line, int series, long row) {
+    const float value = row < band_end ? IN_SERIES(band, line * BAND_SERIES + series, row) : 0;
+    return isfinite(value) ? value : 0;
+}
+
+// The variance that white noise gives a block's mean at one scale.
+float white_variance(int scale, int top) {
+    return 1.0f / (1 << min(scale + 1, top));
+}
+
+// Block `index` of the upper half, the lower half and the whole band. `blocks` is null for single rows.
+float4 block_of(VIEW(const float, band), global const float4* blocks, long line, long first, int index) {
+    if (blocks != 0) return blocks[index];
+    return (float4)(band_value(PASS(band), line, UPPER_HALF, first + index),
+                    band_value(PASS(band), line, LOWER_HALF, first + index),
+                    band_value(PASS(band), line, WHOLE_BAND, first + index), 0);
+}
+
+// Two figures for each scale of each chunk. The first is its amplitude over that of white noise, from the mean
+// magnitude, which a few pulses raise less than they would the variance. The second is how much later the lower half of
+// the band is than the upper, in units of that figure's own scatter.
+kernel void measure_scales(VIEW(const float, band), VIEW(float, out), global float4* scratch, long lines, int top) {
+    local float4 shared[2 * GROUP];
+    const Division place = divide_index(get_group_id(0), lines);
+    const long row = out_first + place.quotient;
+    const long line = place.remainder;
+    global float* figures = &IN_FRAMES(out, row, line * 2 * (top + 1));
+    global const float4* blocks = 0;
+    global float4* means = scratch + ((long)get_group_id(0) << top);
+    for (int scale = 0; scale < top; ++scale) {
+        const int pairs = 1 << (top - scale - 1);
+        float4 sums = 0;
+        for (int pair = get_local_id(0); pair < pairs; pair += GROUP) {
+            const float4 one = block_of(PASS(band), blocks, line, row << top, 2 * pair);
+            const float4 two = block_of(PASS(band), blocks, line, row << top, 2 * pair + 1);
+            const float4 three = pair + 1 < pairs ? block_of(PASS(band), blocks, line, row << top, 2 * pair + 2) : 0.0f;
+            const float2 lags = (float2)(one.x * two.y - one.y * two.x, two.x * three.y - two.y * three.x);
+            sums += (float4)(fabs(one.z - two.z) / 2, lags.x + lags.y, dot(lags, lags), 0);
+            means[pair] = (one + two) / 2;
+        }
+        sums = sum_over_items(shared, sums, GROUP);
+        const float amplitude = sums.x / pairs * rsqrt(white_variance(scale, top)) / MEAN_MAGNITUDE;
+        if (get_local_id(0) == 0) vstore2((float2)(amplitude, sums.y * rsqrt(fmax(sums.z, FLT_MIN))), scale, figures);
+        blocks = means;
+        means += pairs;
+    }
+    if (get_local_id(0) == 0)
+        vstore2((float2)(fabs(blocks[0].z) * rsqrt(white_variance(top, top)) / MEAN_MAGNITUDE, 0), top, figures);
+}
+
+// What the chunks around one say of one scale.
+typedef struct {
+    float variance;  // Of a block's mean, from this scale alone.
+    float weight;    // The share of the scale that the regressor takes.
+    int dispersed;
+} Verdict;
+
+Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale, int top, float threshold) {
+    const long first = max(chunk - BEFORE, 0L);
+    const int chunks = min(chunk + AFTER + 1, scales_end) - first;
+    global const float* figures = &IN_FRAMES(scales, first, 2 * (line * (top + 1) + scale));
+    // A chunk that is wholly masked has no amplitude, and does not count.
+    float lag = 0;
+    int count = 0;
+    for (int i = 0; i < chunks; ++i) {
+        count += figures[i * scales_pitch] > 0;
+        lag += figures[i * scales_pitch + 1];
+    }
+    // The median is found by bisection of its logarithm, to 0.5 %. That of a mean of few magnitudes lies below the
+    // mean.
+    const float terms = 1 << max(top - scale - 1, 0);
+    const float bias = 1 - 0.155f / terms;
+    float exponent = 0;
+    for (float step = 8; step > 0.005f; step /= 2) {
+        const float bar = exp2(exponent + step) * bias;
+        int above = 0;
+        for (int i = 0; i < chunks; ++i) above += figures[i * scales_pitch] > bar;
+        if (2 * above > count) exponent += step;
+    }
+    const float amplitude = exp2(exponent);
+    const float error = (0.95f + 0.22f / terms) * rsqrt(terms * count);
+    const bool acts = count > AFTER && amplitude > fmax(1 + threshold * error, LEAST_AMPLITUDE);
+    const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
+                             lag > DISPERSED * sqrt((float)count)};
+    return verdict;
+}
+
+// The block, or what its neighbours have if it holds a pulse. It does if it is further than `far` from zero, or more
+// than `high` above the blocks two away on both sides. The second test finds a pulse that is lower than slow
+// interference, and does not take a step for one.
+float without_pulse(global const float* blocks, int count, int index, float far, float high) {
+    const float own = blocks[index];
+    const float before = index >= 2 ? blocks[index - 2] : NAN;
+    const float after = index + 2 < count ? blocks[index + 2] : NAN;
+    if (fabs(own) <= far && !(own - before > high && own - after > high)) return own;
+    const float2 sum =
+        (fabs(before) <= far ? (float2)(before, 1) : 0.0f) + (fabs(after) <= far ? (float2)(after, 1) : 0.0f);
+    return sum.x / fmax(sum.y, 1);
+}
+
+// `out` is as CommonMode::regressor. `means` and `kept` hold the blocks of each scale in turn, before and after their
+// pulses are cut out. Each scale is made from what the one before it kept, so a pulse leaves nothing in the wider ones.
+kernel void make_regressor(VIEW(const float, band), VIEW(const float, scales), VIEW(float, out), global float* scratch,
+                           long lines, int top, float threshold) {
+    local Verdict verdicts[MOST_SCALES];
+    const Division place = divide_index(get_group_id(0), lines);
+    const long chunk = (out_first >> top) + place.quotient;
+    const long line = place.remainder;
+    const int self = get_local_id(0);
+    const int rows = 1 << top;
+    global float* means = scratch + 4L * rows * get_group_id(0);
+    global float* kept = means + 2 * rows;
+    for (int scale = self; scale <= top; scale += GROUP)
+        verdicts[scale] = judge_scale(PASS(scales), chunk, line, scale, top, threshold);
+    barrier(FENCES);
+    bool wanted = false, dispersed = false;
+    for (int scale = 0; scale <= top; ++scale) {
+        wanted |= verdicts[scale].weight > 0;
+        dispersed |= verdicts[scale].dispersed;
+    }
+    const int used = wanted && !dispersed ? top + 1 : 0;
+
+    for (int scale = 0; scale < used; ++scale) {
+        const int count = rows >> scale;
+        const int start = 2 * (rows - count);
+        for (int i = self; i < count; i += GROUP) {
+            const int pair = start - 2 * count + 2 * i;
+            means[start + i] = scale == 0 ? band_value(PASS(band), line, WHOLE_BAND, (chunk << top) + i)
+                                          : (kept[pair] + kept[pair + 1]) / 2;
+        }
+        barrier(FENCES);
+        float whole = 0, near = 0;
+        for (int wider = scale; wider <= top; ++wider) {
+            whole += verdicts[wider].variance;
+            near += wider <= scale + 2 ? verdicts[wider].variance : 0;
+        }
+        for (int i = self; i < count; i += GROUP)
+            kept[start + i] =
+                without_pulse(means + start, count, i, OUTLIER * sqrt(whole), OUTLIER * sqrt(1.5f * near));
+        barrier(FENCES);
+    }
+
+    for (int i = self; i < rows && (chunk << top) + i < out_end; i += GROUP) {
+        float value = used > 0 ? 0 : NAN;
+        for (int scale = 0; scale < used; ++scale) {
+            const int count = rows >> scale;
+            const float around = scale < top ? means[2 * rows - count + (i >> (scale + 1))] : 0;
+            value += verdicts[scale].weight * (kept[2 * (rows - count) + (i >> scale)] - around);
+        }
+        IN_SERIES(out, line, (chunk << top) + i) = value;
+    }
+}
+
+// For each cell, the sums of the regressor's products with the samples, with the band's sum and with itself, and the
+// sum of the samples' squares less 1 each. They are 0, and nothing is read, where the cell is masked or the filter
+// rests.
+kernel void correlate_cells(VIEW(const int, mask), VIEW(const float, in), VIEW(const float, band),
+                            VIEW(const float, regressor), VIEW(float, out), long row_size, global const int* edges,
+                            long octaves, long chunk) {
+    local float4 shared[2 * GROUP];
+    const Division place = divide_index(get_global_id(0) / ITEMS_PER_CELL, row_size / 4);
+    const long row = min(out_first + place.quotient, out_end - 1);
+    const long cell = place.remainder;
+    const Division beam = divide_index(cell, edges[2 * octaves]);
+    const long line = beam.quotient * octaves + octave_of(beam.remainder, edges);
+    global const float* x = &IN_SERIES(in, cell, row * chunk);
+    global const float* sum = &IN_SERIES(band, line * BAND_SERIES + WHOLE_BAND, row * chunk);
+    global const float* common = &IN_SERIES(regressor, line, row * chunk);
+    const int length = isnan(common[0]) || IN_FRAMES(mask, row, cell) != 0 ? 0 : min(chunk, in_end - row * chunk);
+    float4 sums = 0;
+    int i = get_local_id(0) % ITEMS_PER_CELL;
+#if ON_CPU
+    float8 with_samples = 0, with_sum = 0, with_itself = 0, squares = 0;
+    for (; i + 8 <= length; i += 8) {
+        const float8 given = vload8(0, x + i);
+        const int8 taken = given == given;
+        const float8 values = taken ? given : 0.0f;
+        const float8 weights = taken ? vload8(0, common + i) : 0.0f;
+        with_samples += weights * values;
+        with_sum += taken ? weights * vload8(0, sum + i) : 0.0f;
+        with_itself += weights * weights;
+        squares += taken ? values * values - 1 : 0.0f;
+    }
+    sums = (float4)(dot(with_samples.lo + with_samples.hi, (float4)1), dot(with_sum.lo + with_sum.hi, (float4)1),
+                    dot(with_itself.lo + with_itself.hi, (float4)1), dot(squares.lo + squares.hi, (float4)1));
+#endif
+#pragma unroll 4
+    for (; i < length; i += ITEMS_PER_CELL) {
+        const float4 terms = (float4)(common[i] * (float3)(x[i], sum[i], common[i]), x[i] * x[i] - 1);
+        sums += x[i] == x[i] ? terms : 0.0f;
+    }
+    sums = sum_over_items(shared, sums, ITEMS_PER_CELL);
+    if (out_first + place.quotient < out_end && get_local_id(0) % ITEMS_PER_CELL == 0)
+        vstore4(sums, 0, &IN_FRAMES(out, row, 4 * cell));
+}
+
+// How far a cell's products are from what `slope` predicts.
+float misfit(float4 products, float slope) {
+    return fabs(products.x - slope * products.y) * rsqrt(products.z);
+}
+
+// `out` is as CommonMode::fits. The slope is how much of the band's sum the channel holds, at the scales of the
+// regressor. A pulse would spoil it, so the fit is made twice more, without the cells that are far from the last one.
+kernel void fit_cells(VIEW(const float, products), VIEW(float, out), long row_size, long chunk) {
+    const Division place = divide_index(get_global_id(0), row_size / 2);
+    const long row = out_first + place.quotient;
+    if (row >= out_end) return;
+    const int count = min(row + 1, (long)FITTED);
+    global const float* latest = &IN_FRAMES(products, row, 4 * place.remainder);
+    float2 fit = (float2)(0, 1);
+    float bar = INFINITY;
+    for (int turn = 0; turn < 3 && latest[2] > 0; ++turn) {
+        float4 sums = 0;
+        float taken = 0;
+        for (int i = 0; i < count; ++i) {
+            const float4 own = vload4(0, latest - i * products_pitch);
+            if (!(own.z > 0 && misfit(own, fit.x) <= bar)) continue;
+            sums += own;
+            ++taken;
+        }
+        if (!(sums.y > 0)) break;
+        const float slope = sums.x / sums.y;
+        float misfits = 0;
+        for (int i = 0; i < count; ++i) {
+            const float4 own = vload4(0, latest - i * products_pitch);
+            if (own.z > 0 && misfit(own, fit.x) <= bar) misfits += misfit(own, slope);
+        }
+        bar = 4 * misfits / taken;
+        // The channel's scale included its fast interference. Slow interference is there on top of unit variance.
+        const float removed = slope * (2 * sums.x - slope * sums.z);
+        const float left = 1 + (fmax(sums.w, 0) - removed) / (taken * chunk);
+        fit = (float2)(slope, rsqrt(clamp(left, 0.01f, 1.0f)));
+    }
+    vstore2(fit, 0, &IN_FRAMES(out, row, 2 * place.remainder));
+}
