@@ -106,13 +106,16 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     // The median is found by bisection of its logarithm, to 0.5 %. That of a mean of few magnitudes lies below the
     // mean.
     const float terms = 1 << max(top - scale - 1, 0);
-    const float bias = 1 - 0.155f / terms;
+    // A wide pulse, with the dip that the running level leaves around it, fills the means of up to 20 chunks. So more
+    // than that must lie above the amplitude of the means, which puts it at 0.68 of their mean magnitude.
+    const int needed = scale == top ? (BEFORE + 1 + AFTER) * 3 / 5 : count / 2 + 1;
+    const float bias = scale == top ? 0.68f : 1 - 0.155f / terms;
     float exponent = 0;
     for (float step = 8; step > 0.005f; step /= 2) {
         const float bar = exp2(exponent + step) * bias;
         int above = 0;
         for (int i = 0; i < chunks; ++i) above += figures[i * scales_pitch] > bar;
-        if (2 * above > count) exponent += step;
+        if (above >= needed) exponent += step;
     }
     const float amplitude = exp2(exponent);
     const float error = (0.95f + 0.22f / terms) * rsqrt(terms * count);

@@ -48,12 +48,12 @@ float mean_shift(VIEW(const float, shifts), Spectrum spectrum, long channel, lon
 
 // Whether half of the neighbours have a third of the run's `height`, on some track up to the guard's longest.
 bool is_shared(VIEW(const float, shifts), Place own, long first, long last, float height, Guard guard, long side) {
-    // A run that is brief enough may also be a pulse in a narrow part of the band.
-    const int kinds = last - first + 1 < 2 * BRIEF_CHUNKS ? 2 : 1;
-    for (int kind = 0; kind < kinds; ++kind) {
+    for (int kind = 0; kind < 2; ++kind) {
         const int count = kind == 0 ? guard.wide.count : guard.narrow.count;
         const int stride = kind == 0 ? guard.wide.stride : guard.narrow.stride;
         for (int lag = 0; lag <= abs(guard.longest_lag); lag += 2) {
+            // Only a brief run may be a pulse in a narrow part of the band. A slow pulse is smeared, and is less brief.
+            if (kind == 1 && last - first + 1 >= 2 * (BRIEF_CHUNKS + lag / (count * stride))) continue;
             int balance = 0;
             for (int step = -count; step <= count && balance + count + 1 - step >= 0; ++step) {
                 const int later = (guard.longest_lag < 0 ? -lag : lag) * step / count;

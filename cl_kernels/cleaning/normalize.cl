@@ -64,29 +64,28 @@ kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines, 
 kernel void normalize_samples(VIEW(const float, in), VIEW(const float, running), VIEW(float, out), long lines,
                               int log_chunk) {
     const Share share = own_samples(out_first, out_end);
-    const long chunk = 1L << log_chunk;
-    const float per_row = 1.0f / chunk;
-    long known_half = -1;
-    float2 own = 0, slope = 0;
-    float flat = NAN;
-    for (long row = share.row; row < share.end; row += SHARE_STEP) {
-        const long half_chunk = row >> (log_chunk - 1);
-        if (half_chunk != known_half) {
-            known_half = half_chunk;
-            const long side = half_chunk & 1 ? 1 : -1;
-            const long index = half_chunk >> 1;
-            own = vload2(0, &IN_FRAMES(running, index, 2 * share.line));
-            slope = 0;
-            if (HOLDS(running, index + side))
-                slope = (vload2(0, &IN_FRAMES(running, index + side, 2 * share.line)) - own) * (float)side;
-            if (isnan(slope.x)) slope = 0;
-            // In a quiet channel, equal samples are no padding, but the count that is nearest to the level.
-            flat = own.y == QUIET_SCALE ? rint(own.x) : NAN;
+    const long start = share.row;
+    const float per_row = 1.0f / (1L << log_chunk);
+    global const float* restrict x = &IN_SERIES(in, share.line, start);
+    global float* restrict normalized = &IN_SERIES(out, share.line, start);
+    for (int i = 0; start + i < share.end;) {
+        const long half_chunk = (start + i) >> (log_chunk - 1);
+        const long side = half_chunk & 1 ? 1 : -1;
+        const long index = half_chunk >> 1;
+        const float2 own = vload2(0, &IN_FRAMES(running, index, 2 * share.line));
+        float2 slope = 0;
+        if (HOLDS(running, index + side))
+            slope = (vload2(0, &IN_FRAMES(running, index + side, 2 * share.line)) - own) * (float)side;
+        if (isnan(slope.x)) slope = 0;
+        // In a quiet channel, equal samples are no padding, but the count that is nearest to the level.
+        const float flat = own.y == QUIET_SCALE ? rint(own.x) : NAN;
+        const int chunk_start = (index << log_chunk) - start;
+        const int end = min((half_chunk + 1) << (log_chunk - 1), share.end) - start;
+        for (; i < end; i += SHARE_STEP) {
+            const float place = (i - chunk_start + 0.5f) * per_row - 0.5f;
+            const float value =
+                ((x[i] == INFINITY ? flat : x[i]) - own.x - place * slope.x) / (own.y + place * slope.y);
+            normalized[i] = fabs(value) <= FLT_MAX ? value : NAN;
         }
-        const float place = ((int)(row & (chunk - 1)) + 0.5f) * per_row - 0.5f;
-        const float sample = IN_SERIES(in, share.line, row);
-        const float value =
-            ((sample == INFINITY ? flat : sample) - own.x - place * slope.x) / (own.y + place * slope.y);
-        IN_SERIES(out, share.line, row) = isfinite(value) ? value : NAN;
     }
 }

@@ -3,6 +3,13 @@
 #include "sample_grid.cl"
 
 #define HIGHEST_SCORE 3.0f
+// A transmitter's correlation with both distant parts passes this by chance twice in a thousand times.
+#define IN_STEP 2.0f
+// A cell with a score above this holds a blip. Noise gives one in about a thousand cells.
+#define BLIP 8.0f
+// So many blips at even intervals are a beacon. Each then adds BLIP_SCORE to the total.
+#define LEAST_BLIPS 4
+#define BLIP_SCORE 2.0f
 
 float present(float value) {
     return value == value ? value : 0;
@@ -48,17 +55,39 @@ kernel void sum_sixteens(VIEW(const float, in), VIEW(float, sums), VIEW(float, s
     }
 }
 
-// Eight scores for each cell, in standard errors. Four are the variance of its sums of 4, 16, 64 and 256 samples. The
-// others are the covariance of its sums of 16, 64, 256 and 1024 with those of the two channels to each side. No sum is
-// longer than the chunk. All are NaN for a cell that is missing or masked by the user.
-kernel void score_variances(VIEW(const float, sums), VIEW(const float, squares), VIEW(float, out), long row_size,
-                            global const int* excluded, long channels, long in_chunk) {
-    const Division place = divide_index(get_global_id(0), row_size / 8);
+// Adds the channels' sums into `parts` equal parts of the band, less those that the user masks.
+kernel void sum_parts(VIEW(const float, sums), VIEW(float, out), long row_size, global const int* excluded,
+                      long channels, long parts) {
+    const Division place = divide_index(get_global_id(0), row_size);
+    const long row = out_first + place.quotient;
+    if (row >= out_end) return;
+    const Division part = divide_index(place.remainder, parts);
+    global const float* spectrum = &IN_FRAMES(sums, row, part.quotient * channels);
+    const int first = divide_index(part.remainder * channels + parts - 1, parts).quotient;
+    const int end = divide_index((part.remainder + 1) * channels + parts - 1, parts).quotient;
+    float sum = 0;
+#pragma unroll 8
+    for (int channel = first; channel < end; ++channel) sum += excluded[channel] ? 0 : spectrum[channel];
+    IN_FRAMES(out, row, place.remainder) = sum;
+}
+
+// Sixteen scores for each cell, in standard errors. Four are the variance of its sums of 4, 16, 64 and 256 samples.
+// Four are the covariance of its sums of 16, 64, 256 and 1024 with those of the two channels to each side. The last
+// eight are their correlation with two parts of the band that do not adjoin its own. No sum is longer than the chunk.
+// All are NaN for a cell that is missing or masked by the user.
+kernel void score_variances(VIEW(const float, sums), VIEW(const float, squares), VIEW(const float, by_part),
+                            VIEW(float, out), long row_size, global const int* excluded, long channels, long parts,
+                            long in_chunk) {
+    const Division place = divide_index(get_global_id(0), row_size / 16);
     const long row = out_first + place.quotient;
     const long cell = place.remainder;
     if (row >= out_end) return;
-    const long channel = divide_index(cell, channels).remainder;
-    // A neighbour that is left out is read in the cell's own place, with no weight.
+    const Division line = divide_index(cell, channels);
+    const long channel = line.remainder;
+    const int part = divide_index(channel * parts, channels).quotient;
+    const int one_part = part >= 2 ? part - 2 : part + 3;
+    const int other_part = part + 2 < parts ? part + 2 : part - 3;
+    // A neighbour that is left out has the offset 0.
     int offsets[4] = {-2, -1, 1, 2};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
@@ -67,49 +96,72 @@ kernel void score_variances(VIEW(const float, sums), VIEW(const float, squares),
     }
     const int length = min(in_chunk, sums_end - row * in_chunk);
     const int4 sizes = (int4)(1, 4, 16, 64);
-    float4 own = 0, nearby = 0, own_squares = 0, nearby_squares = 0, products = 0;
+    // The quarters of these vectors are the cell, its neighbours and the two parts. Each quarter has the four sizes.
+    float16 open = 0, powers = 0, products = 0;
     float squares_of_fours = 0;
     for (int i = 0; i < length; ++i) {
         global const float* sum = &IN_FRAMES(sums, row * in_chunk + i, cell);
-        float others = 0;
+        global const float* distant = &IN_FRAMES(by_part, row * in_chunk + i, line.quotient * parts);
+        float nearby = 0;
 #pragma unroll
-        for (int j = 0; j < 4; ++j) others += offsets[j] != 0 ? sum[offsets[j]] : 0;
-        own += sum[0];
-        nearby += others;
+        for (int j = 0; j < 4; ++j) nearby += offsets[j] != 0 ? sum[offsets[j]] : 0;
+        open += (float16)((float4)sum[0], (float4)nearby, (float4)distant[one_part], (float4)distant[other_part]);
         squares_of_fours += IN_FRAMES(squares, row * in_chunk + i, cell);
         const int4 whole = ((i + 1) & (sizes - 1)) == 0 | (int4)(i + 1) == length;
-        own_squares += whole ? own * own : 0.0f;
-        nearby_squares += whole ? nearby * nearby : 0.0f;
-        products += whole ? own * nearby : 0.0f;
-        own = whole ? 0.0f : own;
-        nearby = whole ? 0.0f : nearby;
+        const float16 closed = (int16)(whole, whole, whole, whole) ? open : 0.0f;
+        powers += closed * closed;
+        products += closed * closed.s0123012301230123;
+        open -= closed;
     }
     const float samples = 16.0f * length;
     const float4 counts = ceil((float)length / convert_float4(sizes));
-    const float4 variances = (float4)(squares_of_fours, own_squares.xyz) / samples;
-    // The covariance is scaled by the neighbours' own power, so that a clean channel beside a loud one scores as noise.
-    const float8 scores = (float8)((variances - 1) * sqrt((float4)(4 * length, counts.xyz) / 2),
-                                   products * rsqrt(fmax(nearby_squares, FLT_MIN) * samples / counts));
+    const float4 variances = (float4)(squares_of_fours, powers.s012) / samples;
+    // The covariance is not scaled by the cell's own power, and so grows with it. It is scaled by the neighbours'
+    // power, so that a clean channel beside a loud one scores as noise.
+    const float16 scores = (float16)((variances - 1) * sqrt((float4)(4 * length, counts.xyz) / 2),
+                                     products.s4567 * rsqrt(fmax(powers.s4567, FLT_MIN) * samples / counts),
+                                     products.hi * rsqrt(fmax(powers.hi * (powers.s0123 / counts).xyzwxyzw, FLT_MIN)));
     const bool usable = squares_of_fours > 0 && !excluded[channel];
-    vstore8(usable ? clamp(scores, -HIGHEST_SCORE, HIGHEST_SCORE) : (float8)NAN, 0, &IN_FRAMES(out, row, 8 * cell));
+    vstore16(usable ? scores : (float16)NAN, 0, &IN_FRAMES(out, row, 16 * cell));
 }
 
-// The highest of the eight scores, each added over the `evidence` chunks that end with a span.
+float highest_of(float4 values) {
+    return max(max(values.x, values.y), max(values.z, values.w));
+}
+
+// Adds each score over the `evidence` chunks that end with a span, and gives the highest of the first eight. That is
+// negated where the channel varies in step with both of the distant parts, as the bright patch of a scintillating
+// pulsar does.
 kernel void total_scores(VIEW(const float, scores), VIEW(float, out), long row_size, long span, long evidence) {
     const Division place = divide_index(get_global_id(0), row_size);
     const long row = out_first + place.quotient;
     if (row >= out_end) return;
     const long end = (row + 1) * span;
-    float8 sum = 0;
+    float16 sum = 0;
     float count = 0;
+    int blips = 0, shortest_gap = INT_MAX, longest_gap = 0;
+    long last_blip = 0;
+    bool was_loud = false;
     for (long chunk = max(end - evidence, 0L); chunk < min(end, scores_end); ++chunk) {
-        const float8 own = vload8(0, &IN_FRAMES(scores, chunk, 8 * place.remainder));
+        const float16 own = vload16(0, &IN_FRAMES(scores, chunk, 16 * place.remainder));
         if (isnan(own.s0)) continue;
-        sum += own;
+        sum += clamp(own, -HIGHEST_SCORE, HIGHEST_SCORE);
         ++count;
+        const bool loud = highest_of(own.s0123) > BLIP;
+        if (loud && !was_loud) {
+            if (blips++ > 0) {
+                shortest_gap = min(shortest_gap, (int)(chunk - last_blip));
+                longest_gap = max(longest_gap, (int)(chunk - last_blip));
+            }
+            last_blip = chunk;
+        }
+        was_loud = loud;
     }
-    const float4 best = max(sum.lo, sum.hi);
-    IN_FRAMES(out, row, place.remainder) = max(max(best.x, best.y), max(best.z, best.w)) / sqrt(count);
+    // A blip at the edge of a chunk may be counted in the next one, so even intervals may differ by two chunks.
+    const float beacon = blips >= LEAST_BLIPS && longest_gap - shortest_gap <= 2 ? BLIP_SCORE * blips : 0;
+    const float total = count > 0 ? fmax(highest_of(max(sum.s0123, sum.s4567)) / sqrt(count), beacon) : NAN;
+    const bool in_step = highest_of(min(sum.s89ab, sum.scdef)) > IN_STEP * sqrt(count);
+    IN_FRAMES(out, row, place.remainder) = in_step ? -total : total;
 }
 
 // A cell is spared if half of its `count` neighbours on each side, `stride` apart, have a third of its total.
@@ -124,7 +176,7 @@ kernel void detect_periodic(VIEW(const float, scores), VIEW(const float, totals)
     for (int step = -count; step <= count && total[0] > threshold; ++step) {
         const long other = channel + step * stride;
         if (step == 0 || other < 0 || other >= channels || isnan(total[step * stride])) continue;
-        balance += total[step * stride] > total[0] / 3 ? 1 : -1;
+        balance += fabs(total[step * stride]) > total[0] / 3 ? 1 : -1;
     }
     IN_FRAMES(mask, row, place.remainder) = balance < 0;
 }

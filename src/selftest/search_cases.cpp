@@ -91,6 +91,31 @@ void check_cleaning(Trial& trial) {
     trial.expect_near("the variance", squares / kept, 1, 0.06);
 }
 
+/// A dropped packet and a channel with a square wave are masked, and a common mode is subtracted.
+void check_dirt(Trial& trial) {
+    constexpr Count times = 4096;
+    Noise noise = low_band(times);
+    for (Count time = 0; time < times; ++time) {
+        const float wave = time / 32 % 2 == 0 ? 0.5F : -0.5F;
+        noise.at(time, 5) = 50 + 0.87F * (noise.at(time, 5) - 50) + wave;
+        for (Count channel = 0; channel < band_channels; ++channel)
+            noise.at(time, channel) += time % 2 == 0 ? 0.5F : -0.5F;
+        if (time >= 3000 && time < 3004) noise.at(time, 12) = 0;
+    }
+    trial.run("stages: [{use: normalize}, {use: flag}]\noutputs: [flag]", noise, 1000);
+    const Numbers& clean = trial.stream("flag");
+    double kept = 0, common = 0;
+    for (Count time = times / 2; time < times; ++time) {
+        const auto at = [&](Count channel) { return clean[time * band_channels + channel]; };
+        kept += (std::isnan(at(5)) ? 0 : 1) + (noise.at(time, 12) == 0 && !std::isnan(at(12)) ? 1 : 0);
+        for (Count channel = 0; channel < band_channels; ++channel) {
+            if (!std::isnan(at(channel))) common += time % 2 == 0 ? at(channel) : -at(channel);
+        }
+    }
+    trial.expect_near("what is left of the interference", kept, 0, 0);
+    trial.expect_near("what is left of the common mode", 2 * common / times / band_channels, 0.18, 0.08);
+}
+
 void check_bursts(Trial& trial) {
     Noise noise = low_band(2048);
     add_pulse(noise, 1000, 8, 4, 2);
@@ -143,6 +168,7 @@ outputs: [pulsars])",
 std::vector<SelftestCase> search_cases() {
     return {{"dedisperse", check_dedisperse},
             {"cleaning", check_cleaning},
+            {"dirt", check_dirt},
             {"bursts", check_bursts},
             {"pulsars", check_pulsars}};
 }

@@ -5,7 +5,8 @@
 // of a channel's sums with those of its neighbours, so that is tested too.
 //
 // Each cell's scores are clipped at 3, and are then added over three running windows, so a few pulses do not reach the
-// default of 6, however bright. Noise never does. What the nearby channels share, as they do a pulsar, is spared.
+// default of 6, however bright. Noise never does. Four bright ones do if they come at even intervals. What the nearby
+// channels share, or distant ones follow, is spared as a pulsar.
 
 #include <bit>
 
@@ -16,10 +17,11 @@
 namespace skymill {
 namespace {
 
-/// The samples are read once, into the sums of periodic.cl, which are a `float16` each.
+/// The samples are read once, into sums of this many.
 constexpr Count samples_in_sum = 16;
-/// The scores of a cell are a `float8`.
-constexpr Count scores_of_cell = 8;
+/// The scores of a cell are a `float16`.
+constexpr Count scores_of_cell = 16;
+constexpr Count most_parts = 16;
 constexpr Count windows_of_evidence = 3;
 
 auto rows_in_groups_of(Count size) {
@@ -43,16 +45,27 @@ StreamId add_periodic(const Cells& cells, float threshold, const Parameters& /*p
                                 .independent_axes = independent},
                                {detectors_program(), "sum_sixteens", sample_grid});
 
+    const Count parts = std::min(cells.channels(), most_parts);
+    StreamInfo parted = summed;
+    parted.axes.back() = {"part", parts};
+    const StreamId by_part =
+        add_step(graph, {.inputs = {{sums[0]}}, .outputs = {{parted}}, .independent_axes = independent},
+                 {detectors_program(), "sum_parts", element_grid, {cells.channels(), parts}, cells.excluded})[0];
+
     const Count in_chunk = window.chunk / samples_in_sum;
     StreamInfo scored = cells.info(Element::float32);
     scored.axes.push_back({"statistic", scores_of_cell});
     const StreamId scores = add_step(
         graph,
-        {.inputs = {{sums[0], {in_chunk, in_chunk}}, {sums[1], {in_chunk, in_chunk}}},
+        {.inputs = {{sums[0], {in_chunk, in_chunk}}, {sums[1], {in_chunk, in_chunk}}, {by_part, {in_chunk, in_chunk}}},
          .outputs = {{scored}},
          .rows = rows_in_groups_of(in_chunk),
          .independent_axes = independent},
-        {detectors_program(), "score_variances", grid_of_cells, {cells.channels(), in_chunk}, cells.excluded})[0];
+        {detectors_program(),
+         "score_variances",
+         grid_of_cells,
+         {cells.channels(), parts, in_chunk},
+         cells.excluded})[0];
 
     // One verdict serves as many chunks as the other detectors look ahead anyway. The rest of the evidence is older.
     const auto span = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(window.reach + 1)));
