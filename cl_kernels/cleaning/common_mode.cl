@@ -55,7 +55,7 @@ float4 block_of(VIEW(const float, band), global const float4* blocks, long line,
 
 // Two figures for each scale of each chunk. The first is its amplitude over that of white noise, from the mean
 // magnitude, which a few pulses raise less than they would the variance. The second is how much later the lower half of
-// the band is than the upper, in units of that figure's own scatter.
+// the band is than the upper, in units of that figure's own scatter. The chunk's mean keeps its sign.
 kernel void measure_scales(VIEW(const float, band), VIEW(float, out), global float4* scratch, long lines, int top) {
     local float4 shared[2 * GROUP];
     const Division place = divide_index(get_group_id(0), lines);
@@ -82,7 +82,7 @@ kernel void measure_scales(VIEW(const float, band), VIEW(float, out), global flo
         means += pairs;
     }
     if (get_local_id(0) == 0)
-        vstore2((float2)(fabs(blocks[0].z) * rsqrt(white_variance(top, top)) / MEAN_MAGNITUDE, 0), top, figures);
+        vstore2((float2)(blocks[0].z * rsqrt(white_variance(top, top)) / MEAN_MAGNITUDE, 0), top, figures);
 }
 
 // What the chunks around one say of one scale.
@@ -92,6 +92,15 @@ typedef struct {
     int dispersed;
 } Verdict;
 
+// The amplitude of one chunk, or 0 if it is unknown. The running level leaves a long, smooth dip around a wide pulse,
+// which would look persistent. So the chunks' means are judged by their steps from one to the next.
+float amplitude_of(global const float* figures, long pitch, int index, bool is_mean) {
+    const float own = figures[index * pitch];
+    if (!is_mean) return own;
+    const float before = index > 0 ? figures[(index - 1) * pitch] : 0;
+    return own != 0 && before != 0 ? fabs(own - before) * M_SQRT1_2_F : 0;
+}
+
 Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale, int top, float threshold) {
     const long first = max(chunk - BEFORE, 0L);
     const int chunks = min(chunk + AFTER + 1, scales_end) - first;
@@ -100,26 +109,23 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     float lag = 0;
     int count = 0;
     for (int i = 0; i < chunks; ++i) {
-        count += figures[i * scales_pitch] > 0;
+        count += amplitude_of(figures, scales_pitch, i, scale == top) > 0;
         lag += figures[i * scales_pitch + 1];
     }
     // The median is found by bisection of its logarithm, to 0.5 %. That of a mean of few magnitudes lies below the
     // mean.
     const float terms = 1 << max(top - scale - 1, 0);
-    // A wide pulse, with the dip that the running level leaves around it, fills the means of up to 20 chunks. So more
-    // than that must lie above the amplitude of the means, which puts it at 0.68 of their mean magnitude.
-    const int needed = scale == top ? (BEFORE + 1 + AFTER) * 3 / 5 : count / 2 + 1;
-    const float bias = scale == top ? 0.68f : 1 - 0.155f / terms;
+    const float bias = 1 - 0.155f / terms;
     float exponent = 0;
     for (float step = 8; step > 0.005f; step /= 2) {
         const float bar = exp2(exponent + step) * bias;
         int above = 0;
-        for (int i = 0; i < chunks; ++i) above += figures[i * scales_pitch] > bar;
-        if (above >= needed) exponent += step;
+        for (int i = 0; i < chunks; ++i) above += amplitude_of(figures, scales_pitch, i, scale == top) > bar;
+        if (2 * above > count) exponent += step;
     }
     const float amplitude = exp2(exponent);
     const float error = (0.95f + 0.22f / terms) * rsqrt(terms * count);
-    const bool acts = count > AFTER && amplitude > fmax(1 + threshold * error, LEAST_AMPLITUDE);
+    const bool acts = count >= AFTER && amplitude > fmax(1 + threshold * error, LEAST_AMPLITUDE);
     const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
                              lag > DISPERSED * sqrt((float)count)};
     return verdict;

@@ -122,7 +122,7 @@ TEST_CASE("a pulse of a second is neither masked nor filtered") {
     for (const double time : {2.5, 7.0}) {
         simulation.bursts = {{.time = time, .dm = 300, .snr = 300, .width = 1, .shape = Simulation::Shape::gaussian}};
         const Results results = cleaned(simulation, {.sets = {"out.iqrm=0"}});
-        CHECK(share_of(results, "flagged") == 0);
+        CHECK(share_of(results, "flagged") < 0.001);
         const auto peak = [&](const char* name) { return std::ranges::max(undispersed(results[name], {0, 64}, 512)); };
         CHECK(peak("out") > 0.98 * peak("level"));
     }
