@@ -3,6 +3,9 @@
 
 #include "sample_grid.cl"
 
+#include "dropped_packets.cl"
+#include "quiet_channels.cl"
+
 // A quick test that rules out padding in most strips. Any run of RUN samples holds a whole stretch of RUN / 2 that
 // starts at a multiple of RUN / 2, so it is enough to look at some samples of those stretches.
 bool may_be_flat(global const float* x, int first, int end, int rows) {
@@ -18,22 +21,31 @@ bool may_be_flat(global const float* x, int first, int end, int rows) {
 }
 
 // Copies the series, with padding made infinite and missing samples NaN, so that the mask can tell the two apart.
-kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) {
-    local int suspect;
+// Dropped packets count as missing.
+kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines, int zero_stretch) {
+    local int suspect, has_zeros;
     const Share share = own_samples(out_first, out_end);
     const int self = get_local_id(0);
     const long start = share.row - self;
     global const float* restrict x = &IN_SERIES(in, share.line, start);
     global float* restrict marked = &IN_SERIES(out, share.line, start);
     const int rows = share.end - start;
-    const int first = max(in_first - start, (long)-RUN);
-    const int end = min(in_end - start, (long)rows + RUN);
-    if (self == 0) suspect = false;
+    const int first = max(in_first - start, (long)-(RUN + CONTEXT));
+    const int end = min(in_end - start, (long)rows + RUN + CONTEXT);
+    if (self == 0) suspect = has_zeros = false;
     barrier(CLK_LOCAL_MEM_FENCE);
+    int zeros = 0;
+#if !ON_CPU
 #pragma unroll 8
-    for (int row = self; row < rows; row += SHARE_STEP) marked[row] = fabs(x[row]) <= FLT_MAX ? x[row] : NAN;
+#endif
+    for (int row = self; row < rows; row += SHARE_STEP) {
+        marked[row] = fabs(x[row]) <= FLT_MAX ? x[row] : NAN;
+        zeros += x[row] == 0;
+    }
+    if (zeros > 0) has_zeros = true;
     if (may_be_flat(x, first, end, rows)) suspect = true;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (has_zeros) mark_dropped_packets(x, marked, first, end, rows, zero_stretch);
     if (!suspect) return;
 
     // The run of equal samples around the previous row is remembered, so that it is not followed again for this one.
@@ -52,24 +64,28 @@ kernel void mark_flat_runs(VIEW(const float, in), VIEW(float, out), long lines) 
 kernel void normalize_samples(VIEW(const float, in), VIEW(const float, running), VIEW(float, out), long lines,
                               int log_chunk) {
     const Share share = own_samples(out_first, out_end);
-    const long chunk = 1L << log_chunk;
-    const float per_row = 1.0f / chunk;
-    long known_half = -1;
-    float2 own = 0, slope = 0;
-    for (long row = share.row; row < share.end; row += SHARE_STEP) {
-        const long half_chunk = row >> (log_chunk - 1);
-        if (half_chunk != known_half) {
-            known_half = half_chunk;
-            const long side = half_chunk & 1 ? 1 : -1;
-            const long index = half_chunk >> 1;
-            own = vload2(0, &IN_FRAMES(running, index, 2 * share.line));
-            slope = 0;
-            if (HOLDS(running, index + side))
-                slope = (vload2(0, &IN_FRAMES(running, index + side, 2 * share.line)) - own) * (float)side;
-            if (isnan(slope.x)) slope = 0;
+    const long start = share.row;
+    const float per_row = 1.0f / (1L << log_chunk);
+    global const float* restrict x = &IN_SERIES(in, share.line, start);
+    global float* restrict normalized = &IN_SERIES(out, share.line, start);
+    for (int i = 0; start + i < share.end;) {
+        const long half_chunk = (start + i) >> (log_chunk - 1);
+        const long side = half_chunk & 1 ? 1 : -1;
+        const long index = half_chunk >> 1;
+        const float2 own = vload2(0, &IN_FRAMES(running, index, 2 * share.line));
+        float2 slope = 0;
+        if (HOLDS(running, index + side))
+            slope = (vload2(0, &IN_FRAMES(running, index + side, 2 * share.line)) - own) * (float)side;
+        if (isnan(slope.x)) slope = 0;
+        // In a quiet channel, equal samples are no padding, but the count that is nearest to the level.
+        const float flat = own.y == QUIET_SCALE ? rint(own.x) : NAN;
+        const int chunk_start = (index << log_chunk) - start;
+        const int end = min((half_chunk + 1) << (log_chunk - 1), share.end) - start;
+        for (; i < end; i += SHARE_STEP) {
+            const float place = (i - chunk_start + 0.5f) * per_row - 0.5f;
+            const float value =
+                ((x[i] == INFINITY ? flat : x[i]) - own.x - place * slope.x) / (own.y + place * slope.y);
+            normalized[i] = fabs(value) <= FLT_MAX ? value : NAN;
         }
-        const float place = ((int)(row & (chunk - 1)) + 0.5f) * per_row - 0.5f;
-        const float value = (IN_SERIES(in, share.line, row) - own.x - place * slope.x) / (own.y + place * slope.y);
-        IN_SERIES(out, share.line, row) = isfinite(value) ? value : NAN;
     }
 }
