@@ -1,5 +1,7 @@
 #include "report/plot/scale.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
