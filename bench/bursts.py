@@ -2,7 +2,8 @@
 """Time the burst search from DM 0 to 1000, with cleaning and cut-outs.
 
     whole   one recording, start-up included, and the S/N recovered of each of its 12 bursts
-    batch   many recordings in one process, as a multiple of real time
+    batch   many recordings in one process, as a multiple of real time; also with the whole band only
+    crowded the same with the dirt of a real site and a bright pulsar
     memory  within --memory, which must give the same candidates
     length  the peak memory of the host, on a tenth of the recording and on all of it
 
@@ -21,6 +22,7 @@ from injections import TSAMP, Burst, Table, device_of, search, simulate
 from runs import skymill, spread
 
 SAMPLES = 1 << 21
+RANGE = "--set=dm_max=1000"
 BURSTS = [
     Burst((int(SAMPLES * (i + 0.5) / 13) + (2 << i % 6)) * TSAMP, 50 + 80 * i, 4 << i % 6, (10, 14, 30)[i % 3])
     for i in range(12)
@@ -38,28 +40,41 @@ def print_bursts(table: Table) -> None:
 
 
 def whole(options: argparse.Namespace, recording: Path, folder: Path) -> None:
-    runs = [search(options.skymill, recording, folder) for _ in range(options.repeats)]
+    runs = [search(options.skymill, recording, folder, RANGE) for _ in range(options.repeats)]
     print(f"whole process: {spread([run.seconds for run, _ in runs], 2)} s")
     print_bursts(runs[0][1])
 
 
-def batch(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+def time_batch(options: argparse.Namespace, title: str, recording: Path, folder: Path, *settings: str) -> None:
     """A run of one file is subtracted, which takes out the start-up."""
-    links = [folder / f"copy{i}.fil" for i in range(options.files)]
+    links = [folder / f"{recording.stem}{i}.fil" for i in range(options.files)]
     for link in links:
-        link.symlink_to(recording)
+        if not link.exists():
+            link.symlink_to(recording)
 
     def seconds(files: list[Path]) -> float:
-        return skymill(options.skymill, "run", "bursts", *files, "-o", folder, "--force").seconds
+        return skymill(options.skymill, "run", "bursts", *files, "-o", folder, "--force", RANGE, *settings).seconds
 
     each = [(seconds(links) - seconds(links[:1])) / (len(links) - 1) for _ in range(options.repeats)]
     speeds = [SAMPLES * TSAMP / own for own in each]
-    print(f"batch of {len(links)}: {spread(each, 3)} s for each further file, {spread(speeds, 0)} times real time")
+    print(f"{title}: {spread(each, 3)} s for each further file, {spread(speeds, 0)} times real time")
+
+
+def batch(options: argparse.Namespace, recording: Path, folder: Path) -> None:
+    time_batch(options, "batch", recording, folder)
+    time_batch(options, "the whole band only", recording, folder, "--set=narrowest_band=1")
+
+
+def crowded(options: argparse.Namespace, _: Path, folder: Path) -> None:
+    recording = folder / "crowded.fil"
+    pulsar = "--pulsar=period=0.71452,dm=26.8,width=6ms,snr=1600,variation=0.7"
+    simulate(options.skymill, recording, SAMPLES, BURSTS, "--dirty", pulsar)
+    time_batch(options, "dirty, with a bright pulsar", recording, folder)
 
 
 def memory(options: argparse.Namespace, recording: Path, folder: Path) -> None:
-    _, ample = search(options.skymill, recording, folder)
-    run, tight = search(options.skymill, recording, folder, "--memory", options.memory)
+    _, ample = search(options.skymill, recording, folder, RANGE)
+    run, tight = search(options.skymill, recording, folder, RANGE, "--memory", options.memory)
     same_places = all(np.array_equal(ample[name], tight[name]) for name in ("dm", "sample", "width"))
     if not same_places or not np.allclose(ample["snr"], tight["snr"], rtol=1e-4):
         raise SystemExit(f"--memory {options.memory} changes the candidates")
@@ -72,12 +87,12 @@ def length(options: argparse.Namespace, recording: Path, folder: Path) -> None:
         for _ in range(recording.stat().st_size // 10 >> 20):
             target.write(source.read(1 << 20))
     for path in (tenth, recording):
-        run, table = search(options.skymill, path, folder, watch=True)
+        run, table = search(options.skymill, path, folder, RANGE, watch=True)
         print(f"{table['searched_time_to']:.0f} s of sky: {run.seconds:.2f} s, {run.peak_bytes >> 20} MiB on the host")
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (whole, batch, memory, length)}
+    measures = {measure.__name__: measure for measure in (whole, batch, crowded, memory, length)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all")
     parser.add_argument("--skymill", default=shutil.which("skymill") or "build/skymill")
@@ -95,7 +110,7 @@ def main() -> None:
         if not options.recording:
             simulate(options.skymill, recording, SAMPLES, BURSTS)
         # This also warms the kernel cache and the page cache.
-        search(options.skymill, recording, folder)
+        search(options.skymill, recording, folder, RANGE)
         print(device_of(folder))
         for measure in options.measures or measures:
             measures[measure](options, recording, folder)

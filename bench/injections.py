@@ -11,7 +11,12 @@ from runs import Run, skymill
 Table = dict[str, NDArray[np.float64]]
 
 CHANNELS, TSAMP, TOP, STEP = 1024, 64e-6, 1581.8046875, -0.390625
-SWEEP_PER_DM = ((TOP + STEP * (CHANNELS - 1)) ** -2 - TOP**-2) / 2.41e-4
+BOTTOM = TOP + STEP * (CHANNELS - 1)
+
+
+def delay(frequency: float) -> float:
+    """After the highest channel, in seconds for one unit of DM."""
+    return (frequency**-2 - TOP**-2) / 2.41e-4
 
 
 @dataclass(frozen=True)
@@ -21,18 +26,20 @@ class Burst:
     samples: float  # Its width.
     snr: float
     shape: str = "boxcar"
+    low: float = BOTTOM
+    high: float = TOP
+    index: float = 0  # Of its spectrum.
 
     def option(self) -> str:
-        width = self.samples * TSAMP
-        return f"--burst=time={self.time},dm={self.dm},width={width},snr={self.snr},shape={self.shape}"
+        pulse = f"time={self.time},dm={self.dm},width={self.samples * TSAMP},snr={self.snr},shape={self.shape}"
+        band = "" if (self.low, self.high) == (BOTTOM, TOP) else f",low={self.low},high={self.high}"
+        return f"--burst={pulse},index={self.index}{band}"
 
     def rows(self, table: Table) -> NDArray[np.intp]:
-        """Every row that this burst may have caused, strongest first."""
-        smear = (self.dm - table["dm"]) * SWEEP_PER_DM
+        """The rows whose sweep follows its own through its band, strongest first."""
         slack = 2 * (table["width"] + self.samples * TSAMP)
-        lag = table["time"] - self.time
-        on_track = (lag >= np.minimum(smear, 0) - slack) & (lag <= np.maximum(smear, 0) + slack)
-        return np.flatnonzero(on_track & (np.abs(smear) <= 50 * slack))
+        lags = [table["time"] - self.time + (table["dm"] - self.dm) * delay(edge) for edge in (self.low, self.high)]
+        return np.flatnonzero((np.abs(lags[0] + lags[1]) <= 2 * slack) & (np.abs(lags[0] - lags[1]) <= 4 * slack))
 
     def recovered(self, table: Table) -> float:
         rows = self.rows(table)
@@ -54,7 +61,8 @@ def search(program: str, recording: Path, folder: Path, *options: str, watch: bo
     with h5py.File(folder / f"{recording.name}.bursts.h5") as result:
         group = result["bursts"]
         numbers = {name: value for name, value in group.attrs.items() if isinstance(value, np.number)}
-        return run, {name: np.asarray(values, float) for name, values in {**numbers, **group}.items()}
+        columns = {name: values for name, values in group.items() if name != "reason"}
+        return run, {name: np.asarray(values, float) for name, values in {**numbers, **columns}.items()}
 
 
 def device_of(folder: Path) -> str:

@@ -1,113 +1,155 @@
 #!/usr/bin/env python3
-"""Measure the sensitivity of the burst search, with its defaults, on simulated recordings.
+"""Measure the sensitivity of the burst search, with its defaults, on simulated recordings, both clean and dirty.
 
-    snr       the share of bursts found, against their S/N
-    shape     the share of the S/N recovered, against width and DM
-    subbands  the S/N of narrow bursts through sub-bands, as a share of that of direct summation
-    noise     the candidates in Gaussian noise, against the prediction
+    snr     the share of bursts that are found and believed, against their S/N
+    band    the share of the S/N recovered, against the share of the band that a burst fills; and how true the DM is
+    shape   the share of the S/N recovered, against width and DM, in clean data
+    false   the believed rows for each hour, with no bursts
 
-Bursts are Gaussian, at random times and DMs, and widened by the dispersion within a channel. Their injected S/N is that
-of an ideal filter. Each recording is 2 GB at most, and is deleted afterwards.
+Bursts are Gaussian, at random times, DMs and frequencies, and widened by the dispersion within a channel. Their injected
+S/N is that of an ideal filter. Each recording is 134 s long, and is deleted afterwards.
 """
 
 import argparse
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from injections import CHANNELS, SWEEP_PER_DM, TSAMP, Burst, device_of, search, simulate
+from injections import BOTTOM, CHANNELS, TOP, TSAMP, Burst, Table, delay, device_of, search, simulate
 
-WIDTHS = (1, 4, 16, 64, 256, 1024)
-DMS = (20, 100, 300, 900)
+SAMPLES = 1 << 21
+SKIES = {"clean": [], "dirty": ["--dirty"]}
+
+
+@dataclass(frozen=True)
+class Kind:
+    dm: float
+    samples: float
+    snr: float
+    band: float = 1
+    index: float = 0
+
+
+@dataclass
+class Found:
+    """What became of one burst."""
+
+    share: float = 0
+    believed: bool = False
+    dm_in_errors: float = np.nan
 
 
 class Bench:
-    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
-        self.program: str = options.skymill
-        self.each: int = options.each
-        self.spacing: float = options.spacing
-        self.channels: int = options.channels
-        self.folder = folder
-        self.recording = folder / "sky.fil"
-        self.random = np.random.default_rng(1)
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.random = np.random.default_rng(options.seed)
+        self.device = ""
 
-    def inject(self, kinds: list[tuple[float, float, float]], *variants: list[str]) -> np.ndarray:
-        """The S/N found, [variant, kind, repeat], of bursts of each DM, width and S/N; 0 where one is missed."""
-        waiting = [kind for kind in kinds for _ in range(self.each)]
-        order = list(self.random.permutation(len(waiting)))
-        found = np.zeros((len(variants), len(waiting)))
-        while order:
-            placed: dict[int, Burst] = {}
-            time = 1.0
-            while order and time < 125:
-                dm, width, snr = waiting[order[-1]]
-                gap = self.spacing / 2 + 8 * width * TSAMP
-                time += gap * self.random.uniform(1, 1.1)
-                placed[order.pop()] = Burst(time, dm * self.random.uniform(0.9, 1.1), width, snr, "gaussian")
-                time += gap
-            samples = int((time + 1 + 1000 * SWEEP_PER_DM) / TSAMP)
-            simulate(
-                self.program,
-                self.recording,
-                samples,
-                [*placed.values()],
-                "--smearing",
-                f"--seed={len(order)}",
-                channels=self.channels,
-            )
-            for index, options in enumerate(variants):
-                _, table = search(
-                    self.program, self.recording, self.folder, "--set=bursts.max_events=2000000", *options
-                )
-                for place, burst in placed.items():
-                    found[index, place] = burst.recovered(table)
-        return found.reshape(len(variants), len(kinds), self.each)
+    def search_all(self, recordings: list[list[Burst]], sky: str) -> list[Table]:
+        def one(bursts: list[Burst], seed: int) -> Table:
+            with tempfile.TemporaryDirectory() as name:
+                path = Path(name) / "sky.fil"
+                words = ["--smearing", f"--seed={seed}", *SKIES[sky]]
+                simulate(self.options.skymill, path, SAMPLES, bursts, *words, channels=self.options.channels)
+                table = search(self.options.skymill, path, path.parent)[1]
+                self.device = device_of(path.parent)
+                return table
+
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            return list(pool.map(one, recordings, self.random.integers(1, 1 << 30, len(recordings)).tolist()))
+
+    def burst_of(self, kind: Kind) -> Burst:
+        low = BOTTOM + self.random.uniform() * (1 - kind.band) * (TOP - BOTTOM)
+        high = TOP if kind.band == 1 else low + kind.band * (TOP - BOTTOM)
+        dm = kind.dm * self.random.uniform(0.9, 1.1)
+        return Burst(0, dm, kind.samples, kind.snr, "gaussian", low, high, kind.index)
+
+    def inject(self, kinds: list[Kind], sky: str) -> dict[Kind, list[Found]]:
+        waiting = [kinds[i % len(kinds)] for i in self.random.permutation(len(kinds) * self.options.each)]
+        recordings: list[dict[Burst, Kind]] = [{}]
+        time = 1.0
+        for kind in waiting:
+            gap = (self.options.spacing / 2 + 8 * kind.samples * TSAMP) * self.random.uniform(1, 1.1)
+            if time + 2 * gap + 1.1 * kind.dm * delay(BOTTOM) > SAMPLES * TSAMP:
+                recordings.append({})
+                time = 1.0
+            recordings[-1][replace(self.burst_of(kind), time=time + gap)] = kind
+            time += 2 * gap
+        found: dict[Kind, list[Found]] = {kind: [] for kind in kinds}
+        for placed, table in zip(recordings, self.search_all([[*own] for own in recordings], sky), strict=True):
+            for burst, kind in placed.items():
+                found[kind].append(Found())
+                for row in burst.rows(table)[:1]:
+                    error = (table["dm"][row] - burst.dm) / table["dm_error"][row]
+                    found[kind][-1] = Found(table["snr"][row] / burst.snr, not table["interference"][row], error)
+        return found
 
     def snr(self) -> None:
-        snrs = (6, 7, 8, 9, 10, 12, 20)
-        kinds = [(dm, width, snr) for snr in snrs for dm in (100, 600) for width in (8, 64)]
-        found = self.inject(list(kinds), [])[0].reshape(len(snrs), -1)
-        print(f"found above 7, of {found.shape[1]} at each S/N (DM 100 and 600, widths of 8 and 64 samples)")
-        print("  " + "  ".join(f"{snr}: {np.mean(row > 0):.2f}" for snr, row in zip(snrs, found, strict=True)))
+        snrs = (6, 7, 8, 9, 10, 12, 15, 20)
+        places = [(dm, width) for dm in (200, 1200) for width in (16, 64)]
+        print(f"found and believed, of {4 * self.options.each} at each S/N (DM 200 and 1200; 1 and 4 ms)")
+        print(" " * 20 + "".join(f"{snr:6}" for snr in snrs))
+        for sky in SKIES:
+            found = self.inject([Kind(*at, snr, band) for band in (1, 0.2) for snr in snrs for at in places], sky)
+            for band in 1, 0.2:
+                shares = [np.mean([f.believed for at in places for f in found[Kind(*at, snr, band)]]) for snr in snrs]
+                print(f"  {sky}, band {band:<6}" + "".join(f"{share:6.2f}" for share in shares))
 
-    def grid(self, title: str, shares: np.ndarray) -> None:
-        print(f"{title}; each the mean of {self.each}\n  samples" + "".join(f"  DM {dm:<4}" for dm in DMS))
-        for width, row in zip(WIDTHS, shares.mean(axis=-1).reshape(-1, len(DMS)), strict=False):
-            print(f"  {width:7}" + "".join(f"  {share:7.3f}" for share in row))
+    def band(self) -> None:
+        spectra = {f"1/{n}": (1 / n, 0.0) for n in (1, 2, 5, 8, 20)} | {"index -10": (1.0, -10.0)}
+        places = [(dm, width) for dm in (200, 1200) for width in (16, 64)]
+        print(f"the believed share of an S/N of 20, the mean of {4 * self.options.each}, misses counting as 0")
+        print(" " * 7 + "".join(f"{name:>10}" for name in spectra))
+        for sky in SKIES:
+            found = self.inject([Kind(*at, 20, *spectrum) for spectrum in spectra.values() for at in places], sky)
+            shares = [
+                np.mean([f.share * f.believed for at in places for f in found[Kind(*at, 20, *spectrum)]])
+                for spectrum in spectra.values()
+            ]
+            errors = np.abs([f.dm_in_errors for own in found.values() for f in own if f.believed])
+            within = f"DM within 1 and 3 errors: {np.mean(errors < 1):.2f}, {np.mean(errors < 3):.3f}"
+            print(f"  {sky}" + "".join(f"{share:10.3f}" for share in shares) + f"    {within}")
 
     def shape(self) -> None:
-        found = self.inject([(dm, width, 25) for width in WIDTHS for dm in DMS], [])
-        self.grid("the share of an S/N of 25 recovered", found[0] / 25)
+        widths, dms = (1, 4, 16, 64, 256, 1024, 16384), (20, 300, 900, 2500)
+        found = self.inject([Kind(dm, width, 25) for width in widths for dm in dms], "clean")
+        print(f"the share of an S/N of 25 recovered, marked or not; each the mean of {self.options.each}")
+        print("  samples" + "".join(f"  DM {dm:<4}" for dm in dms))
+        for width in widths:
+            shares = [np.mean([f.share for f in found[Kind(dm, width, 25)]]) for dm in dms]
+            print(f"  {width:7}" + "".join(f"  {share:7.3f}" for share in shares))
 
-    def subbands(self) -> None:
-        found = self.inject([(dm, width, 25) for width in WIDTHS[:3] for dm in DMS], [], ["--set=series.method=direct"])
-        self.grid("S/N through sub-bands over S/N by direct summation", found[0] / found[1])
-
-    def noise(self) -> None:
-        simulate(self.program, self.recording, 1 << 21, [], channels=self.channels)
-        print("Gaussian noise: threshold, candidates, boxcars expected above it")
-        for threshold in (5.5, 6, 6.5, 7):
-            _, table = search(self.program, self.recording, self.folder, f"--set=threshold={threshold}")
-            print(f"  {threshold:3}  {table['snr'].size:5}  {table['expected_from_noise']:.3g}")
+    def false(self) -> None:
+        count = int(np.ceil(self.options.minutes * 60 / (SAMPLES * TSAMP)))
+        print(f"with no bursts, in {count * SAMPLES * TSAMP / 60:.0f} minutes")
+        for sky in SKIES:
+            tables = self.search_all([[] for _ in range(count)], sky)
+            snrs = np.concatenate([table["snr"][table["interference"] == 0] for table in tables])
+            marked = sum(table["interference"].sum() for table in tables)
+            print(f"  {sky}: {snrs.size} believed rows, of S/N {np.sort(snrs)[::-1][:10].round(1)}; {marked:.0f} marked")
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.shape, Bench.subbands, Bench.noise)}
+    measures = {measure.__name__: measure for measure in (Bench.snr, Bench.band, Bench.shape, Bench.false)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all")
     parser.add_argument("--skymill", default=shutil.which("skymill") or "build/skymill")
     parser.add_argument("--each", type=int, default=10, help="bursts of each kind")
+    parser.add_argument("--minutes", type=float, default=60, help="of each sky, for the false rows")
     parser.add_argument("--channels", type=int, default=CHANNELS, help="across the same band; 128 suit a CPU")
-    parser.add_argument("--spacing", type=float, default=4, help="seconds; closer bursts raise each other's noise")
+    parser.add_argument("--spacing", type=float, default=0.5, help="between bursts, in seconds")
+    parser.add_argument("--jobs", type=int, default=4, help="recordings at once")
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.measures) - set(measures):
         parser.error(f"there is no measure {unknown.pop()}")
-    with tempfile.TemporaryDirectory() as name:
-        bench = Bench(options, Path(name))
-        for measure in options.measures or measures:
-            measures[measure](bench)
-        print(device_of(bench.folder))
+    bench = Bench(options)
+    for measure in options.measures or measures:
+        measures[measure](bench)
+    print(bench.device)
 
 
 if __name__ == "__main__":

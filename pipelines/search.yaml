@@ -2,7 +2,7 @@
 name: search
 params:
   dm_min: 0
-  dm_max: 1000
+  dm_max: 3000         # or as far as the recording allows
   burst_threshold: 7   # S/N
   pulsar_threshold: 4  # sigma, after counting every trial
   acceleration_max: 0  # m/s^2; raise it for binary pulsars, at the cost of a search for each trial

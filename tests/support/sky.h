@@ -34,14 +34,21 @@ std::vector<Count> rows_of(const Table& bursts, const Samples& samples, const Pu
 /// The S/N of the one such row; 0 if there are none or several.
 double snr_of(const Table& bursts, const Samples& samples, const Pulse& pulse);
 
-/// Runs the shipped pipeline.
+/// Runs the shipped pipeline, to DM 1000 unless `sets` says otherwise.
 Results search(const Samples& samples, std::vector<std::string> sets = {}, RunSettings settings = {});
+
+/// The rows that are not marked as interference.
+Table believed(Table bursts);
+/// Injects the pulses, searches, and checks that each is one believed row with at least `share` of its S/N, and that no
+/// other row is believed.
+Results expect_just(Samples samples, const std::vector<Pulse>& pulses, double share,
+                    std::vector<std::string> sets = {});
 
 double attribute(const Table& table, const std::string& name);
 std::string all_warnings(const Results& results);
 /// For messages.
 std::string listing(const Table& bursts);
-/// The same rows, with an S/N within rounding.
+/// The same rows, with an S/N and a DM within rounding.
 bool same_bursts(const Table& a, const Table& b);
 
 }  // namespace skymill::test

@@ -9,24 +9,6 @@
 #include "support/sky.h"
 
 namespace skymill::test {
-namespace {
-
-/// Injects the pulses, searches, and checks that each is one row with at least `share` of its S/N, and no others.
-Results expect_just(Samples samples, const std::vector<Pulse>& pulses, double share,
-                    std::vector<std::string> sets = {}) {
-    for (const Pulse& pulse : pulses) inject(samples, pulse);
-    Results results = search(samples, std::move(sets));
-    const Table& bursts = results.tables.at("bursts");
-    INFO(listing(bursts));
-    for (const Pulse& pulse : pulses) {
-        CAPTURE(pulse.start);
-        CHECK(snr_of(bursts, samples, pulse) > share * std::min(pulse.snr, ideal_snr(samples, pulse)));
-    }
-    CHECK(bursts.rows() == std::ssize(pulses));
-    return results;
-}
-
-}  // namespace
 
 TEST_CASE("a burst's row has its S/N, DM, time, date and width, and its cut-outs show it") {
     const Results results = expect_just(sky(6000), {{.start = 3000, .dm = 120, .width = 8, .snr = 40}}, 0.9);
@@ -68,7 +50,6 @@ TEST_CASE("rising and falling channels, a pipe and a small budget give the same 
     const Results piped = search(samples, {}, {.block = 1500, .as_pipe = true});
     CHECK(same_bursts(piped.tables.at("bursts"), bursts));
     CHECK(piped.tables.at("bursts").attributes == bursts.attributes);
-    CHECK_CONTAINS(all_warnings(piped), "left out 'cutouts'");
 
     const Results tiled = search(samples, {"bursts.max_events=5000"}, {.memory = 24 << 20});
     CHECK(tiled.most_tiles == 2);
@@ -78,6 +59,7 @@ TEST_CASE("rising and falling channels, a pipe and a small budget give the same 
         return std::vector<double>(values.begin(), values.end());
     };
     CHECK(relative_rms(waterfall(tiled), waterfall(plain)) < 1e-5);
+    CHECK(relative_rms(waterfall(piped), waterfall(plain)) < 1e-5);
 }
 
 TEST_CASE("a short recording is searched to the end of each trial's valid span, and the rest is named") {
@@ -90,8 +72,7 @@ TEST_CASE("a short recording is searched to the end of each trial's valid span, 
     CHECK(attribute(bursts, "searched_time_to") == doctest::Approx(5.12));
     CHECK(std::abs(attribute(bursts, "searched_time_to_at_dm_max") * 1000 - 5120 + delay_of(samples, dm_max, 63)) <= 4);
     CHECK(attribute(bursts, "searched_width_max") == doctest::Approx(1.024));
-    CHECK_CONTAINS(all_warnings(search(samples, {"level.baseline=10s"})), "widths above 1.02 s were not searched");
-    CHECK_CONTAINS(all_warnings(search(samples, {"bursts.max_width=4096"})), "a baseline of 1.92 s was removed");
+    CHECK_CONTAINS(all_warnings(search(samples, {"bursts.max_width=4096"})), "widths above 1.02 s were not searched");
 
     const Results shorter = expect_just(sky(500), {{.start = 200, .dm = 100}}, 0.7);
     CHECK(attribute(shorter.tables.at("bursts"), "searched_dm_max") < 620);
@@ -177,15 +158,6 @@ TEST_CASE("a bright pulse that takes far longer than the baseline to cross the b
     }
 }
 
-TEST_CASE("a pulse in a quarter of the band is one row") {
-    Samples samples = sky(6000, 128);
-    inject(samples, {.start = 3000, .dm = 300, .snr = 60, .channels = {70, 32}});
-    const Table bursts = search(samples).tables.at("bursts");
-    INFO(listing(bursts));
-    REQUIRE(bursts.rows() == 1);
-    CHECK(bursts.column("snr")[0] > 24);
-}
-
 TEST_CASE("8-bit samples near both ends of their range do not wrap around") {
     Samples samples = sky(4000);
     const Pulse pulse{.start = 2500, .dm = 100, .snr = 25};
@@ -205,21 +177,22 @@ TEST_CASE("8-bit samples near both ends of their range do not wrap around") {
     CHECK(snr_of(results.tables.at("bursts"), samples, pulse) > 20);
 }
 
-TEST_CASE("when the detections do not fit, the strongest are kept and the rest are counted") {
+TEST_CASE("max_events limits the list of events to the strongest, and costs no burst") {
     Samples samples = sky(3000);
-    inject(samples, {.start = 1500, .dm = 50});
-    const Table all = search(samples, {"threshold=3", "dm_max=100"}).tables.at("events");
-    REQUIRE(attribute(all, "events_dropped") == 0);
-    REQUIRE(all.rows() > 600);
+    inject(samples, {.start = 1500, .dm = 50, .snr = 200});
+    inject(samples, {.start = 500, .dm = 80, .snr = 12});
+    const Results all = search(samples, {"dm_max=100"});
+    const Table& events = all.tables.at("events");
+    REQUIRE(attribute(events, "events_dropped") == 0);
+    REQUIRE(events.rows() > 20);
     for (const Count block : {0, 300}) {
-        const Results results =
-            search(samples, {"threshold=3", "dm_max=100", "bursts.max_events=300"}, {.block = block});
+        const Results results = search(samples, {"dm_max=100", "bursts.max_events=5"}, {.block = block});
         const Table& kept = results.tables.at("events");
-        REQUIRE(kept.rows() > 250);
-        CHECK(kept.rows() <= 300);
-        CHECK(std::equal(kept.column("snr").begin(), kept.column("snr").end(), all.column("snr").begin()));
-        CHECK(attribute(kept, "events_dropped") == all.rows() - kept.rows());
-        CHECK_CONTAINS(all_warnings(results), fmt::format("{} detections below", all.rows() - kept.rows()));
+        REQUIRE(kept.rows() == 5);
+        CHECK(std::equal(kept.column("snr").begin(), kept.column("snr").end(), events.column("snr").begin()));
+        CHECK(attribute(kept, "events_dropped") == events.rows() - 5);
+        CHECK(results.tables.at("bursts").rows() == 2);
+        CHECK(same_bursts(results.tables.at("bursts"), all.tables.at("bursts")));
     }
 }
 
@@ -334,7 +307,8 @@ TEST_CASE("the dispersion constant can be chosen, and is recorded") {
     CHECK(attribute(usual, "dispersion_constant") == doctest::Approx(4149.3776).epsilon(1e-7));
     CHECK(attribute(chosen, "dispersion_constant") == 4148.808);
     CHECK(chosen.column("snr").at(0) > 27);
-    CHECK(usual.column("snr").at(0) < 20);
+    CHECK(std::abs(chosen.column("dm").at(0) - 1000) < 0.01);
+    CHECK(std::abs(usual.column("dm").at(0) - 1000 * 4148.808 * 2.41e-4) < 0.01);
 }
 
 TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts") {
@@ -383,22 +357,6 @@ TEST_CASE("a burst is found in piped voltages, after a spectrometer in the same 
 TEST_CASE("single_pulse says what must come before it") {
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(100)); }), "`dedisperse`");
     CHECK_CONTAINS(error_of([] { run_pipeline("stages: [{use: single_pulse}]", sky(10, 1)); }), "too few");
-}
-
-TEST_CASE("FRB 180417 is the first row, from each of its files" * doctest::skip(no_recordings())) {
-    std::vector<double> snrs;
-    for (const std::string name :
-         {"sigproc/your_28.fil", "bl_hdf5/converted_blimpy_frb180417_u8.h5", "psrfits/your_28.fits"}) {
-        const Table bursts = run_pipeline("bursts", recording(name)).tables.at("bursts");
-        INFO(name, listing(bursts));
-        REQUIRE(bursts.rows() > 0);
-        CHECK(std::abs(bursts.column("dm")[0] - 475) <= 5);
-        CHECK(std::abs(bursts.column("time")[0] - 2.03) < 0.005);
-        snrs.push_back(bursts.column("snr")[0]);
-        CHECK(snrs.back() >= 14);
-        CHECK(std::abs(snrs.back() / snrs[0] - 1) < 0.02);
-        CHECK((bursts.rows() == 1 || bursts.column("snr")[1] <= 8));
-    }
 }
 
 }  // namespace skymill::test

@@ -1,0 +1,244 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "support/program.h"
+#include "support/sky.h"
+
+namespace skymill::test {
+namespace {
+
+/// A Gaussian pulse, as boxcars of one sample. `pulse.start` is its centre, and `pulse.width` its full width at half
+/// maximum.
+void inject_gaussian(Samples& samples, Pulse pulse) {
+    const double sigma = static_cast<double>(pulse.width) / 2.355;
+    for (Count lag = -3 * pulse.width; lag <= 3 * pulse.width; ++lag) {
+        const double height =
+            std::exp(-0.5 * std::pow(static_cast<double>(lag) / sigma, 2)) / std::sqrt(1.7725 * sigma);
+        inject(samples, {pulse.start + lag, pulse.dm, 1, pulse.snr * height, pulse.beam, pulse.channels});
+    }
+}
+
+Count count_with(const Table& bursts, const std::string& reason) {
+    return std::ranges::count_if(bursts.texts("reason"), [&](const std::string& own) { return contains(own, reason); });
+}
+
+}  // namespace
+
+TEST_CASE("a burst in a part of the band is one row, with its S/N and its edges") {
+    const std::vector<Pulse> pulses{{.start = 1000, .dm = 300, .width = 6, .snr = 14, .channels = {70, 26}},
+                                    {.start = 2500, .dm = 300, .width = 6, .snr = 14, .channels = {112, 16}},
+                                    {.start = 4000, .dm = 300, .width = 6, .snr = 100, .channels = {30, 6}}};
+    const Samples samples = sky(6000, 128);
+    const Table bursts = expect_just(samples, pulses, 0.85, {"dm_max=400"}).tables.at("bursts");
+    for (const Pulse& pulse : pulses) {
+        const Count row = rows_of(bursts, samples, pulse).at(0);
+        CHECK(std::abs(bursts.column("band_high")[row] - static_cast<double>(1501 - 2 * pulse.channels.first)) <= 6);
+        CHECK(std::abs(bursts.column("band_low")[row] - static_cast<double>(1501 - 2 * pulse.channels.end())) <= 6);
+    }
+    CHECK(attribute(bursts, "searched_band_min") == 0.125);
+    CHECK(attribute(bursts, "searched_band_trials") > 2 * attribute(bursts, "searched_trials"));
+
+    const Table whole = expect_just(samples, {pulses[2]}, 0.85, {"dm_max=400", "narrowest_band=1"}).tables.at("bursts");
+    CHECK(attribute(whole, "searched_band_trials") == 0);
+    CHECK(attribute(whole, "expected_from_noise") < attribute(bursts, "expected_from_noise"));
+}
+
+TEST_CASE("the parts of a band that is summed in two steps keep a narrow burst") {
+    Samples samples = sky(9000, 512);
+    samples.info.axes[time_axis].step = 2.5e-4;
+    expect_just(samples, {{.start = 3000, .dm = 150, .width = 2, .snr = 13, .channels = {400, 64}}}, 0.85,
+                {"dm_min=100", "dm_max=170"});
+}
+
+TEST_CASE("a burst whose sweep enters or leaves the recording is found at its own DM") {
+    Samples samples = sky(4000, 64);
+    // The sweep takes 672 samples, of which the lower half of the band has 380.
+    const Pulse entering{.start = -290, .dm = 800, .width = 12, .snr = 30};
+    const Pulse leaving{.start = 3700, .dm = 800, .width = 12, .snr = 30};
+    inject(samples, entering);
+    inject(samples, leaving);
+    const Table bursts = search(samples).tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(believed(bursts).rows() == 2);
+    CHECK(snr_of(bursts, samples, entering) > 18);
+    CHECK(snr_of(bursts, samples, leaving) > 18);
+    CHECK(bursts.column("band_high")[rows_of(bursts, samples, entering).at(0)] < 1390);
+    CHECK(bursts.column("band_low")[rows_of(bursts, samples, leaving).at(0)] > 1350);
+}
+
+TEST_CASE("a pulse of two seconds is not taken for baseline, and has a cut-out") {
+    Samples samples = sky(20'000, 32);
+    samples.info.axes[time_axis].step = 0.004;
+    inject_gaussian(samples, {.start = 10'000, .dm = 2500, .width = 500, .snr = 60});
+    const Results results = search(samples, {"dm_max=3000"});
+    const Table& bursts = results.tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 1);
+    CHECK(bursts.column("snr")[0] > 51);
+    CHECK(std::abs(bursts.column("width")[0] - 2.4) < 0.6);
+    CHECK(std::abs(bursts.column("dm")[0] - 2500) < 4 * bursts.column("dm_error")[0]);
+    CHECK(attribute(bursts, "searched_width_max") > 8);
+    const std::vector<float>& plane = results.tables.at("cutouts").array("dm_time")->values;
+    CHECK(std::max(plane.at(32 * 128 + 63), plane.at(32 * 128 + 64)) > 30);
+}
+
+TEST_CASE("the default range reaches DM 3000, and a bright burst there leaves no row at lower DMs") {
+    Samples samples = sky(12'000, 32);
+    inject(samples, {.start = 4000, .dm = 2900, .width = 64, .snr = 300});
+    const Table bursts = run_pipeline("bursts", samples).tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 1);
+    CHECK(std::abs(bursts.column("dm")[0] - 2900) < 10);
+}
+
+TEST_CASE("a pulse ten widths after a far brighter one has its own row and its own S/N") {
+    for (const auto& [bright, faint] : {std::pair{100.0, 13.0}, {1000.0, 30.0}}) {
+        Samples samples = sky(6000);
+        inject_gaussian(samples, {.start = 3000, .dm = 200, .snr = bright});
+        inject_gaussian(samples, {.start = 3040, .dm = 200, .snr = faint});
+        const Table bursts = search(samples, {"dm_max=400"}).tables.at("bursts");
+        INFO(listing(bursts));
+        REQUIRE(bursts.rows() == 2);
+        CHECK(std::abs(bursts.column("sample")[1] - 3040) <= 2);
+        CHECK(std::abs(bursts.column("snr")[1] - 0.94 * faint) < 3);
+    }
+}
+
+TEST_CASE("a bright pulsar costs other sources neither S/N nor cut-outs, and each source is a group") {
+    const std::vector<Pulse> others{{.start = 5090, .dm = 450, .width = 12, .snr = 12},
+                                    {.start = 2110, .dm = 120, .snr = 15},
+                                    {.start = 8130, .dm = 120, .snr = 15}};
+    std::vector<Pulse> pulses = others;
+    for (Count start = 200; start < 11'800; start += 200)
+        pulses.push_back({.start = start, .dm = 27, .width = 6, .snr = static_cast<double>(100 + start % 900)});
+    const Results results = expect_just(sky(12'000), pulses, 0.88, {"dm_max=600"});
+    const Table& bursts = results.tables.at("bursts");
+    const std::vector<double>& groups = bursts.column("group");
+    CHECK(std::ranges::count(groups, 0) == 58);
+    CHECK(std::ranges::count(groups, 1) == 2);
+    CHECK(std::ranges::count(groups, 2) == 1);
+    const std::vector<double>& shown = results.tables.at("cutouts").column("burst");
+    CHECK(shown.size() == 16);
+    for (const Pulse& pulse : others) CHECK(std::ranges::count(shown, rows_of(bursts, sky(1), pulse).at(0)) == 1);
+}
+
+TEST_CASE("a storm gives way in its own beam and time, and the result is the same in any blocks") {
+    Samples samples = sky(12'000, 32, 2);
+    for (Count start = 100; start < 5000; start += 37)
+        inject(samples, {.start = start, .width = 1 + start % 14, .snr = static_cast<double>(30 + start % 200)});
+    const std::vector<Pulse> pulses{{.start = 3000, .dm = 300, .width = 8, .snr = 12, .beam = 1},
+                                    {.start = 9000, .dm = 300, .width = 8, .snr = 12}};
+    const Table bursts =
+        expect_just(samples, pulses, 0.85, {"dm_max=500", "bursts.max_events=100"}).tables.at("bursts");
+    CHECK(bursts.rows() > 100);
+    for (const Pulse& pulse : pulses) inject(samples, pulse);
+    CHECK(same_bursts(search(samples, {"dm_max=500"}, {.block = 1777, .as_pipe = true}).tables.at("bursts"), bursts));
+}
+
+TEST_CASE(
+    "sparks of any width are listed, marked and not believed, also beyond the range and with the zero-DM filter") {
+    Samples samples = sky(9000);
+    Count sparks = 0;
+    for (const Count width : {1, 2, 4, 16, 50}) {
+        for (const double snr : {14.0, 100.0})
+            inject_gaussian(samples, {.start = 700 * ++sparks, .width = width, .snr = snr});
+    }
+    const Table bursts = search(samples, {"dm_max=300"}).tables.at("bursts");
+    INFO(listing(bursts));
+    CHECK(bursts.rows() == sparks);
+    CHECK(count_with(bursts, "undispersed") == sparks);
+    CHECK(std::ranges::count(bursts.column("group"), -1) == sparks);
+    CHECK(believed(search(samples, {"dm_min=20", "dm_max=300"}).tables.at("bursts")).rows() == 0);
+    CHECK(search(samples, {"dm_max=300", "clean.zero_dm=true"}).tables.at("events").rows() < 2 * sparks);
+    CHECK(believed(search(samples, {"dm_max=300", "clean.zero_dm=true"}).tables.at("bursts")).rows() == 0);
+}
+
+TEST_CASE("a pulse that sweeps less than a sample is listed with its S/N") {
+    Samples samples = sky(4000);
+    samples.info.axes[channel_axis] = {"channel", 64, "MHz", 8650, -8};
+    inject(samples, {.start = 2000, .dm = 57, .width = 2, .snr = 50});
+    const Table bursts = search(samples, {"dm_max=300"}).tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 1);
+    CHECK(bursts.column("snr")[0] > 45);
+    CHECK(bursts.column("sample")[0] == 2001);
+}
+
+TEST_CASE("a blip in one channel is marked as narrowband, where cleaning has left it") {
+    Samples samples = sky(4000);
+    inject(samples, {.start = 2000, .width = 8, .snr = 80, .channels = {40, 1}});
+    const Table bursts =
+        run_pipeline("stages: [{use: normalize}, {use: dedisperse, dm_max: 300}, {id: bursts, use: single_pulse}]",
+                     samples)
+            .tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 1);
+    CHECK(count_with(bursts, "narrowband") == 1);
+    CHECK(bursts.column("band_low")[0] == 1338);
+    CHECK(bursts.column("band_high")[0] == 1342);
+}
+
+TEST_CASE("a bright burst that spills faintly into most other beams is believed") {
+    Samples samples = sky(3000, 32, 4);
+    for (Count beam = 0; beam < 3; ++beam)
+        inject(samples, {.start = 1500, .dm = 200, .width = 8, .snr = beam == 0 ? 200.0 : 15.0, .beam = beam});
+    const Table bursts = search(samples, {"dm_max=300"}).tables.at("bursts");
+    CHECK(bursts.column("beams") == std::vector<double>{3, 3, 3});
+    CHECK(bursts.column("interference") == std::vector<double>{0, 0, 0});
+}
+
+TEST_CASE("the error of the DM is as large as its scatter") {
+    Samples samples = sky(21'000);
+    for (Count i = 1; i <= 40; ++i)
+        inject_gaussian(samples,
+                        {.start = 500 * i, .dm = 150, .width = 4 + i % 3 * 4, .snr = i % 2 == 0 ? 14.0 : 60.0});
+    const Table bursts = search(samples, {"dm_max=200"}).tables.at("bursts");
+    REQUIRE(bursts.rows() == 40);
+    double squares = 0;
+    for (Count row = 0; row < 40; ++row) {
+        squares += std::pow((bursts.column("dm")[row] - 150) / bursts.column("dm_error")[row], 2);
+        CHECK(bursts.column("snr_dm0")[row] < 0.7 * bursts.column("snr")[row]);
+    }
+    CHECK(std::sqrt(squares / 40) > 0.6);
+    CHECK(std::sqrt(squares / 40) < 1.4);
+    CHECK(std::ranges::count(bursts.column("group"), 0) == 40);
+}
+
+TEST_CASE("samples that were never normalised, and series that a stage has changed, give the burst too") {
+    Samples samples = sky(6000);
+    const Pulse pulse{.start = 3000, .dm = 120, .width = 8, .snr = 60};
+    inject(samples, pulse);
+    for (float& value : samples.values) value *= 1000;
+    const auto bursts_of = [&](const std::string& stages) {
+        return run_pipeline("stages: [" + stages + ", {id: bursts, use: single_pulse}]", samples);
+    };
+    const Results raw = bursts_of("{use: dedisperse, dm_max: 400}");
+    const Results changed = bursts_of("{use: normalize}, {use: dedisperse, dm_max: 400}, {use: map, expr: 2 * x}");
+    CHECK_CONTAINS(all_warnings(changed), "they alone are searched");
+    for (const Results* results : {&raw, &changed}) {
+        const Table& bursts = results->tables.at("bursts");
+        INFO(listing(bursts));
+        CHECK(bursts.rows() == 1);
+        CHECK(std::abs(snr_of(bursts, samples, pulse) - 58) < 7);
+    }
+}
+
+TEST_CASE("cut-outs of another stream than the searched one are read again, and show the same") {
+    Samples samples = sky(5000);
+    inject(samples, {.start = 2500, .dm = 120, .width = 3, .snr = 40});
+    const Results results = run_pipeline(
+        "stages: [{id: level, use: normalize}, {use: dedisperse, dm_max: 200}, {id: bursts, use: single_pulse},\n"
+        "         {id: taken, use: cutouts, from: [bursts, level]}, {id: copy, use: map, from: level, expr: x},\n"
+        "         {id: again, use: cutouts, from: [bursts, copy]}]\n"
+        "outputs: [taken, again]",
+        samples, {.block = 700});
+    const auto waterfall = [&](const char* name) {
+        const std::vector<float>& values = results.tables.at(name).array("waterfall")->values;
+        return std::vector<double>(values.begin(), values.end());
+    };
+    REQUIRE(waterfall("taken").size() == 64 * 128);
+    CHECK(relative_rms(waterfall("again"), waterfall("taken")) < 1e-5);
+}
+
+}  // namespace skymill::test
