@@ -92,42 +92,48 @@ typedef struct {
     int dispersed;
 } Verdict;
 
-// The amplitude of one chunk, or 0 if it is unknown. The running level leaves a long, smooth dip around a wide pulse,
-// which would look persistent. So the chunks' means are judged by their steps from one to the next.
-float amplitude_of(global const float* figures, long pitch, int index, bool is_mean) {
+// The amplitude of one chunk or, `by_steps`, that of its step from the chunk before. It is 0 if a chunk is wholly
+// masked.
+float amplitude_of(global const float* figures, long pitch, int index, bool by_steps) {
     const float own = figures[index * pitch];
-    if (!is_mean) return own;
+    if (!by_steps) return fabs(own);
     const float before = index > 0 ? figures[(index - 1) * pitch] : 0;
     return own != 0 && before != 0 ? fabs(own - before) * M_SQRT1_2_F : 0;
+}
+
+// The median of the amplitudes that are not 0, but at least 1, and their number. Each is the mean of `terms`
+// magnitudes, whose median lies a little below their mean. The median is found by bisection of its logarithm, to 0.5 %.
+float2 median_amplitude(global const float* figures, long pitch, int chunks, float terms, bool by_steps) {
+    int count = 0;
+    for (int i = 0; i < chunks; ++i) count += amplitude_of(figures, pitch, i, by_steps) > 0;
+    float exponent = 0;
+    for (int turn = 0; turn < 11; ++turn) {
+        const float tried = exponent + 8.0f / (1 << turn);
+        const float bar = exp2(tried) * (1 - 0.155f / terms);
+        int above = 0;
+        for (int i = 0; i < chunks; ++i) above += amplitude_of(figures, pitch, i, by_steps) > bar;
+        if (2 * above > count) exponent = tried;
+    }
+    return (float2)(exp2(exponent), count);
 }
 
 Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale, int top, float threshold) {
     const long first = max(chunk - BEFORE, 0L);
     const int chunks = min(chunk + AFTER + 1, scales_end) - first;
     global const float* figures = &IN_FRAMES(scales, first, 2 * (line * (top + 1) + scale));
-    // A chunk that is wholly masked has no amplitude, and does not count.
     float lag = 0;
-    int count = 0;
-    for (int i = 0; i < chunks; ++i) {
-        count += amplitude_of(figures, scales_pitch, i, scale == top) > 0;
-        lag += figures[i * scales_pitch + 1];
-    }
-    // The median is found by bisection of its logarithm, to 0.5 %. That of a mean of few magnitudes lies below the
-    // mean.
+    for (int i = 0; i < chunks; ++i) lag += figures[i * scales_pitch + 1];
     const float terms = 1 << max(top - scale - 1, 0);
-    const float bias = 1 - 0.155f / terms;
-    float exponent = 0;
-    for (float step = 8; step > 0.005f; step /= 2) {
-        const float bar = exp2(exponent + step) * bias;
-        int above = 0;
-        for (int i = 0; i < chunks; ++i) above += amplitude_of(figures, scales_pitch, i, scale == top) > bar;
-        if (2 * above > count) exponent += step;
-    }
-    const float amplitude = exp2(exponent);
-    const float error = (0.95f + 0.22f / terms) * rsqrt(terms * count);
-    const bool acts = count >= AFTER && amplitude > fmax(1 + threshold * error, LEAST_AMPLITUDE);
+    const float2 median = median_amplitude(figures, scales_pitch, chunks, terms, false);
+    // The running level leaves a long, smooth dip around a wide pulse, which would look persistent. So the chunks'
+    // means must also be significant in their steps from one to the next.
+    const float2 tested = scale < top ? median : min(median, median_amplitude(figures, scales_pitch, chunks, 1, true));
+    const float error = (0.95f + 0.22f / terms) * rsqrt(terms * tested.y);
+    const bool acts = tested.y >= AFTER && tested.x > fmax(1 + threshold * error, LEAST_AMPLITUDE);
+    // At the start of a recording one wide pulse could fill most of the window, and would then be no outlier.
+    const float amplitude = median.y > BEFORE * 2 / 3 ? median.x : tested.x;
     const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
-                             lag > DISPERSED * sqrt((float)count)};
+                             lag > DISPERSED * sqrt(median.y)};
     return verdict;
 }
 

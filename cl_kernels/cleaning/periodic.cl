@@ -120,7 +120,7 @@ kernel void score_variances(VIEW(const float, sums), VIEW(const float, squares),
     // power, so that a clean channel beside a loud one scores as noise.
     const float16 scores = (float16)((variances - 1) * sqrt((float4)(4 * length, counts.xyz) / 2),
                                      products.s4567 * rsqrt(fmax(powers.s4567, FLT_MIN) * samples / counts),
-                                     products.hi * rsqrt(fmax(powers.hi * (powers.s0123 / counts).xyzwxyzw, FLT_MIN)));
+                                     products.hi * rsqrt(fmax(powers.hi * (powers.s0123 / counts).s01230123, FLT_MIN)));
     const bool usable = squares_of_fours > 0 && !excluded[channel];
     vstore16(usable ? scores : (float16)NAN, 0, &IN_FRAMES(out, row, 16 * cell));
 }

@@ -4,9 +4,12 @@
 #include "quiet_scale.cl"
 #include "views.cl"
 
+// No recorder has counts of more than 16 bits and noise of under one.
+#define HIGHEST_COUNT 65535.0f
+
 // For each chunk that has padding or deviates little: the mean, the standard deviation and the number of its samples,
-// with the padding as it was in `raw`, and the lowest sample in or next to it. All are NaN for any other chunk, and for
-// one that does not hold whole counts. Padding with zeros stays padding.
+// with the padding as it was in `raw`, and the lowest sample in or next to it. Padding with zeros stays padding. The
+// first three are NaN for any other chunk, and for one that does not hold whole counts, whose lowest is minus infinity.
 kernel void count_chunks(VIEW(const float, chunks), VIEW(const float, marked), VIEW(const float, raw),
                          VIEW(float, counted), long row_size, long chunk, long reach) {
     const Division place = divide_index(get_global_id(0), row_size / 4);
@@ -31,14 +34,14 @@ kernel void count_chunks(VIEW(const float, chunks), VIEW(const float, marked), V
         const float mark = IN_SERIES(marked, line, i);
         const float value = IN_SERIES(raw, line, i);
         if (isnan(mark) || (isinf(mark) && value == 0)) continue;
-        wanted = value == rint(value);
-        lowest = min(lowest, value);
+        wanted = value == rint(value) && fabs(value) <= HIGHEST_COUNT;
+        lowest = wanted ? min(lowest, value) : -INFINITY;
         if (isnan(origin)) origin = value;
         if (i >= first && i < end) sums += (float3)(value - origin, (value - origin) * (value - origin), 1);
     }
     const float mean = sums.x / sums.z;
     const float4 figures = (float4)(origin + mean, sqrt(fmax(sums.y / sums.z - mean * mean, 0)), sums.z, lowest);
-    vstore4(wanted && sums.z > 0 ? figures : (float4)NAN, 0, &IN_FRAMES(counted, row, 4 * line));
+    vstore4(wanted && sums.z > 0 ? figures : (float4)(NAN, NAN, NAN, lowest), 0, &IN_FRAMES(counted, row, 4 * line));
 }
 
 // Where a channel is quiet, its level is the mean of its quiet chunks, so no pulse moves it.
@@ -49,6 +52,7 @@ kernel void level_quiet_channels(VIEW(const float, running), VIEW(const float, c
     const long line = place.remainder;
     if (row >= out_end) return;
     int quiet = 0, loud = 0;
+    int2 loud_on_side = 0;
     float sum = 0, lowest = INFINITY;
     bool varies = false;
     for (long other = row; other <= row + 2 * reach; ++other) {
@@ -57,15 +61,18 @@ kernel void level_quiet_channels(VIEW(const float, running), VIEW(const float, c
         if (figures.y <= QUIET_SCALE) {
             ++quiet;
             sum += figures.x;
-        } else {
-            loud += usable || figures.y > 0;
+        } else if (usable || figures.y > 0) {
+            ++loud;
+            loud_on_side += (int2)(other<row + reach, other> row + reach);
         }
         varies |= usable || figures.y > 0;
         lowest = fmin(lowest, figures.w);
     }
     const float level = sum / quiet;
     // Pulses only add power. So a sample two counts below the level shows real noise, and the equal ones are padding.
-    const bool found = quiet > 0 && 2 * quiet >= loud && varies && lowest > level - 1.5f;
+    // Pulses also end. So where all the chunks to one side are loud, those are data, and the rest is padding.
+    const bool found = quiet > 0 && max(loud_on_side.x, loud_on_side.y) < reach && 2 * quiet >= loud && varies &&
+                       lowest > level - 1.5f;
     const float2 usual = vload2(0, &IN_FRAMES(running, row, 2 * line));
     vstore2(found ? (float2)(level, QUIET_SCALE) : usual, 0, &IN_FRAMES(out, row, 2 * line));
 }

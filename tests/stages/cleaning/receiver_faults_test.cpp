@@ -183,6 +183,14 @@ TEST_CASE("padding at the level of whole counts is not taken for a quiet channel
     const Output level = run_pipeline(cleaning, samples)["level"];
     CHECK(share_lost(level, {1900, 1100}, {0, 8}) == 1);
     CHECK(std::abs(mean_square(level.values) - 1) < 0.1);
+
+    for (const float padding : {1.0F, 255.0F}) {
+        Samples ending = sky(6000, 8);
+        for (Count i = 0; i < std::ssize(ending.values); ++i)
+            ending.values[i] = i / 8 < 3000 ? std::round(128 + 10 * (ending.values[i] - 50)) : padding;
+        const std::vector<double> values = run_pipeline(cleaning, ending)["level"].values;
+        CHECK(std::abs(mean_square({values.begin(), values.begin() + 3000 * 8}) - 1) < 0.05);
+    }
 }
 
 TEST_CASE("a long weak run is masked in a few channels, and not in a quarter of the band") {
