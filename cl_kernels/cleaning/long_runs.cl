@@ -88,7 +88,8 @@ kernel void detect_long_runs(STATISTICS, VIEW(const float, shifts), VIEW(int, ma
     }
     const float4 length = lengths[0] + lengths[1] + 1;
     const float4 sums = gains[0] + gains[1] + centre + length * LEAST_TERM;
-    const float4 scores = length >= SHORTEST_RUN & min(gains[0], gains[1]) + centre > 0 ? sums * rsqrt(length) : 0.0f;
+    const int4 is_run = (length >= SHORTEST_RUN) & (min(gains[0], gains[1]) + centre > 0);
+    const float4 scores = is_run ? sums * rsqrt(length) : 0.0f;
     const float best = max(max(scores.x, scores.y), max(scores.z, scores.w));
     bool found = best > threshold;
     if (found) {
