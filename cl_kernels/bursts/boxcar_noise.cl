@@ -122,6 +122,11 @@ float2 square_below(float sum, float limit) {
     return sum < 0 ? (float2)(fmin(sum * sum, limit), 1) : (float2)0.0f;
 }
 
+float2 squares_below(float4 sums, float limit) {
+    return (square_below(sums.x, limit) + square_below(sums.y, limit)) +
+           (square_below(sums.z, limit) + square_below(sums.w, limit));
+}
+
 // Returns the factor by which some sums are noisier than white noise, given the total of `square_below` for them. The
 // measured scale has a relative error of about 0.8 / sqrt(count). An excess of under 1.5 such errors is ignored, so
 // that white noise loses no sensitivity, and one of over 3 counts in full. Fewer than 8 sums say too little, and take
@@ -132,9 +137,34 @@ float excess_noise(float2 squares, float width, float narrower) {
     return 1 + (deviation - 1) * smoothstep(1.5f, 3.0f, (deviation - 1) * sqrt(squares.y) / 0.8f);
 }
 
+float median_of_five(float a, float b, float c, float d, float e) {
+    const float low = max(min(a, b), min(c, d)), high = min(max(a, b), max(c, d));
+    return clamp(e, min(low, high), max(low, high));
+}
+
+// Takes the median of five cells' means off the rows of the middle one. Returns the total of `square_below` for its
+// sums of four.
+float2 remove_local_level(local float4* rows, local const float4* quads, int cell, float limit) {
+#define CELL_SUM(index) sum_of(quads[clamp(index, 0, CELLS - 1)])
+    const float level =
+        median_of_five(CELL_SUM(cell - 2), CELL_SUM(cell - 1), CELL_SUM(cell), CELL_SUM(cell + 1), CELL_SUM(cell + 2)) /
+        CELL;
+    const float16 values = load_cell(rows, cell);
+    const float16 kept = values != 0 ? values - level : (float16)0.0f;
+    store_cell(rows, cell, kept);
+    return squares_below(quads_of(kept), limit);
+}
+
+// How much noisier than white noise the sums of 1, 4, 16 and 64 rows are.
+typedef struct {
+    float4 excess;
+    // Where they are much noisier, the rows have had a local level taken off, and this is the excess of their sums of
+    // up to 8. Otherwise it is 0. The quads stay as they are.
+    float local_excess;
+} Excess;
+
 // Brings the rows to units of the white noise, with 0 for those that are missing, and sums each four into `quads`.
-// Returns how much noisier than white noise the sums of 1, 4, 16 and 64 rows are.
-float4 standardise(local float4* rows, local float4* quads, local NoiseScratch* scratch, Noise noise, float absent) {
+Excess standardise(local float4* rows, local float4* quads, local NoiseScratch* scratch, Noise noise, float absent) {
     // A drift adds to the variance of a sum in proportion to the square of its width.
     const float3 widths = (float3)(4, 16, 64);
     const float3 limits = 9 * widths * (1 + (noise.drift * noise.drift - 1) * widths / 64);
@@ -147,13 +177,19 @@ float4 standardise(local float4* rows, local float4* quads, local NoiseScratch* 
         const float4 fours = quads_of(kept);
         store_cell(rows, cell, kept);
         quads[cell] = fours;
-        own.xy += (square_below(fours.x, limits.x) + square_below(fours.y, limits.x)) +
-                  (square_below(fours.z, limits.x) + square_below(fours.w, limits.x));
+        own.xy += squares_below(fours, limits.x);
         own.zw += square_below(sum_of(fours), limits.y);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const float4 narrow = group_total(scratch, own);
+    Excess result;
+    result.excess.y = excess_noise(narrow.xy, 4, 1);
+    result.excess.z = excess_noise(narrow.zw, 16, result.excess.y);
+    // A drift, or a bright pulsar at a wrong DM, hides narrow pulses unless they are set against the rows around them.
+    // That costs about 4 % of the S/N, so it is done only where it gains more.
+    const bool drifting = result.excess.z > 1.3f;
     own = 0;
+    FOR_OWN(cell, 0, drifting ? CELLS : 0) own.zw += remove_local_level(rows, quads, cell, 9 * 4);
     FOR_OWN(chunk, 0, CHUNKS) {
         local const float4* fours = quads + 4 * chunk;
         own.xy += square_below(sum_of((fours[0] + fours[1]) + (fours[2] + fours[3])), limits.z);
@@ -161,11 +197,9 @@ float4 standardise(local float4* rows, local float4* quads, local NoiseScratch* 
     barrier(CLK_LOCAL_MEM_FENCE);
     const float4 wide = group_total(scratch, own);
 
-    float4 excess;
-    excess.y = excess_noise(narrow.xy, 4, 1);
-    excess.z = excess_noise(narrow.zw, 16, excess.y);
-    excess.w = excess_noise(wide.xy, 64, excess.z);
+    result.excess.w = excess_noise(wide.xy, 64, result.excess.z);
     // The scatter within cells misses drifts, which move single rows too.
-    excess.x = fmin(sqrt(1 + (excess.z * excess.z - 1) / 16), excess.y);
-    return excess;
+    result.excess.x = fmin(sqrt(1 + (result.excess.z * result.excess.z - 1) / 16), result.excess.y);
+    result.local_excess = drifting ? fmax(excess_noise(wide.zw, 4, 1), 1.04f) : 0;
+    return result;
 }

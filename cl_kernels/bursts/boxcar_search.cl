@@ -8,18 +8,20 @@ constant int widths[WIDTHS] = {WIDTH_LIST};
 #define NARROW 6
 
 // A strip is cut into regions of 64 rows. Each has a slot for the strongest narrow peak in every 8 rows, and one for
-// the strongest wide peak in every 32. A slot holds a key: the upper bits of the S/N, then the peak's first row within
-// the slot, then the index of its width. So the larger of two keys is the stronger peak.
+// the strongest wide peak in every 32. A slot holds a key: the upper bits of the S/N, then whether it stands on a local
+// level, then the peak's first row within the slot, then the index of its width. So the larger of two keys is the
+// stronger peak.
 #define REGION 64
 #define REGION_SLOTS 10
-STATIC_ASSERT(LONGEST_STRIP / REGION * REGION_SLOTS == SLOTS && LONGEST_STRIP / REGION == 32, regions_fit_a_mask);
+#define REGIONS (LONGEST_STRIP / REGION)
+STATIC_ASSERT(REGIONS == 32 && SLOTS / REGION_SLOTS == REGIONS, regions_fit_a_mask);
 
 int slot_of(int start, int index) {
     return start / REGION * REGION_SLOTS + (index < NARROW ? start % REGION / 8 : 8 + start % REGION / 32);
 }
 
-uint key_of(float snr, int start, int index) {
-    return as_uint(snr) >> 9 << 9 | start % (index < NARROW ? 8 : 32) << 4 | index;
+uint key_of(float snr, bool local_level, int start, int index) {
+    return as_uint(snr) >> 10 << 10 | (uint)local_level << 9 | start % (index < NARROW ? 8 : 32) << 4 | index;
 }
 
 int start_in(int slot, uint key) {
@@ -38,6 +40,8 @@ typedef struct {
     int least_index;
     int most_index;
     float threshold;
+    // Whether the narrow boxcars stand on a local level.
+    bool local_level;
 } Strip;
 
 float snr_at(Strip strip, int start, int index) {
@@ -79,7 +83,8 @@ void enter_peaks(Strip strip, int cell, int index, local uint* slots, local uint
     for (int start = cell * CELL; start < (cell + 1) * CELL; start += index < NARROW ? 1 : 4) {
         const float snr = snr_at(strip, start, index);
         if (snr < strip.threshold || !is_peak(strip, snr, start, index)) continue;
-        atomic_max(slots + slot_of(start - strip.first, index), key_of(snr, start - strip.first, index));
+        atomic_max(slots + slot_of(start - strip.first, index),
+                   key_of(snr, strip.local_level && index < NARROW, start - strip.first, index));
         atomic_or(occupied, 1u << (start - strip.first) / REGION);
     }
 }
@@ -160,14 +165,17 @@ kernel void search_boxcars(VIEW(const float, in), long total_rows, long lines_pe
                 first_row, end_row);
 
     const Noise noise = measure_noise(rows, &scratch, absent);
-    const float4 excess = standardise(rows, quads, &scratch, noise, absent);
+    const Excess measured = standardise(rows, quads, &scratch, noise, absent);
+    const float4 excess = measured.excess;
     const bool searched = noise.scale > least_noise && end_row - first_row >= LEAST_ROWS;
     FOR_OWN(index, 0, WIDTHS) {
         const float width = widths[index];
         const float step = log2(width) / 2;
         const float2 ends = step < 1 ? excess.xy : step < 2 ? excess.yz : excess.zw;
         const bool fits = searched && end_row - first_row >= LEAST_BOXCARS * width;
-        gains[index] = fits ? rsqrt(width) / (ends.x * powr(ends.y / ends.x, step - fmin(floor(step), 2.0f))) : 0;
+        const float own = ends.x * powr(ends.y / ends.x, step - fmin(floor(step), 2.0f));
+        gains[index] =
+            fits ? rsqrt(width) / (index < NARROW && measured.local_excess > 0 ? measured.local_excess : own) : 0;
     }
     FOR_OWN(slot, 0, SLOTS) slots[slot] = 0;
     if (get_local_id(0) == 0) regions = 0;
@@ -175,7 +183,7 @@ kernel void search_boxcars(VIEW(const float, in), long total_rows, long lines_pe
 
     const Strip strip = {
         (local const float*)rows, (local const float*)quads, gains, end - strip_rows, end, least_index, most_index,
-        trial.threshold};
+        trial.threshold,          measured.local_excess > 0};
     FOR_OWN(cell, strip.first / CELL, end / CELL) {
         const uint above = widths_above(strip, cell);
         for (int index = least_index; index <= most_index && above >> index != 0; ++index) {
@@ -190,14 +198,19 @@ kernel void search_boxcars(VIEW(const float, in), long total_rows, long lines_pe
     }
 }
 
+int lowest_bit(uint bits) {
+    return popcount(~bits & (bits - 1));
+}
+
 // Whether another trial, with the slots `found` in the regions `occupied`, has a stronger peak of about the same width
 // that overlaps this one. `start` is where this one's pulse would begin in that trial.
 bool has_stronger_twin(uint occupied, global const uint* found, uint key, int start) {
     const int width = widths[key & 15];
-    for (int region = max(start - 2 * width, 0) / REGION; region <= min((start + width) / REGION, 31); ++region) {
+    for (int region = max(start - 2 * width, 0) / REGION; region <= min((start + width) / REGION, REGIONS - 1);
+         ++region) {
         for (int slot = region * REGION_SLOTS; slot < (region + 1) * REGION_SLOTS && occupied >> region & 1; ++slot) {
             const uint other = found[slot];
-            if (other >> 9 <= key >> 9) continue;
+            if (other >> 10 <= key >> 10) continue;
             const int other_start = start_in(slot, other), other_width = widths[other & 15];
             const bool alike = other_width <= 2 * width && width <= 2 * other_width;
             if (alike && other_start <= start + width && start <= other_start + other_width) return true;
@@ -206,43 +219,66 @@ bool has_stronger_twin(uint occupied, global const uint* found, uint key, int st
     return false;
 }
 
-// A work-item owns TILE_TRIALS trials of one beam in one strip. It keeps those of their peaks that are also peaks in
+// Whether a peak is also one in DM. A wide boxcar changes slowly with the DM, so it is compared with trials further
+// off. The arrays are those of one beam in one strip.
+bool is_peak_in_dm(global const Trial* trials, long trial_count, global const uint* occupied, global const uint* found,
+                   long trial, int slot) {
+    const uint key = found[trial * SLOTS + slot];
+    for (int distance = 1; key != 0 && distance <= max(widths[key & 15] / 2, 2); distance *= 2) {
+        for (long other = trial - distance; other <= trial + distance; other += 2 * distance) {
+            if (other < 0 || other >= trial_count || trials[other].band != trials[trial].band) continue;
+            const int start = start_in(slot, key) + trials[trial].centre_delay - trials[other].centre_delay;
+            if (has_stronger_twin(occupied[other], found + other * SLOTS, key, start)) return false;
+        }
+    }
+    return key != 0;
+}
+
+// A work-group owns TILE_TRIALS trials of one beam in one strip. It keeps those of their peaks that are also peaks in
 // DM, and of them the TILE_PEAKS strongest, so that a storm crowds out nothing at other DMs, times or beams. `counts`
 // gets how many it kept and how many it dropped. A row of `peaks` is [peak][beam][tile], so that the host need read
 // only as far as the fullest tile has filled it. A peak is its key, and then its trial within the tile and its first
 // row.
 kernel void gather_peaks(VIEW(uint, counts), VIEW(uint, peaks), long beams, global const Trial* trials,
-                         long trial_count, long first_strip, long strips, global const uint* occupied,
-                         global const uint* found) {
+                         long trial_count, long first_strip, global const uint* occupied, global const uint* found) {
+    // For each trial and region, a bit for each slot that is kept.
+    local ushort survivors[TILE_TRIALS * REGIONS];
     const long tiles = (trial_count + TILE_TRIALS - 1) / TILE_TRIALS;
-    const Division place = divide_index(get_global_id(0), tiles);
-    if (place.quotient >= strips * beams) return;
-    const Division strip = divide_index(get_global_id(0), beams * tiles);
-    global uint* own = &IN_FRAMES(peaks, first_strip + strip.quotient, 2 * strip.remainder);
-    const long step = 2 * beams * tiles;
+    const Division place = divide_index(get_group_id(0), tiles);
+    const Division strip = divide_index(get_group_id(0), beams * tiles);
     occupied += place.quotient * trial_count;
     found += place.quotient * trial_count * SLOTS;
-
-    uint kept = 0, dropped = 0, weakest = 0;
     const long first_trial = place.remainder * TILE_TRIALS;
-    for (long trial = first_trial; trial < min(first_trial + TILE_TRIALS, trial_count); ++trial) {
-        for (uint regions = occupied[trial]; regions != 0; regions &= regions - 1) {
-            const int region = popcount(~regions & regions - 1);
-            for (int slot = region * REGION_SLOTS; slot < (region + 1) * REGION_SLOTS; ++slot) {
-                const uint key = found[trial * SLOTS + slot];
-                const int start = start_in(slot, key);
-                bool peak = key != 0;
-                for (long other = max(trial - 2, 0L); other < min(trial + 3, trial_count) && peak; ++other) {
-                    if (other == trial || trials[other].band != trials[trial].band) continue;
-                    const int lag = trials[trial].centre_delay - trials[other].centre_delay;
-                    peak = !has_stronger_twin(occupied[other], found + other * SLOTS, key, start + lag);
-                }
-                if (!peak) continue;
+    const int tile_trials = min(trial_count - first_trial, (long)TILE_TRIALS);
+
+    // Neighbouring work-items take the same region of neighbouring trials, which a pulse tends to fill alike.
+    FOR_OWN(index, 0, TILE_TRIALS * REGIONS) {
+        const int trial = index % TILE_TRIALS, region = index / TILE_TRIALS;
+        if (trial >= tile_trials || (occupied[first_trial + trial] >> region & 1) == 0) continue;
+        uint kept = 0;
+        for (int i = 0; i < REGION_SLOTS; ++i)
+            kept |= (uint)is_peak_in_dm(trials, trial_count, occupied, found, first_trial + trial,
+                                        region * REGION_SLOTS + i)
+                    << i;
+        survivors[index] = kept;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) != 0) return;
+
+    global uint* own = &IN_FRAMES(peaks, first_strip + strip.quotient, 2 * strip.remainder);
+    const long step = 2 * beams * tiles;
+    uint kept = 0, dropped = 0, weakest = 0;
+    for (int trial = 0; trial < tile_trials; ++trial) {
+        for (uint regions = occupied[first_trial + trial]; regions != 0; regions &= regions - 1) {
+            const int region = lowest_bit(regions);
+            for (uint slots = survivors[region * TILE_TRIALS + trial]; slots != 0; slots &= slots - 1) {
+                const int slot = region * REGION_SLOTS + lowest_bit(slots);
+                const uint key = found[(first_trial + trial) * SLOTS + slot];
                 dropped += kept == TILE_PEAKS;
                 if (kept == TILE_PEAKS && key <= own[step * weakest]) continue;
                 const uint entry = kept < TILE_PEAKS ? kept++ : weakest;
                 own[step * entry] = key;
-                own[step * entry + 1] = (uint)(trial - first_trial) * LONGEST_STRIP + start;
+                own[step * entry + 1] = trial * LONGEST_STRIP + start_in(slot, key);
                 for (uint i = 0; i < kept && kept == TILE_PEAKS; ++i)
                     weakest = own[step * i] < own[step * weakest] ? i : weakest;
             }

@@ -94,7 +94,10 @@ bool is_impulse(VIEW(const float, band), global const float* levels, long line, 
     if (max(BOX(WHOLE_BAND, first - 2 * width, width).x, BOX(WHOLE_BAND, first + 2 * width, width).x) > sum / 2)
         return false;
     // It must be broadband. A flat spectrum would put 0.71 of the sum in each half, so a quarter allows for a slope.
-    if (min(BOX(UPPER_HALF, first, width).x, BOX(LOWER_HALF, first, width).x) < sum / 4) return false;
+    // Each half must also be 3.5 standard deviations high, or noise in one would make an impulse of a burst in the
+    // other.
+    const float weaker_half = min(BOX(UPPER_HALF, first, width).x, BOX(LOWER_HALF, first, width).x);
+    if (weaker_half < max(sum / 4, 3.5f * sqrt((float)width))) return false;
     // If a boxcar half as wide has the higher S/N, that one decides. This one would measure the lag less precisely, and
     // might take a dispersed pulse for an impulse.
     for (int start = 0; width > 1 && start <= width / 2; ++start) {

@@ -127,7 +127,9 @@ kernel void describe_chunks(VIEW(const float, in), VIEW(float, robust), VIEW(flo
     // The median of chi-squared with n - 1 degrees of freedom is close to n - 5/3. So this divisor, in place of n - 1,
     // makes the median over the chunks unbiased.
     const float scale = unit * sqrt(kept.variance * kept.count / (kept.count - 5.0f / 3));
-    IN_SERIES(robust, 2 * line, row) = usable ? (clip_level ? centre : mean) : NAN;
+    // Skewed noise never has half of its variance in the outliers, so those are then pulses.
+    const bool has_pulses = all.variance > 2 * kept.variance;
+    IN_SERIES(robust, 2 * line, row) = usable ? (clip_level || has_pulses ? centre : mean) : NAN;
     IN_SERIES(robust, 2 * line + 1, row) = usable ? scale : NAN;
     const bool present = all.count > 0 || (length > 0 && (isinf(x[0]) || isinf(x[length - 1])));
     const float deviation = usable ? unit * sqrt(all.variance) : NAN;

@@ -99,12 +99,12 @@ Table believed(Table bursts) {
 Results expect_just(Samples samples, const std::vector<Pulse>& pulses, double share, std::vector<std::string> sets) {
     for (const Pulse& pulse : pulses) inject(samples, pulse);
     Results results = search(samples, std::move(sets));
-    INFO(listing(results.tables.at("bursts")));
     const Table bursts = believed(results.tables.at("bursts"));
     for (const Pulse& pulse : pulses) {
         CAPTURE(pulse.start);
         CHECK(snr_of(bursts, samples, pulse) > share * std::min(pulse.snr, ideal_snr(samples, pulse)));
     }
+    INFO(listing(bursts));
     CHECK(bursts.rows() == std::ssize(pulses));
     return results;
 }

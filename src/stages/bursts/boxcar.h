@@ -22,6 +22,8 @@ struct Peak : Boxcar {
     Count trial = 0;
     /// Its series may hold a pulse this many samples early or late, since delays are rounded to rows.
     double slack = 0;
+    /// Where its S/N is above a local level: how many samples before and after it that level is from. Otherwise 0.
+    double level_distance = 0;
 };
 
 }  // namespace skymill

@@ -39,6 +39,9 @@ constexpr Count most_slot_bytes = Count{128} << 20;
 /// filter.
 constexpr float least_normalized_noise = 0.01F;
 
+/// A local level comes from the rows that lie about this far before and after a boxcar.
+constexpr double local_level_rows = 24;
+
 /// Trial and Term of boxcar_window.cl.
 struct BoxcarTrial {
     int first_term;
@@ -107,6 +110,7 @@ public:
         const View& in = work.inputs[0];
         const StreamInfo::Split beams = in.info->split("beam");
         const Count trials = std::ssize(trials_);
+        const Count group = work.device.is_cpu() ? 1 : search_group;
         const Count at_once = strips_at_once(beams.length, work.rows.count);
         const Buffer occupied = work.device.allocate(at_once * beams.length * trials * 4);
         const Buffer found = work.device.allocate(at_once * beams.length * trials * slots_per_strip * 4);
@@ -120,15 +124,14 @@ public:
                  static_cast<int>(tier_->strip), static_cast<int>(tier_->lookahead()), width_index(tier_->least_width),
                  width_index(tier_->most_width), tier_->series.zero_is_missing ? 0.0F : NAN,
                  tier_->series.normalized ? least_normalized_noise : 0.0F, occupied, found});
-            work.launch(boxcar_program(), "search_boxcars",
-                        Grid::of_groups(strips * beams.length * trials, work.device.is_cpu() ? 1 : search_group),
+            work.launch(boxcar_program(), "search_boxcars", Grid::of_groups(strips * beams.length * trials, group),
                         arguments);
 
             arguments.clear();
             for (const View& out : work.outputs) append_view(arguments, out);
-            arguments.insert(arguments.end(), {beams.length, trial_table_, trials, first, strips, occupied, found});
+            arguments.insert(arguments.end(), {beams.length, trial_table_, trials, first, occupied, found});
             work.launch(boxcar_program(), "gather_peaks",
-                        Grid::over(strips * beams.length * ceil_div(trials, tile_trials), 32), arguments);
+                        Grid::of_groups(strips * beams.length * ceil_div(trials, tile_trials), group), arguments);
         }
     }
 
@@ -213,11 +216,12 @@ Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take
             const Count index = tile % tiles_per_beam * tile_trials + entry[1] / longest_strip;
             const TrialSeries& trial = tier_.trials.at(index);
             take({{(start + width / 2) * factor, width * factor, trial.dm, trial.band,
-                   std::bit_cast<float>(entry[0] | 511U)},
+                   std::bit_cast<float>(entry[0] | 1023U)},
                   tile / tiles_per_beam,
                   0,
                   index,
-                  factor});
+                  factor,
+                  (entry[0] >> 9U & 1U) == 0 ? 0 : local_level_rows * factor});
         }
     }
     return dropped;

@@ -6,7 +6,7 @@
 // pulse.
 // 3. A weaker pulse that the new one explains is withdrawn. That happens where the new one took longer to arrive.
 //
-// Nothing is judged by its nearness to a brighter pulse alone, so a neighbour keeps its row however bright that one is.
+// So a neighbour that does not touch a pulse keeps its row, however bright that pulse is.
 
 #include "stages/bursts/clustering.h"
 
@@ -25,6 +25,10 @@ using Entry = PulseCatalogue::Entry;
 /// model has one profile for all frequencies, and does not resolve sharp edges.
 constexpr double model_error = 0.15;
 constexpr double model_error_within = 0.6;
+/// A boxcar that is this many times narrower than a pulse is no detail of it, but a signal of its own.
+constexpr double finest_detail = 64;
+/// A pulse may have a fringe that is this many times fainter than itself.
+constexpr double fringe_ratio = 5;
 /// A peak is explained if less than this share of the threshold is left. A pulse at the threshold has more.
 constexpr double explained_share_of_threshold = 0.8;
 /// A pulse that adds less than this S/N to a boxcar is lost in its noise.
@@ -71,40 +75,45 @@ private:
     struct Share {
         double snr = 0;
         double error = 0;
+        /// The pulse that puts in most.
         Entry largest;
+        double most = 0;
     };
 
     double threshold() const { return catalogue_.search().threshold; }
 
     bool lies_within(const Boxcar& boxcar, const FoundPulse& pulse) const {
         const double smear = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band);
-        return smear <= pulse.width && boxcar.width < pulse.width && sweeps_cross(band_, pulse.model.extent(), boxcar);
+        return smear <= pulse.width && boxcar.width < pulse.width && pulse.width < finest_detail * boxcar.width &&
+               sweeps_cross(band_, pulse.model.extent(), boxcar);
     }
 
-    double snr_from(const FoundPulse& pulse, const Boxcar& boxcar, double slack) const {
-        double snr = pulse.model.snr_in(band_, boxcar);
-        for (const double lag : {-slack, slack}) {
-            Boxcar moved = boxcar;
-            moved.time += lag;
-            if (lag != 0) snr = std::max(snr, pulse.model.snr_in(band_, moved));
-        }
-        if (pulse.width * pedestal_ratio > boxcar.width) return snr;
-        // Narrow pulses that come often are part of the level of a wide boxcar, so their mean nearby is taken off.
-        Boxcar around = boxcar;
-        around.width *= 9;
-        return snr - pulse.model.snr_in(band_, around) / 3;
+    /// Adds what `pulse` puts into the boxcar of `peak`.
+    void add_share(Share& share, const Entry& pulse, const Peak& peak) const {
+        const auto [narrower, wider] = std::minmax(pulse->width, peak.width);
+        const bool unlike = wider > pedestal_ratio * narrower;
+        Boxcar around{peak};
+        around.width = (unlike ? 9 : 1) * peak.width + 2 * peak.slack;
+        if (!sweeps_cross(band_, pulse->model.extent(), around)) return;
+
+        const auto snr_at = [&](double lag) {
+            return pulse->model.snr_in(band_, {peak.time + lag, peak.width, peak.dm, peak.band});
+        };
+        const double whole =
+            peak.slack == 0 ? snr_at(0) : std::max({snr_at(-peak.slack), snr_at(0), snr_at(peak.slack)});
+        // A far wider pulse is part of the level that a boxcar stands on, and so are narrow pulses that come often.
+        double level = unlike ? pulse->model.snr_in(band_, around) * std::sqrt(peak.width / around.width) : 0;
+        if (!unlike && peak.level_distance > 0)
+            level = std::min(snr_at(-peak.level_distance), snr_at(peak.level_distance));
+        const double snr = whole - level;
+        share.snr += snr;
+        share.error += lies_within(peak, *pulse) ? model_error_within * whole : model_error * std::max(snr, 0.0);
+        if (snr > share.most) std::tie(share.most, share.largest) = std::pair(snr, pulse);
     }
 
-    Share share_of(const std::vector<Entry>& pulses, const Boxcar& boxcar, double slack = 0) const {
+    Share share_of(const std::vector<Entry>& pulses, const Peak& peak) const {
         Share share;
-        double most = 0;
-        for (const Entry& pulse : pulses) {
-            const double snr = snr_from(*pulse, boxcar, slack);
-            share.snr += snr;
-            if (snr <= 0) continue;
-            share.error += snr * (lies_within(boxcar, *pulse) ? model_error_within : model_error);
-            if (snr > most) std::tie(most, share.largest) = std::pair(snr, pulse);
-        }
+        for (const Entry& pulse : pulses) add_share(share, pulse, peak);
         return share;
     }
 
@@ -136,7 +145,7 @@ private:
 
     bool explain(const Peak& peak) {
         const std::vector<Entry> pieces = pieces_of(peak);
-        const Share share = share_of(known_but(pieces), peak, peak.slack);
+        const Share share = share_of(known_but(pieces), peak);
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
         return true;
@@ -157,16 +166,28 @@ private:
         }
     }
 
-    /// The fit, unless it may be what an inexact subtraction has left.
+    /// Whether a boxcar runs along the edge of a far brighter pulse, whose faint parts need not be alike at all
+    /// frequencies, and so may reach past its mask.
+    bool is_fringe_of(const Boxcar& boxcar, const FoundPulse& pulse) const {
+        if (pulse.snr < fringe_ratio * boxcar.snr || pulse.width > finest_detail * boxcar.width || pulse.masked)
+            return false;
+        Boxcar margin = pulse.model.extent();
+        margin.width += pulse.width;
+        const bool parallel = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band) <= 2 * boxcar.width;
+        return parallel && boxcar.width < pedestal_ratio * pulse.width && sweeps_cross(band_, margin, boxcar);
+    }
+
+    /// The fit, unless it may be what an inexact mask or subtraction has left.
     std::optional<PulseFit> measure(const Peak& peak, const std::vector<Entry>& others) const {
         PulseSurroundings surroundings = stretch_.surroundings(peak);
         surroundings.hide_known = [&](Waterfall& waterfall, const Boxcar& boxcar) { hide(others, waterfall, boxcar); };
         std::optional<PulseFit> fit = fit_pulse(band_, surroundings, peak);
-        if (!fit) return fit;
+        if (!fit || std::ranges::any_of(others, [&](const Entry& pulse) { return is_fringe_of(*fit, *pulse); }))
+            return std::nullopt;
         std::vector<Entry> subtracted = others;
         if (band_.size() > 1)
             std::erase_if(subtracted, [&](const Entry& pulse) { return pulse->width <= pedestal_ratio * fit->width; });
-        return fit->significance() - share_of(subtracted, *fit).error >= threshold() ? fit : std::nullopt;
+        return fit->significance() - share_of(subtracted, {*fit}).error >= threshold() ? fit : std::nullopt;
     }
 
     /// The known pulses that are weaker than a new one, and are mostly its signal.
@@ -174,7 +195,7 @@ private:
         std::vector<Entry> parts;
         for (const Entry& pulse : stretch_.known) {
             if (pulse->snr >= whole->snr) continue;
-            const double snr = whole->model.snr_in(band_, *pulse);
+            const double snr = share_of({whole}, {*pulse}).snr;
             if (explains({snr, model_error * snr}, *pulse) || snr > model_error_within * pulse->snr)
                 parts.push_back(pulse);
         }

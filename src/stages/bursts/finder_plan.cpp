@@ -9,8 +9,8 @@ namespace skymill {
 namespace {
 
 /// Tiers share a finder if none then waits longer than this, or than this many times its own wait.
-constexpr double shared_wait_seconds = 8;
-constexpr double shared_wait_ratio = 2.5;
+constexpr double shared_wait_seconds = 6;
+constexpr double shared_wait_ratio = 2;
 /// Nor may the wait make the finder keep more than this of its finest resolution.
 constexpr double most_shared_bytes = 1 << 30;
 /// A pulse is about six pixels wide, so these measure the noise of its boxcar to a tenth. A single series costs little,
@@ -18,7 +18,7 @@ constexpr double most_shared_bytes = 1 << 30;
 constexpr Count waterfall_pixels_before = 576;
 constexpr Count series_pixels_before = 2048;
 /// After the widest boxcar of a stretch, a finder sees at least this many of its widths.
-constexpr Count widths_after = 6;
+constexpr Count widths_after = 4;
 
 double whole_wait(const Tier& tier) {
     return tier.wait() + static_cast<double>(tier.strip * tier.factor());

@@ -17,6 +17,23 @@ namespace {
 
 /// A pulse of 16 rows lifts two or three of these 17 chunks, which their median ignores.
 constexpr ChunkWindow long_baseline{16, 8};
+/// A channel's noise is measured anew at each resolution, which weights down those that drift. It is not taken to be
+/// under this share of what white noise would give. Otherwise a channel that is all but constant would magnify whatever
+/// it does show.
+constexpr float least_share_of_white = 0.9F;
+
+/// For a kernel that works on `series` a chunk at a time, with the running level of that chunk and its neighbours.
+Contract chunkwise(const Graph& graph, const std::vector<StreamId>& series, StreamId running, Count chunk,
+                   std::size_t outputs) {
+    const StreamInfo info{.axes = graph.info(series[0]).axes};
+    Contract contract{.outputs = std::vector(outputs, Contract::Output{info, Layout::series}),
+                      .rows = rows_of_first_input,
+                      .granule = chunk,
+                      .independent_axes = info.inner_axes()};
+    for (const StreamId id : series) contract.inputs.push_back({id, {chunk, chunk}, Layout::series});
+    contract.inputs.push_back({running, {3, 1, -1}});
+    return contract;
+}
 
 }  // namespace
 
@@ -50,38 +67,39 @@ Resolution Resolutions::summed(Count factor) {
     return sums;
 }
 
-Resolution Resolutions::restored(Count factor) {
+const Resolutions::Restored& Resolutions::restored(Count factor) {
     if (!restored_) {
+        const RunningLevel& removed = removed_.value();
         // The level changes from chunk to chunk, so it is put back before whole chunks are summed.
-        const Resolution sums = summed(std::gcd(factor, removed_.value().window.chunk / 2));
-        const ChunkWindow rows{removed_.value().window.chunk / sums.factor};
-        const StreamInfo info{.axes = graph_.info(sums.stream).axes};
-        const Contract contract{
-            .inputs = {{sums.stream, {rows.chunk, rows.chunk}, Layout::series}, {removed_.value().running, {3, 1, -1}}},
-            .outputs = {{info, Layout::series}},
-            .rows = rows_of_first_input,
-            .granule = rows.chunk,
-            .independent_axes = info.inner_axes()};
-        const Step step{sample_program("restore_level.cl"),
+        const Resolution sums = summed(std::gcd(factor, removed.window.chunk / 2));
+        const ChunkWindow rows{removed.window.chunk / sums.factor};
+        const Contract contract = chunkwise(graph_, {sums.stream}, removed.running, rows.chunk, 2);
+        const Step step{sample_program("long_baseline.cl"),
                         "restore_level",
                         sample_grid,
                         {rows.log_chunk(), static_cast<float>(sums.factor), sums.zero_is_missing ? 0.0F : NAN}};
-        restored_ = {add_step(graph_, contract, step)[0], sums.factor};
+        const std::vector<StreamId> made = add_step(graph_, contract, step);
+        restored_ = {made[0], made[1], sums.factor};
     }
-    if (factor > restored_->factor) {
-        restored_ = {add_aggregate(graph_, restored_->stream, Reduction::mean, {{"time", factor / restored_->factor}}),
-                     factor};
-    }
-    return *restored_;
+    const auto mean_of = [&, ratio = factor / restored_->factor](StreamId id) {
+        return ratio == 1 ? id : add_aggregate(graph_, id, Reduction::mean, {{"time", ratio}});
+    };
+    return restored_.emplace(Restored{mean_of(restored_->means), mean_of(restored_->scales), factor});
 }
 
 Resolution Resolutions::with_long_baseline(Count factor) {
-    const StreamId means = restored(factor).stream;
-    const RunningLevel levels = add_running_level(graph_, means, {.window = long_baseline, .clip_level = false});
-    return {.stream = add_level_removal(graph_, means, levels, graph_.info(means)),
+    const Restored& own = restored(factor);
+    const RunningLevel levels = add_running_level(graph_, own.means, {.window = long_baseline, .clip_level = false});
+    const float gain = std::sqrt(static_cast<float>(factor));
+    const Contract contract = chunkwise(graph_, {own.means, own.scales}, levels.running, long_baseline.chunk, 1);
+    const Step step{sample_program("long_baseline.cl"),
+                    "remove_long_level",
+                    sample_grid,
+                    {long_baseline.log_chunk(), least_share_of_white / gain}};
+    return {.stream = add_step(graph_, contract, step)[0],
             .factor = factor,
             .normalized = true,
-            .gain = std::sqrt(static_cast<float>(factor)),
+            .gain = gain,
             .wait = (long_baseline.reach + 2) * long_baseline.chunk * factor};
 }
 

@@ -39,14 +39,21 @@ public:
     Resolution with_long_baseline(Count factor);
 
 private:
-    Resolution restored(Count factor);
+    /// Means of the samples with their baseline back, and the noise of one sample, both in the recording's own units.
+    struct Restored {
+        StreamId means{};
+        StreamId scales{};
+        Count factor = 1;
+    };
+
+    const Restored& restored(Count factor);
 
     Graph& graph_;
     Resolution finest_;
     std::map<Count, StreamId> sums_;
     std::optional<RunningLevel> removed_;
-    /// The coarsest so far that has its baseline back, in the recording's own units.
-    std::optional<Resolution> restored_;
+    /// The coarsest so far.
+    std::optional<Restored> restored_;
 };
 
 }  // namespace skymill

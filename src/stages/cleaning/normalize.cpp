@@ -90,6 +90,17 @@ std::optional<Processing::Normalization> trace_normalization(Graph& graph, Strea
     return normalization_of(earlier->baseline, *raw, levels);
 }
 
+StreamId add_level_removal(Graph& graph, StreamId input, const RunningLevel& levels, const StreamInfo& output) {
+    const ChunkWindow window = levels.window;
+    return add_step(graph,
+                    {.inputs = {{input, {window.chunk, window.chunk}, Layout::series}, {levels.running, {3, 1, -1}}},
+                     .outputs = {{output, Layout::series, {.normalized = true}}},
+                     .rows = rows_of_first_input,
+                     .granule = window.chunk,
+                     .independent_axes = output.inner_axes()},
+                    {normalize_program(), "normalize_samples", sample_grid, {window.log_chunk()}})[0];
+}
+
 /// Where an earlier `normalize` has been `traced`, the output keeps pointing to the samples from before that one.
 Normalized add_normalizing(Graph& graph, StreamId input, const ChunkWindow& window,
                            const std::optional<Processing::Normalization>& traced) {
@@ -112,17 +123,6 @@ void plan_normalize(StageContext& context) {
 }
 
 }  // namespace
-
-StreamId add_level_removal(Graph& graph, StreamId input, const RunningLevel& levels, const StreamInfo& output) {
-    const ChunkWindow window = levels.window;
-    return add_step(graph,
-                    {.inputs = {{input, {window.chunk, window.chunk}, Layout::series}, {levels.running, {3, 1, -1}}},
-                     .outputs = {{output, Layout::series, {.normalized = true}}},
-                     .rows = rows_of_first_input,
-                     .granule = window.chunk,
-                     .independent_axes = output.inner_axes()},
-                    {normalize_program(), "normalize_samples", sample_grid, {window.log_chunk()}})[0];
-}
 
 std::optional<RunningLevel> removed_levels(Graph& graph, StreamId input) {
     const auto traced = graph.stream(input).noise.normalized ? trace_normalization(graph, input) : std::nullopt;

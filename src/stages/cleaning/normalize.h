@@ -12,9 +12,6 @@ struct Normalized {
     RunningLevel raw;
 };
 
-/// Subtracts the running level from each series of `input`, and divides it by the running scale.
-StreamId add_level_removal(Graph& graph, StreamId input, const RunningLevel& levels, const StreamInfo& output);
-
 /// The level and scale that `normalize` took from `input`, with its axes. Nothing if it is not known to be normalised.
 std::optional<RunningLevel> removed_levels(Graph& graph, StreamId input);
 

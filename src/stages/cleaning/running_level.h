@@ -20,8 +20,8 @@ struct ChunkWindow {
 
 struct LevelRequest {
     ChunkWindow window;
-    /// Whether outliers are left out of the level too; they are always left out of the scale. Leaving them out biases
-    /// the level where the noise is skewed, as that of raw powers is.
+    /// Whether all outliers are left out of the level, as they are of the scale, and not only bright pulses. That
+    /// biases the level where the noise is skewed, as that of raw powers is.
     bool clip_level = true;
     /// Whether an exact zero stands for a missing sample.
     bool zero_is_missing = false;

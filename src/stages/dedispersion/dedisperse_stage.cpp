@@ -169,8 +169,8 @@ StageType dedisperse_stage() {
           .most = 1000},
          {.name = "resolution",
           .default_text = "0.5",
-          .help = "Samples are summed in pairs while they stay within this share of the smearing in a channel; 0 "
-                  "never does so.",
+          .help = "Samples are summed in pairs while they stay within this share of the smearing in a channel, or "
+                  "while a sweep takes more than 1.25 GiB; 0 never does so.",
           .least = 0},
          {.name = "downsampling",
           .kind = Kind::integer,

@@ -42,6 +42,11 @@ Count GridRule::downsampling(const DispersedBand& band, double dm) const {
     const double longest = std::min(resolution * band.smearing(std::max(dm, band.coherent_dm)), 0x1p30);
     Count factor = least_downsampling;
     while (static_cast<double>(2 * factor) <= longest) factor *= 2;
+    // All channels stay on the device for the length of a sweep, in one buffer. An ordinary card allows 1.5 to 2 GiB
+    // for that. The limit is the same on every device, so that all find the same candidates.
+    constexpr double most_sweep_bytes = 1.25 * (1 << 30);
+    const double sweep_bytes = std::min(band.sweep(dm), 0x1p40) * static_cast<double>(band.frequencies.size()) * 4;
+    while (resolution > 0 && sweep_bytes / static_cast<double>(factor) > most_sweep_bytes) factor *= 2;
     return factor;
 }
 

@@ -32,7 +32,8 @@ struct GridRule {
     /// The factor by which a pulse's effective width grows at one step from its DM.
     double tolerance = 1.1;
     double pulse_width = 40e-6;  ///< Seconds.
-    /// Samples are summed only while the result is no longer than this share of the smearing in a channel.
+    /// Samples are summed only while the result is no longer than this share of the smearing in a channel, or
+    /// where a sweep would not fit an ordinary card otherwise. At 0 they are never summed.
     double resolution = 0.5;
     Count least_downsampling = 1;
 

@@ -10,7 +10,7 @@ namespace skymill::test {
 
 TEST_CASE("a live search prints a burst within ten seconds of sky, and keeps it and its cut-out when it is killed") {
     const TemporaryFolder folder;
-    // The pipe stays open after its 15 s. The loop gives up only if nothing comes for minutes.
+    // The pipe stays open after its 15 s. The loop gives up only if nothing comes for two minutes.
     const ProgramRun run = run_shell("cd " + shell_word(folder / "") + R"(
         "$SKYMILL" simulate sky.fil --duration 15s --bits 8 --burst time=5,dm=300,snr=25,width=8ms >/dev/null
         mkfifo pipe
@@ -18,7 +18,7 @@ TEST_CASE("a live search prints a burst within ten seconds of sky, and keeps it 
         exec 3>pipe
         cat sky.fil >&3
         kept='import glob, h5py; f = h5py.File(glob.glob("out/*.h5")[0], locking=False); f["cutouts/burst"][0]'
-        for turn in {1..1200}; do grep -q Candidate said && python3 -c "$kept" 2>/dev/null && break; sleep 0.25; done
+        for turn in {1..480}; do grep -q Candidate said && python3 -c "$kept" 2>/dev/null && break; sleep 0.25; done
         kill -KILL $search
         wait $search
         cat said >&2

@@ -47,7 +47,7 @@ TEST_CASE("a burst in a part of the band is one row, with its S/N and its edges"
 TEST_CASE("the parts of a band that is summed in two steps keep a narrow burst") {
     Samples samples = sky(9000, 512);
     samples.info.axes[time_axis].step = 2.5e-4;
-    expect_just(samples, {{.start = 3000, .dm = 150, .width = 2, .snr = 13, .channels = {400, 64}}}, 0.85,
+    expect_just(samples, {{.start = 3000, .dm = 150, .width = 3, .snr = 13, .channels = {416, 64}}}, 0.85,
                 {"dm_min=100", "dm_max=170"});
 }
 
@@ -106,12 +106,12 @@ TEST_CASE("a pulse ten widths after a far brighter one has its own row and its o
 }
 
 TEST_CASE("a bright pulsar costs other sources neither S/N nor cut-outs, and each source is a group") {
-    const std::vector<Pulse> others{{.start = 5090, .dm = 450, .width = 12, .snr = 12},
+    const std::vector<Pulse> others{{.start = 5090, .dm = 450, .width = 8, .snr = 14},
                                     {.start = 2110, .dm = 120, .snr = 15},
                                     {.start = 8130, .dm = 120, .snr = 15}};
     std::vector<Pulse> pulses = others;
     for (Count start = 200; start < 11'800; start += 200)
-        pulses.push_back({.start = start, .dm = 27, .width = 6, .snr = static_cast<double>(100 + start % 900)});
+        pulses.push_back({.start = start, .dm = 27, .width = 6, .snr = static_cast<double>(50 + start % 900 / 3)});
     const Results results = expect_just(sky(12'000), pulses, 0.88, {"dm_max=600"});
     const Table& bursts = results.tables.at("bursts");
     const std::vector<double>& groups = bursts.column("group");

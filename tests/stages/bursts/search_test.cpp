@@ -173,7 +173,7 @@ TEST_CASE("8-bit samples near both ends of their range do not wrap around") {
     const Results results = run_pipeline("bursts", folder / "bytes.raw",
                                          {.sets = {"input.format=raw", "input.type=uint8", "input.channels=64",
                                                    "input.tsamp=1ms", "input.fch1=1500", "input.foff=-4"}});
-    CHECK(results.tables.at("bursts").rows() == 1);
+    CHECK(believed(results.tables.at("bursts")).rows() == 1);
     CHECK(snr_of(results.tables.at("bursts"), samples, pulse) > 20);
 }
 
@@ -328,8 +328,8 @@ TEST_CASE("the kernels for a GPU and for a CPU give the same series and bursts")
     for (const char* part : {"series/x1", "series/x2"})
         CHECK(relative_rms(other[part].values, own[part].values) < 1e-4);
     INFO(listing(own.tables.at("bursts")));
-    REQUIRE(own.tables.at("bursts").rows() == 2);
-    CHECK(own.tables.at("bursts").column("snr")[1] > 16);
+    REQUIRE(believed(own.tables.at("bursts")).rows() == 2);
+    CHECK(believed(own.tables.at("bursts")).column("snr")[1] > 16);
     CHECK(same_bursts(other.tables.at("bursts"), own.tables.at("bursts")));
 }
 
