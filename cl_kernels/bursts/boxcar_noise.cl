@@ -200,6 +200,9 @@ Excess standardise(local float4* rows, local float4* quads, local NoiseScratch* 
     result.excess.w = excess_noise(wide.xy, 64, result.excess.z);
     // The scatter within cells misses drifts, which move single rows too.
     result.excess.x = fmin(sqrt(1 + (result.excess.z * result.excess.z - 1) / 16), result.excess.y);
-    result.local_excess = drifting ? fmax(excess_noise(wide.zw, 4, 1), 1.04f) : 0;
+    // What is still left is often the ripple of bright pulses, which are masked when a peak is measured. So a part of
+    // it is forgiven here: noise that is truly so high then passes at 5 sigma in place of 7, and is rejected there.
+    const float left = excess_noise(wide.zw, 4, 1);
+    result.local_excess = drifting ? fmax(fmax(sqrt(left), left / 1.4f), 1.04f) : 0;
     return result;
 }

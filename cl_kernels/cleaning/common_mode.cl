@@ -13,7 +13,8 @@
 #define MEAN_MAGNITUDE 0.79788f
 // A common mode that raises the noise by less than a tenth is left alone, however significant it is.
 #define LEAST_AMPLITUDE 1.1f
-// The filter rests where the lower half of the band lags by this many standard errors.
+// The filter rests where the lower half of the band lags by this many standard errors. Less will do at the start of a
+// recording, where a few chunks could never show so much.
 #define DISPERSED 4.0f
 // A block that is this many standard deviations out holds a pulse. Gaussian interference has one in 150,000.
 #define OUTLIER 4.5f
@@ -133,7 +134,7 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     // At the start of a recording one wide pulse could fill most of the window, and would then be no outlier.
     const float amplitude = median.y > BEFORE * 2 / 3 ? median.x : tested.x;
     const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
-                             lag > DISPERSED * sqrt(median.y)};
+                             lag > DISPERSED * sqrt(median.y) * clamp(median.y / (BEFORE / 2), 0.65f, 1.0f)};
     return verdict;
 }
 

@@ -151,18 +151,27 @@ private:
         return true;
     }
 
+    /// Whether a pulse is subtracted from the waterfall around `boxcar`, and not masked in it.
+    bool is_subtracted(const FoundPulse& pulse, const Boxcar& boxcar) const {
+        // In a single series, a mask would take all that the pulse is smeared over.
+        const double smear = std::abs(pulse.dm - boxcar.dm) * band_.sweep(band_.whole());
+        if (band_.size() == 1 && smear > 2 * std::max(pulse.width, boxcar.width)) return true;
+        // A bright pulse from the sky may have details that its model does not resolve.
+        const bool detailed = pulse.reason.empty() && pulse.width < finest_detail * boxcar.width &&
+                              pulse.snr * std::sqrt(boxcar.width / pulse.width) > threshold();
+        return pulse.width > pedestal_ratio * boxcar.width && !detailed;
+    }
+
     void hide(const std::vector<Entry>& pulses, Waterfall& waterfall, const Boxcar& boxcar) const {
         for (const Entry& pulse : pulses) {
-            if (pulse->masked) continue;
             const auto [narrower, wider] = std::minmax(pulse->width, boxcar.width);
-            if (pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
-            // In a single series, a mask would take all that the pulse is smeared over.
-            const bool smeared =
-                band_.size() == 1 && std::abs(pulse->dm - boxcar.dm) * band_.sweep(band_.whole()) > 2 * wider;
-            if (smeared || pulse->width > pedestal_ratio * boxcar.width)
+            if (pulse->masked || pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
+            // The fainter the boxcar is beside the pulse, the further out the pulse's wings could mimic it.
+            const double margin = pulse->width * std::log10(std::max(pulse->snr / boxcar.snr, 1.0));
+            if (is_subtracted(*pulse, boxcar))
                 pulse->model.subtract(band_, waterfall);
             else
-                pulse->model.mask(band_, waterfall);
+                pulse->model.mask(band_, waterfall, std::min(margin, 2 * pulse->width));
         }
     }
 
@@ -184,9 +193,11 @@ private:
         std::optional<PulseFit> fit = fit_pulse(band_, surroundings, peak);
         if (!fit || std::ranges::any_of(others, [&](const Entry& pulse) { return is_fringe_of(*fit, *pulse); }))
             return std::nullopt;
+        // A faint pulse that the fit has only strayed upon must be found by a peak of its own.
+        const bool strayed = fit->model.snr_in(band_, peak) < threshold() / 2;
+        if (strayed && fit->snr < 2 * threshold()) return std::nullopt;
         std::vector<Entry> subtracted = others;
-        if (band_.size() > 1)
-            std::erase_if(subtracted, [&](const Entry& pulse) { return pulse->width <= pedestal_ratio * fit->width; });
+        std::erase_if(subtracted, [&](const Entry& pulse) { return !is_subtracted(*pulse, *fit); });
         return fit->significance() - share_of(subtracted, {*fit}).error >= threshold() ? fit : std::nullopt;
     }
 

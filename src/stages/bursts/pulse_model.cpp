@@ -41,18 +41,19 @@ double PulseModel::snr_in(const SweptBand& band, const Boxcar& boxcar) const {
     return weight > 0 ? sum / std::sqrt(weight * boxcar.width) : 0;
 }
 
-Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall) const {
+Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double margin) const {
     const double lag = (dm - waterfall.dm) * sub_band.delay - static_cast<double>(waterfall.start);
-    const double smear = std::abs(dm - waterfall.dm) * sub_band.spread / 2 + static_cast<double>(waterfall.row) / 2;
+    const double smear =
+        margin + std::abs(dm - waterfall.dm) * sub_band.spread / 2 + static_cast<double>(waterfall.row) / 2;
     const auto pixel = static_cast<double>(waterfall.pixel);
     return overlap(between(static_cast<Count>(std::floor((first + lag - smear) / pixel)),
                            static_cast<Count>(std::ceil((last + lag + smear) / pixel))),
                    {0, waterfall.pixels});
 }
 
-void PulseModel::mask(const SweptBand& band, Waterfall& waterfall) const {
+void PulseModel::mask(const SweptBand& band, Waterfall& waterfall, double margin) const {
     for (Count i = reach.first; i < reach.end(); ++i) {
-        const Range pixels = pixels_of(band.sub_bands[i], waterfall);
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall, margin);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel)
             waterfall.sums(i)[pixel] = waterfall.weights(i)[pixel] = 0;
     }
@@ -60,7 +61,7 @@ void PulseModel::mask(const SweptBand& band, Waterfall& waterfall) const {
 
 void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
     for (Count i = reach.first; i < reach.end() && !fluences.empty(); ++i) {
-        const Range pixels = pixels_of(band.sub_bands[i], waterfall);
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall, 0);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel) {
             if (waterfall.weights(i)[pixel] == 0) continue;
             const auto from = static_cast<double>(waterfall.start + pixel * waterfall.pixel);

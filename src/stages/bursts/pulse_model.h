@@ -28,15 +28,15 @@ struct PulseModel {
     Boxcar extent() const { return {(first + last) / 2, last - first, dm, reach}; }
     /// The S/N that it gives `boxcar` in white noise.
     double snr_in(const SweptBand& band, const Boxcar& boxcar) const;
-    /// Makes the pixels that hold its signal missing.
-    void mask(const SweptBand& band, Waterfall& waterfall) const;
+    /// Makes the pixels missing that hold its signal, or lie within `margin` samples of it.
+    void mask(const SweptBand& band, Waterfall& waterfall, double margin) const;
     void subtract(const SweptBand& band, Waterfall& waterfall) const;
 
 private:
     double share_before(double time) const;
     /// The share of a sub-band's signal that falls between two times, when that sub-band is dedispersed at `other_dm`.
     double share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const;
-    Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall) const;
+    Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double margin) const;
 };
 
 }  // namespace skymill

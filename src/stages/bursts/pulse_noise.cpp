@@ -3,6 +3,7 @@
 
 #include "stages/bursts/pulse_noise.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -66,10 +67,23 @@ struct Survey {
 };
 
 /// The three widths on each side of a boxcar, beyond a gap that holds the wings of a Gaussian pulse.
-Tally flanks_of(const PulseProfile& profile, Range boxcar) {
+std::array<Tally, 2> flanks_beside(const PulseProfile& profile, Range boxcar) {
     const Count gap = (boxcar.count + 1) / 2;
     const Count length = 3 * boxcar.count;
-    return profile.over({boxcar.first - gap - length, length}) + profile.over({boxcar.end() + gap, length});
+    return {profile.over({boxcar.first - gap - length, length}), profile.over({boxcar.end() + gap, length})};
+}
+
+Tally flanks_of(const PulseProfile& profile, Range boxcar) {
+    const auto [before, after] = flanks_beside(profile, boxcar);
+    return before + after;
+}
+
+/// Where both flanks are 3 sigma above the level of the whole profile, as after a step, the lower one sets the level.
+Background on_pedestal(const PulseProfile& profile, Range boxcar, Background background) {
+    const auto [before, after] = flanks_beside(profile, boxcar);
+    if (std::min(background.snr(before), background.snr(after)) > 3)
+        background.level = std::min(before.sum / before.weight, after.sum / after.weight);
+    return background;
 }
 
 /// With `above_flanks`, each boxcar has the level of its own flanks taken off.
@@ -153,7 +167,7 @@ Background background_of(const PulseProfile& profile, Range boxcar, bool normali
     // The zero-DM filter lowers the noise at low DMs, down to nothing, but what it leaves there is no better known.
     const double measured = std::max(pixels.scale, normalized ? 0.5 : 1e-3);
     const double white = normalized ? believed_noise(1, measured, pixels.count) : measured * (1 + 14 / pixels.count);
-    if (boxcar.count == 1) return {pixels.level, white};
+    if (boxcar.count == 1) return on_pedestal(profile, boxcar, {pixels.level, white});
 
     const Survey boxcars = survey(profile, boxcar, boxcar.count, false);
     if (boxcars.count < least_values) {
@@ -164,7 +178,8 @@ Background background_of(const PulseProfile& profile, Range boxcar, bool normali
         const double grown = std::sqrt(white * white + 4 * std::max(noise * noise - white * white, 0.0));
         return {pixels.level, grown, std::max(boxcars.scale, grown) * (1 + 14 / boxcars.count)};
     }
-    const Background steady{boxcars.level, believed_noise(white, std::max(boxcars.scale, white), boxcars.count)};
+    const Background steady = on_pedestal(
+        profile, boxcar, {boxcars.level, believed_noise(white, std::max(boxcars.scale, white), boxcars.count)});
 
     // Under a drift, a level from the boxcar's own flanks does better, although it brings their noise along.
     const Tally flanks = flanks_of(profile, boxcar);

@@ -91,10 +91,14 @@ TEST_CASE("FETCH is sent to a file that it reads and that holds the burst, and P
         CHECK(std::abs(rows[2].time - 1) < 0.003);
 
         CHECK(std::abs(std::stod(words_of_last_line(stem + ".singlepulse").at(2)) - 7) < 0.003);
-        CHECK(run_shell("gzip -dc " + shell_word(stem + "_DM300.00.singlepulse.gz")).out ==
+        // The list of a trial is named by the DM that was measured for its strongest burst.
+        const std::string dm = words_of_last_line(stem + ".singlepulse").at(0);
+        CHECK(std::abs(std::stod(dm) - 300) < 1);
+        CHECK(run_shell("gzip -dc " + shell_word(fmt::format("{}_DM{}.singlepulse.gz", stem, dm))).out ==
               read_text_file(stem + ".singlepulse"));
         CHECK_CONTAINS(read_text_file(stem + ".inf"), "Number of bins in the time series      =  9000\n");
-        CHECK_CONTAINS(read_text_file(stem + "_DM300.00.inf"), "(cm-3 pc)           =  300\n");
+        CHECK_CONTAINS(read_text_file(fmt::format("{}_DM{}.inf", stem, dm)),
+                       fmt::format("(cm-3 pc)           =  {}", dm.substr(0, 3)));
     }
     SUBCASE("HDF5") {
         const std::vector<FetchRow> rows = fetch_rows(search({folder / "whole.h5"}) + ".fetch.csv");
