@@ -15,6 +15,9 @@ KernelLimits limits_of(cl_kernel kernel, const DeviceInfo& device) {
     std::size_t largest = ask(CL_KERNEL_WORK_GROUP_SIZE, std::size_t{});
     // NVIDIA's driver answers 256 even for a kernel that it has compiled for a larger group.
     if (device.platform.starts_with("NVIDIA")) largest = std::max(largest, required[0] * required[1] * required[2]);
+    // Rusticl 22.3 answers with the width of a subgroup for every kernel, and runs any group that the device allows.
+    if (device.platform == "rusticl" && largest == ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, std::size_t{}))
+        largest = device.largest_group;
     return {static_cast<Count>(required[0]), std::min(static_cast<Count>(largest), device.largest_group),
             static_cast<Count>(ask(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong{}))};
 }
