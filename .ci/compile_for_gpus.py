@@ -52,22 +52,16 @@ def amd_faults(source: Path, target: str) -> list[str]:
 
 
 def intel_faults(source: Path, target: str) -> list[str]:
-    if "#define DOUBLE 1\n" in source.read_text():
+    text = source.read_text()
+    if "#define DOUBLE 1\n" in text:
         return []  # Neither target has doubles.
     with tempfile.TemporaryDirectory() as folder:
+        # On such a device, `map` keeps the digits of its coordinates in software.
+        adapted = Path(folder) / source.name
+        adapted.write_text(text.replace("#define HARDWARE_DOUBLES 1\n", "#define HARDWARE_DOUBLES 0\n"))
         log, faults = compile_with(
-            [
-                "ocloc",
-                "compile",
-                "-file",
-                str(source),
-                "-device",
-                target,
-                "-options",
-                "-cl-std=CL1.2",
-                "-out_dir",
-                folder,
-            ]
+            ["ocloc", "compile", "-file", str(adapted), "-device", target]
+            + ["-options", "-cl-std=CL1.2", "-out_dir", folder]
         )
     for name, lanes, registers in re.findall(r"kernel (\w+) +compiled SIMD(\d+).*spilled around (\d+)", log):
         faults += over(name, "spills", int(registers) * INTEL_REGISTER_BYTES // int(lanes), MOST_SPILLED_BYTES)
