@@ -13,6 +13,17 @@ target_include_directories(skymill_library INTERFACE $<INSTALL_INTERFACE:${CMAKE
 # therefore be unique within a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+# skymill_units(TARGET NAME): makes those units of the target's sources. NAME starts the name of each.
+function(skymill_units target name)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${name}/${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # skymill_layer(NAME [SOURCE...]): the static library skymill_NAME, made of the sources given, or else of every source
 # file under the current folder.
 function(skymill_layer name)
@@ -21,12 +32,7 @@ function(skymill_layer name)
     file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
   endif()
   add_library(skymill_${name} STATIC ${sources})
-  set_target_properties(skymill_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    get_filename_component(folder ${name}/${source} DIRECTORY)
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  skymill_units(skymill_${name} ${name})
   target_include_directories(skymill_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(skymill_layers INTERFACE skymill_${name})
 endfunction()

@@ -2,21 +2,21 @@
 set(source ${PROJECT_SOURCE_DIR}/src)
 set(sanitizers address,undefined,float-cast-overflow)
 
-find_package(yaml-cpp REQUIRED)
-
 # The parsers are compiled again here, so that the rest of the build needs neither clang nor the sanitizers.
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${source}/astro/epoch.cpp ${source}/core/*.cpp ${source}/io/read/*.cpp)
 list(FILTER parsers EXCLUDE REGEX "/version.cpp$")
 add_library(fuzzed STATIC ${parsers} ${source}/io/hdf5.cpp ${source}/io/keep/content.cpp ${source}/io/keep/stamp.cpp
                           ${source}/pipeline/yaml.cpp ${source}/stages/setting.cpp
                           ${source}/stages/basic/weights_text.cpp)
-set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON)
+skymill_units(fuzzed fuzzed)
 target_include_directories(fuzzed PUBLIC ${source} ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fuzzed PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzed PUBLIC -O0 -Wno-shadow -gline-tables-only -fsanitize=fuzzer-no-link,${sanitizers}
                                      -fno-sanitize-recover=all)
 target_link_options(fuzzed PUBLIC -fsanitize=fuzzer,${sanitizers})
-target_link_libraries(fuzzed PUBLIC fmt::fmt Threads::Threads PkgConfig::IO_LIBRARIES PkgConfig::ERFA yaml-cpp)
+target_link_libraries(fuzzed PUBLIC fmt::fmt Threads::Threads PkgConfig::IO_LIBRARIES PkgConfig::ERFA
+                                    yaml-cpp::yaml-cpp)
 
 add_custom_target(fuzzers)
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cpp)
