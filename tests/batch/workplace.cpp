@@ -6,6 +6,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "findings/log_file.h"
+#include "io/read/reader.h"
 #include "io/result/result_reader.h"
 
 namespace skymill::test {
