@@ -39,7 +39,9 @@ class Burst:
         """The rows whose sweep follows its own through its band, strongest first."""
         slack = 2 * (table["width"] + self.samples * TSAMP)
         lags = [table["time"] - self.time + (table["dm"] - self.dm) * delay(edge) for edge in (self.low, self.high)]
-        return np.flatnonzero((np.abs(lags[0] + lags[1]) <= 2 * slack) & (np.abs(lags[0] - lags[1]) <= 4 * slack))
+        follows = (np.abs(lags[0] + lags[1]) <= 2 * slack) & (np.abs(lags[0] - lags[1]) <= 4 * slack)
+        # Interference that lasts for seconds lies across many bursts. Smearing adds up to 20 ms at 128 channels.
+        return np.flatnonzero(follows & (table["width"] < 4 * self.samples * TSAMP + 0.02))
 
     def recovered(self, table: Table) -> float:
         rows = self.rows(table)

@@ -22,6 +22,7 @@ from injections import BOTTOM, CHANNELS, TOP, TSAMP, Burst, Table, delay, device
 
 SAMPLES = 1 << 21
 SKIES = {"clean": [], "dirty": ["--dirty"]}
+SHOWN = ("snr", "snr_dm0", "dm", "time", "width", "band_low", "band_high")
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,11 @@ class Bench:
         print(f"with no bursts, in {count * SAMPLES * TSAMP / 60:.0f} minutes")
         for sky in SKIES:
             tables = self.search_all([[] for _ in range(count)], sky)
-            snrs = np.concatenate([table["snr"][table["interference"] == 0] for table in tables])
+            believed = [(table, row) for table in tables for row in np.flatnonzero(table["interference"] == 0)]
             marked = sum(table["interference"].sum() for table in tables)
-            print(f"  {sky}: {snrs.size} believed rows, of S/N {np.sort(snrs)[::-1][:10].round(1)}; {marked:.0f} marked")
+            print(f"  {sky}: {len(believed)} believed rows, {marked:.0f} marked")
+            for table, row in believed[:10]:
+                print("    " + ", ".join(f"{name} {table[name][row]:.5g}" for name in SHOWN))
 
 
 def main() -> None:

@@ -22,8 +22,8 @@ struct Peak : Boxcar {
     Count trial = 0;
     /// Its series may hold a pulse this many samples early or late, since delays are rounded to rows.
     double slack = 0;
-    /// Where its S/N is above a local level: how many samples before and after it that level is from. Otherwise 0.
-    double level_distance = 0;
+    /// Its S/N is above the level of about this many samples around it.
+    double level_span = 0;
 };
 
 }  // namespace skymill

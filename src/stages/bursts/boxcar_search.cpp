@@ -39,8 +39,8 @@ constexpr Count most_slot_bytes = Count{128} << 20;
 /// filter.
 constexpr float least_normalized_noise = 0.01F;
 
-/// A local level comes from the rows that lie about this far before and after a boxcar.
-constexpr double local_level_rows = 24;
+/// A local level comes from five cells of 16 rows.
+constexpr double local_level_rows = 80;
 
 /// Trial and Term of boxcar_window.cl.
 struct BoxcarTrial {
@@ -221,7 +221,7 @@ Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take
                   0,
                   index,
                   factor,
-                  (entry[0] >> 9U & 1U) == 0 ? 0 : local_level_rows * factor});
+                  ((entry[0] >> 9U & 1U) == 0 ? double{window_rows} : local_level_rows) * factor});
         }
     }
     return dropped;

@@ -90,8 +90,8 @@ private:
 
     /// Adds what `pulse` puts into the boxcar of `peak`.
     void add_share(Share& share, const Entry& pulse, const Peak& peak) const {
-        const auto [narrower, wider] = std::minmax(pulse->width, peak.width);
-        const bool unlike = wider > pedestal_ratio * narrower;
+        const bool unlike = peak.width > pedestal_ratio * pulse->width ||
+                            pulse->width > std::max(pedestal_ratio * peak.width, peak.level_span / 2);
         Boxcar around{peak};
         around.width = (unlike ? 9 : 1) * peak.width + 2 * peak.slack;
         if (!sweeps_cross(band_, pulse->model.extent(), around)) return;
@@ -103,12 +103,12 @@ private:
             peak.slack == 0 ? snr_at(0) : std::max({snr_at(-peak.slack), snr_at(0), snr_at(peak.slack)});
         // A far wider pulse is part of the level that a boxcar stands on, and so are narrow pulses that come often.
         double level = unlike ? pulse->model.snr_in(band_, around) * std::sqrt(peak.width / around.width) : 0;
-        if (!unlike && peak.level_distance > 0)
-            level = std::min(snr_at(-peak.level_distance), snr_at(peak.level_distance));
+        // So is one that a wrong DM smears over most of the span that the level is from.
+        if (!unlike && peak.level_span > 0) level = std::min(snr_at(-peak.level_span / 3), snr_at(peak.level_span / 3));
         const double snr = whole - level;
         share.snr += snr;
         share.error += lies_within(peak, *pulse) ? model_error_within * whole : model_error * std::max(snr, 0.0);
-        if (snr > share.most) std::tie(share.most, share.largest) = std::pair(snr, pulse);
+        if (whole > share.most) std::tie(share.most, share.largest) = std::pair(whole, pulse);
     }
 
     Share share_of(const std::vector<Entry>& pulses, const Peak& peak) const {
@@ -118,7 +118,7 @@ private:
     }
 
     bool explains(const Share& share, const Boxcar& boxcar) const {
-        return share.snr > least_snr_added &&
+        return share.most > least_snr_added && share.snr + share.error > least_snr_added &&
                boxcar.snr - share.snr - share.error < explained_share_of_threshold * threshold();
     }
 
@@ -166,6 +166,8 @@ private:
         for (const Entry& pulse : pulses) {
             const auto [narrower, wider] = std::minmax(pulse->width, boxcar.width);
             if (pulse->masked || pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
+            // A pulse that is wider than the whole waterfall is only its level.
+            if (pulse->width > static_cast<double>(waterfall.pixels * waterfall.pixel)) continue;
             // The fainter the boxcar is beside the pulse, the further out the pulse's wings could mimic it.
             const double margin = pulse->width * std::log10(std::max(pulse->snr / boxcar.snr, 1.0));
             if (is_subtracted(*pulse, boxcar))
@@ -207,7 +209,8 @@ private:
         for (const Entry& pulse : stretch_.known) {
             if (pulse->snr >= whole->snr) continue;
             const double snr = share_of({whole}, {*pulse}).snr;
-            if (explains({snr, model_error * snr}, *pulse) || snr > model_error_within * pulse->snr)
+            if (explains({.snr = snr, .error = model_error * snr, .most = snr}, *pulse) ||
+                snr > model_error_within * pulse->snr)
                 parts.push_back(pulse);
         }
         return parts;
@@ -263,7 +266,7 @@ private:
 
     /// The pulse whose signal a peak touches, where that is all that can be said of it.
     Entry touched_by(const Peak& peak) const {
-        if (const Share share = share_of(stretch_.known, peak); share.snr > least_snr_added) return share.largest;
+        if (const Share share = share_of(stretch_.known, peak); share.most > least_snr_added) return share.largest;
         const auto touched = std::ranges::find_if(
             stretch_.known, [&](const Entry& pulse) { return sweeps_cross(band_, pulse->model.extent(), peak); });
         return touched == stretch_.known.end() ? nullptr : *touched;

@@ -13,6 +13,7 @@ namespace skymill {
 namespace {
 
 /// A DM must lower chi-squared by this much to be believed. Noise does that to one undispersed pulse in a thousand.
+/// It takes twice as much where the band was chosen too, or where the noise is not white and so less well known.
 constexpr double least_dispersion_gain = 10;
 /// In a bright pulse it must also lower it by this share, which a sweep of half its width does. Less than that may
 /// come from a shape that changes across the band.
@@ -52,7 +53,8 @@ std::string reason_against(const PulseFit& fit, const SweptBand& band, double th
         return fmt::format("narrowband: without its brightest channels, its S/N is {:.1f}",
                            std::max(fit.snr_of_rest, 0.0));
     }
-    const double needed = std::max(least_dispersion_gain, least_share_of_gain * fit.snr * fit.snr);
+    const double needed = std::max(least_dispersion_gain * (fit.partial || fit.drifting ? 2 : 1),
+                                   least_share_of_gain * fit.snr * fit.snr);
     if (!dedispersed && band.size() > 1 && fit.dispersion_gain < needed) {
         return fmt::format("undispersed: at DM 0 its S/N is {:.1f}", fit.snr_dm0);
     }

@@ -68,6 +68,7 @@ public:
         fit.partial = box_.band != present_in(spectrum);
         fit.model = model_of(spectrum);
         if (background_.most_noise > 0) fit.least_snr = box_.snr * background_.noise / background_.most_noise;
+        fit.drifting = background_.noise > 1.2;
         fit.snr_of_rest = snr_of_rest(spectrum);
         if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) compare_with_dm0(fit);
         return fit;

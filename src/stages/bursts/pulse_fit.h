@@ -20,6 +20,8 @@ struct PulseFit : Boxcar {
     double least_snr = HUGE_VAL;
     /// Whether its band is narrower than that of the channels that are there.
     bool partial = false;
+    /// Whether the noise around it is well above white noise.
+    bool drifting = false;
     PulseModel model;
 
     /// Its S/N, less what the freedom to choose a part of the band is worth.

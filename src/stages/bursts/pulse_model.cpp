@@ -16,7 +16,7 @@ double PulseModel::share_before(double time) const {
     const double place = (time - first) / (last - first) * steps;
     if (place <= 0 || place >= steps) return place <= 0 ? 0 : 1;
     const auto index = static_cast<std::size_t>(place);
-    return std::lerp(double{shares[index]}, double{shares[index + 1]}, place - static_cast<double>(index));
+    return shares[index] + (shares[index + 1] - shares[index]) * (place - static_cast<double>(index));
 }
 
 double PulseModel::share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const {
@@ -25,6 +25,7 @@ double PulseModel::share_between(const SweptBand::SubBand& sub_band, double othe
     // part of all that lies within the smear.
     const double length = std::max(to - from, std::abs(dm - other_dm) * sub_band.spread);
     const double middle = (from + to) / 2 - lag;
+    if (middle + length / 2 <= first || middle - length / 2 >= last) return 0;
     return (share_before(middle + length / 2) - share_before(middle - length / 2)) * (to - from) / length;
 }
 

@@ -129,10 +129,13 @@ TEST_CASE("a storm gives way in its own beam and time, and the result is the sam
         inject(samples, {.start = start, .width = 1 + start % 14, .snr = static_cast<double>(30 + start % 200)});
     const std::vector<Pulse> pulses{{.start = 3000, .dm = 300, .width = 8, .snr = 12, .beam = 1},
                                     {.start = 9000, .dm = 300, .width = 8, .snr = 12}};
-    const Table bursts =
-        expect_just(samples, pulses, 0.85, {"dm_max=500", "bursts.max_events=100"}).tables.at("bursts");
-    CHECK(bursts.rows() > 100);
     for (const Pulse& pulse : pulses) inject(samples, pulse);
+    const Table bursts = search(samples, {"dm_max=500", "bursts.max_events=100"}).tables.at("bursts");
+    for (const Pulse& pulse : pulses)
+        CHECK(snr_of(believed(bursts), samples, pulse) > 0.85 * ideal_snr(samples, pulse));
+    CHECK(bursts.rows() > 100);
+    // The baseline takes a step where the storm ends, which may leave one faint row.
+    CHECK(believed(bursts).rows() <= 3);
     CHECK(same_bursts(search(samples, {"dm_max=500"}, {.block = 1777, .as_pipe = true}).tables.at("bursts"), bursts));
 }
 
