@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from runs import skymill, spread
 
 PERIOD, DM, SKY_SECONDS = 0.0893713, 68.0, (1 << 21) * 64e-6
+RANGE = "--set=dm_max=1000"
 
 
 def recording(options: argparse.Namespace, folder: Path) -> Path:
@@ -54,7 +55,7 @@ def describe(table: dict[str, list[float]]) -> str:
 
 def whole(options: argparse.Namespace, folder: Path) -> None:
     for pipeline in ("pulsars", "search"):
-        words = ("run", pipeline, recording(options, folder), "-o", folder, "--force")
+        words = ("run", pipeline, recording(options, folder), "-o", folder, "--force", RANGE)
         first, *warm = (skymill(options.skymill, *words).seconds for _ in range(1 + options.repeats))
         print(f"{pipeline}: {spread(warm)} s for the whole process; the first run took {first:.2f} s")
         print(f"{pipeline}: {describe(candidates(folder / f'sky.fil.{pipeline}.h5'))}")
@@ -66,7 +67,7 @@ def batch(options: argparse.Namespace, folder: Path) -> None:
         link.symlink_to(recording(options, folder))
     ones, alls = (
         [
-            skymill(options.skymill, "run", "search", *files, "-o", folder, "--force").seconds
+            skymill(options.skymill, "run", "search", *files, "-o", folder, "--force", RANGE).seconds
             for _ in range(options.repeats)
         ]
         for files in (links[:1], links)

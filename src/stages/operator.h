@@ -143,8 +143,8 @@ struct Extent {
     std::vector<StreamInfo> outputs;
 };
 
-/// A step of work on the device, made by a stage for one recording. It only enqueues on the compute queue; it never
-/// waits. A value that is missing is NaN. The result must not depend on how the rows are divided among calls, and the
+/// A step of work on the device, made by a stage for one recording. It should only enqueue on the compute queue, since
+/// the device idles while it waits. A value that is missing is NaN. The result must not depend on how the rows are divided among calls, and the
 /// first call need not be at row 0.
 class Operator {
 public:
