@@ -55,7 +55,7 @@ class Bench:
                 path = Path(name) / "sky.fil"
                 words = ["--smearing", f"--seed={seed}", *SKIES[sky]]
                 simulate(self.options.skymill, path, SAMPLES, bursts, *words, channels=self.options.channels)
-                table = search(self.options.skymill, path, path.parent)[1]
+                table = search(self.options.skymill, path, path.parent, f"--memory={self.options.memory}")[1]
                 self.device = device_of(path.parent)
                 return table
 
@@ -145,6 +145,7 @@ def main() -> None:
     parser.add_argument("--channels", type=int, default=CHANNELS, help="across the same band; 128 suit a CPU")
     parser.add_argument("--spacing", type=float, default=0.5, help="between bursts, in seconds")
     parser.add_argument("--jobs", type=int, default=4, help="recordings at once")
+    parser.add_argument("--memory", default="6G", help="of the device, for each job")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.measures) - set(measures):

@@ -168,7 +168,7 @@ private:
         // A pulse may be followed somewhat beyond what its tier searches.
         const auto widest = static_cast<double>(4 * input.tier->most_width * input.tier->factor());
         return {.cut = cut,
-                .narrowest = static_cast<double>(input.tier->least_width / 2 * input.tier->factor()),
+                .narrowest = static_cast<double>((input.tier->least_width - 1) * input.tier->factor()) / 2,
                 .widest = std::min(widest, search_.widest),
                 .highest_dm = 2 * search_.dms.back(),
                 .threshold = search_.threshold};

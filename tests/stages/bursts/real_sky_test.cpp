@@ -111,7 +111,7 @@ TEST_CASE("a bright pulsar costs other sources neither S/N nor cut-outs, and eac
                                     {.start = 8130, .dm = 120, .snr = 15}};
     std::vector<Pulse> pulses = others;
     for (Count start = 200; start < 11'800; start += 200)
-        pulses.push_back({.start = start, .dm = 27, .width = 6, .snr = static_cast<double>(50 + start % 900 / 3)});
+        pulses.push_back({.start = start, .dm = 27, .width = 6, .snr = 50 + static_cast<double>(start % 900) / 3});
     const Results results = expect_just(sky(12'000), pulses, 0.88, {"dm_max=600"});
     const Table& bursts = results.tables.at("bursts");
     const std::vector<double>& groups = bursts.column("group");
