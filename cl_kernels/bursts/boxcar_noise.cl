@@ -13,7 +13,7 @@ typedef struct {
     float4 counts[CHUNKS];
     float4 sums[CHUNKS];
     float4 scatters[CHUNKS];
-    // For each chunk: its mean and its cells' mean scatter, or NaN.
+    // For each chunk: its mean and its scatter, or NaN.
     float2 chunks[CHUNKS];
     float median;
     float lower_quartile;
@@ -65,10 +65,13 @@ void describe_cells(local const float4* rows, local NoiseScratch* scratch, float
 void rank_chunks(local NoiseScratch* scratch) {
     FOR_OWN(chunk, 0, CHUNKS) {
         const float4 scatters = scratch->scatters[chunk];
-        const int4 known = scatters == scatters;
-        const float scatter = sum_of(known ? scatters : (float4)0.0f) / sum_of(known ? (float4)1.0f : (float4)0.0f);
-        const float mean = sum_of(scratch->sums[chunk]) / sum_of(scratch->counts[chunk]);
-        scratch->chunks[chunk] = (float2)(isnan(scatter) ? NAN : mean, scatter);
+        // A fast pulsar has pulses in every chunk, but not in every cell. So the quietest cell gives the scatter, of
+        // which noise leaves it 0.81, and those that are about as quiet give the mean.
+        const float least = fmin(fmin(scatters.x, scatters.y), fmin(scatters.z, scatters.w));
+        const int4 quiet = scatters <= 2.3f * least;
+        const float mean =
+            sum_of(quiet ? scratch->sums[chunk] : (float4)0.0f) / sum_of(quiet ? scratch->counts[chunk] : (float4)0.0f);
+        scratch->chunks[chunk] = (float2)(mean, least / 0.81f);
     }
     if (get_local_id(0) == 0) scratch->median = scratch->lower_quartile = scratch->median_scatter = NAN;
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -65,9 +65,9 @@ bool is_outdone(Strip strip, float snr, int start, int index) {
 bool is_peak(Strip strip, float snr, int start, int index) {
     const int width = widths[index];
     // A pulse that a wrong DM has smeared is a plateau, on which noise makes many peaks. A true one stands well above
-    // at least one of its flanks.
+    // at least one of its flanks. Where both are clearly on a plateau, it must be a detection above that.
     const float flank = fmin(snr_at(strip, start - width, index), snr_at(strip, start + width, index));
-    if (snr - flank < 0.55f * strip.threshold) return false;
+    if (snr - flank < (flank > 3 ? 0.9f : 0.55f) * strip.threshold) return false;
     const int stride = index < NARROW ? 1 : 4;
     if (is_outdone(strip, snr, start - stride, index) || is_outdone(strip, snr, start + stride, index)) return false;
     for (int other = max(index - 2, 0); other <= min(index + 2, strip.most_index); ++other) {

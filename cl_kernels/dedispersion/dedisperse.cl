@@ -57,7 +57,8 @@ float8 load_rows(global const float* series, int row, int first, int rows, bool 
         values = vload8(0, series + row);
     } else {
         float some[8];
-        for (int lane = 0; lane < 8; ++lane) some[lane] = row + lane >= first && row + lane < rows ? series[row + lane] : 0;
+        for (int lane = 0; lane < 8; ++lane)
+            some[lane] = row + lane >= first && row + lane < rows ? series[row + lane] : 0;
         values = vload8(0, some);
     }
     return fabs(values) <= FLT_MAX ? values : 0.0f;
@@ -72,7 +73,9 @@ __attribute__((always_inline)) bool sum_block(Strip strip, int first, int row, b
         global const float* series = strip.in + term->source * strip.in_pitch + term->delay;
         global const uchar* offsets = (global const uchar*)&term->offsets + first;
 #pragma unroll
-        for (int i = 0; i < 8; ++i) sums[i] += load_rows(series, row + offsets[i], strip.in_first - term->delay, strip.in_rows - term->delay, inside);
+        for (int i = 0; i < 8; ++i)
+            sums[i] +=
+                load_rows(series, row + offsets[i], strip.in_first - term->delay, strip.in_rows - term->delay, inside);
     }
     bool overflowed = false;
 #pragma unroll
@@ -98,7 +101,8 @@ bool sum_strip(Strip strip, local float* staged) {
     bool overflowed = false;
     for (int row = 0; row < min(STRIP_ROWS, strip.out_end + strip.job->longest_shift); row += 8) {
         for (int first = 0; first < strip.job->outputs; first += 8) {
-            const bool inside = row + strip.job->least_delay >= strip.in_first && row + 8 + strip.job->longest_delay <= strip.in_rows;
+            const bool inside =
+                row + strip.job->least_delay >= strip.in_first && row + 8 + strip.job->longest_delay <= strip.in_rows;
             overflowed |= inside ? sum_block(strip, first, row, true) : sum_block(strip, first, row, false);
         }
     }
@@ -197,8 +201,8 @@ int clipped(long rows) {
     return (int)clamp(rows, (long)-INT_MAX / 2, (long)INT_MAX / 4 * 3);
 }
 
-// `in` and `out` have `in_series` and `out_series` series for each line. Missing samples, and those past the ends, count
-// as zero.
+// `in` and `out` have `in_series` and `out_series` series for each line. Missing samples, and those past the ends,
+// count as zero.
 kernel void sum_delayed(VIEW(const float, in), VIEW(float, out), global const Job* jobs, long job_count,
                         global const Term* terms, long strips, long in_series, long out_series, float gain,
                         global uint* overflow, long overflow_slot) {

@@ -137,6 +137,21 @@ outputs: [bursts, cutouts])",
                       15.5, 1.5);
 }
 
+/// The pulse is as wide as the baseline, so it is found only if that is put back.
+void check_wide_burst(Trial& trial) {
+    Noise noise = low_band(4096);
+    add_pulse(noise, 2048, 128, 4, 0.7F);
+    trial.run(R"(
+stages:
+  - {use: normalize, baseline: 128}
+  - {use: dedisperse, dms: [4], edge: pad}
+  - {id: bursts, use: single_pulse, max_width: 256, narrowest_band: 1})",
+              noise);
+    const Table& bursts = trial.table("bursts");
+    trial.expect_near("the time", first_of(bursts, "time"), 2.112, 0.02);
+    trial.expect_near("the S/N", first_of(bursts, "snr"), 0.7 * std::sqrt(128 * band_channels), 5);
+}
+
 void check_pulsars(Trial& trial) {
     constexpr Count period = 47;
     constexpr Count width = 3;
@@ -166,11 +181,8 @@ outputs: [pulsars])",
 }  // namespace
 
 std::vector<SelftestCase> search_cases() {
-    return {{"dedisperse", check_dedisperse},
-            {"cleaning", check_cleaning},
-            {"dirt", check_dirt},
-            {"bursts", check_bursts},
-            {"pulsars", check_pulsars}};
+    return {{"dedisperse", check_dedisperse}, {"cleaning", check_cleaning},      {"dirt", check_dirt},
+            {"bursts", check_bursts},         {"bursts-wide", check_wide_burst}, {"pulsars", check_pulsars}};
 }
 
 }  // namespace skymill

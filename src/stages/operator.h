@@ -144,8 +144,8 @@ struct Extent {
 };
 
 /// A step of work on the device, made by a stage for one recording. It should only enqueue on the compute queue, since
-/// the device idles while it waits. A value that is missing is NaN. The result must not depend on how the rows are divided among calls, and the
-/// first call need not be at row 0.
+/// the device idles while it waits. A value that is missing is NaN. The result must not depend on how the rows are
+/// divided among calls, and the first call need not be at row 0.
 class Operator {
 public:
     virtual ~Operator() = default;

@@ -84,9 +84,9 @@ std::vector<std::string> warnings_of(const BurstSearch& search, const Coverage& 
                                     format_seconds(coverage.width_max)));
     }
     if (found.peaks_dropped > 0) {
-        texts.push_back(
-            fmt::format("{} detections were dropped, the weakest in their own storms; raise 'threshold', or flag more",
-                        found.peaks_dropped));
+        texts.push_back(fmt::format(
+            "{} detections were dropped, the weakest in storms of interference or beside very bright pulses",
+            found.peaks_dropped));
     }
     if (found.rows_dropped > 0) {
         texts.push_back(

@@ -90,6 +90,7 @@ private:
 
     /// Adds what `pulse` puts into the boxcar of `peak`.
     void add_share(Share& share, const Entry& pulse, const Peak& peak) const {
+        const double wider = std::max(pulse->width, peak.width);
         const bool unlike = peak.width > pedestal_ratio * pulse->width ||
                             pulse->width > std::max(pedestal_ratio * peak.width, peak.level_span / 2);
         Boxcar around{peak};
@@ -101,6 +102,12 @@ private:
         };
         const double whole =
             peak.slack == 0 ? snr_at(0) : std::max({snr_at(-peak.slack), snr_at(0), snr_at(peak.slack)});
+        // Where a wrong DM smears the pulse into a plateau, it cannot be what makes a peak stand out from that.
+        const double smear = std::abs(pulse->dm - peak.dm) * band_.sweep(peak.band);
+        // A pulse that has been measured may be a stretch of such a plateau, though.
+        const bool searched = peak.level_span > 0;
+        if (searched && smear > pedestal_ratio * wider && std::min(snr_at(-peak.width), snr_at(peak.width)) > whole / 2)
+            return;
         // A far wider pulse is part of the level that a boxcar stands on, and so are narrow pulses that come often.
         double level = unlike ? pulse->model.snr_in(band_, around) * std::sqrt(peak.width / around.width) : 0;
         // So is one that a wrong DM smears over most of the span that the level is from.

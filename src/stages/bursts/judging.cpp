@@ -38,6 +38,9 @@ double error_of(const Burst& burst) {
 }
 
 bool are_coincident(const Burst& a, const Burst& b, double sweep) {
+    // Otherwise interference of seconds would coincide with every pulse during it.
+    constexpr double most_width_ratio = 4;
+    if (std::max(a.width, b.width) > most_width_ratio * std::min(a.width, b.width)) return false;
     const double smear = std::isnan(a.dm) ? 0 : (a.dm - b.dm) * sweep;
     const double slack = a.width + b.width;
     const bool same_dm = std::abs(smear) <= 2 * slack + errors_in_group * std::hypot(error_of(a), error_of(b)) * sweep;

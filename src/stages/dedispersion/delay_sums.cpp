@@ -199,17 +199,20 @@ void DelayPlan::add_to(DelaySteps& steps) const {
         const auto& channels = sub_bands_[sub_band];
         std::vector<Count> starts;
         starts.reserve(groups_.size());
-        for (const Group& group : groups_) starts.push_back(start(group, sub_band) + advance(group.trials.first) - lead());
-        steps.within.add({sources(channels), first_partial + sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
-                        return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
-                    }});
+        for (const Group& group : groups_)
+            starts.push_back(start(group, sub_band) + advance(group.trials.first) - lead());
+        steps.within.add(
+            {sources(channels), first_partial + sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
+                 return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
+             }});
     }
     std::vector<int> partials(sub_bands);
     std::iota(partials.begin(), partials.end(), static_cast<int>(first_partial));
     for (const Group& group : groups_) {
-        steps.across.add({partials, first_output + group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
-                        return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
-                    }});
+        steps.across.add(
+            {partials, first_output + group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
+                 return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
+             }});
         for (int& partial : partials) partial += static_cast<int>(sub_bands);
     }
 }

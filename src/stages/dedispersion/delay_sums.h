@@ -85,8 +85,7 @@ class DelayPlan {
 public:
     /// `dms` must rise. The sums are direct if `exact` is set, if the channels are few, or if the trials are far apart.
     /// How a trial of a grid is summed does not depend on where the grid ends.
-    DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact,
-              BandPiece piece = {});
+    DelayPlan(DispersedBand band, std::vector<double> dms, Count downsampling, bool exact, BandPiece piece = {});
 
     /// Row r of a trial's series has the pulse that is in the highest of the summed channels at row
     /// `r + advance(trial) - lead()`. The advance is about that channel's delay in the wider band, so that the series

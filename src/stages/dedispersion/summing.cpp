@@ -92,9 +92,7 @@ private:
     };
 
     Count partial_pitch(Count rows) const { return round_up(rows + spread_, 32); }
-    Count partial_bytes(Count lines, Count rows) const {
-        return lines * partial_sums_ * partial_pitch(rows) * 4;
-    }
+    Count partial_bytes(Count lines, Count rows) const { return lines * partial_sums_ * partial_pitch(rows) * 4; }
 
     /// How many rows go through both steps at once. A block is cut into such slabs so that the sub-band sums stay
     /// small.
@@ -103,7 +101,8 @@ private:
         return std::min(rows, std::max(fitting - fitting % strip_rows, strip_rows));
     }
 
-    static void launch(Work& work, const Tables& step, const View& in, Count in_series, const View& out, Count out_series, float gain) {
+    static void launch(Work& work, const Tables& step, const View& in, Count in_series, const View& out,
+                       Count out_series, float gain) {
         if (step.job_count == 0) return;
         const Count lines = work.inputs[0].info->split("channel").outer;
         std::vector<Argument> arguments;

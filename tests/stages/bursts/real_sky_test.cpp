@@ -116,11 +116,38 @@ TEST_CASE("a bright pulsar costs other sources neither S/N nor cut-outs, and eac
     const Table& bursts = results.tables.at("bursts");
     const std::vector<double>& groups = bursts.column("group");
     CHECK(std::ranges::count(groups, 0) == 58);
-    CHECK(std::ranges::count(groups, 1) == 2);
-    CHECK(std::ranges::count(groups, 2) == 1);
+    const auto group_of = [&](const Pulse& pulse) { return groups[rows_of(bursts, sky(1), pulse).at(0)]; };
+    CHECK(group_of(others[1]) == group_of(others[2]));
+    CHECK(group_of(others[0]) + group_of(others[1]) == 3);
     const std::vector<double>& shown = results.tables.at("cutouts").column("burst");
     CHECK(shown.size() == 16);
     for (const Pulse& pulse : others) CHECK(std::ranges::count(shown, rows_of(bursts, sky(1), pulse).at(0)) == 1);
+}
+
+TEST_CASE("a faint burst is found where the sweep of a far brighter pulse crosses it") {
+    std::vector<Pulse> pulses;
+    for (Count start = 1000; start < 16'000; start += 2003) {
+        pulses.push_back({.start = start, .dm = 500, .width = 8, .snr = 13});
+        pulses.push_back({.start = start + 200, .dm = 100, .snr = 1000});
+    }
+    expect_just(sky(17'000, 256), pulses, 0.75, {"dm_max=600"});
+}
+
+TEST_CASE("the pulses of a fast pulsar do not raise each other's noise") {
+    std::vector<Pulse> pulses;
+    for (Count start = 20; start < 4900; start += 33)
+        pulses.push_back({.start = start, .dm = 57, .width = 2, .snr = 15});
+    expect_just(sky(5000), pulses, 0.75, {"dm_max=100"});
+}
+
+TEST_CASE("wide interference in every beam does not mark a burst in one") {
+    Samples samples = sky(12'000, 32, 3);
+    for (Count beam = 0; beam < 3; ++beam) inject(samples, {.start = 5750, .width = 500, .snr = 100, .beam = beam});
+    const Table bursts =
+        expect_just(samples, {{.start = 6100, .dm = 500, .width = 12, .snr = 40, .beam = 2}}, 0.8, {"dm_max=600"})
+            .tables.at("bursts");
+    CHECK(believed(bursts).column("beams") == std::vector<double>{1});
+    CHECK(count_with(bursts, "in 3 beams") >= 3);
 }
 
 TEST_CASE("a storm gives way in its own beam and time, and the result is the same in any blocks") {
