@@ -84,7 +84,7 @@ private:
 
     bool lies_within(const Boxcar& boxcar, const FoundPulse& pulse) const {
         const double smear = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band);
-        return smear <= pulse.width && boxcar.width < pulse.width && pulse.width < finest_detail * boxcar.width &&
+        return smear <= boxcar.width && boxcar.width < pulse.width && pulse.width < finest_detail * boxcar.width &&
                sweeps_cross(band_, pulse.model.extent(), boxcar);
     }
 
@@ -163,9 +163,13 @@ private:
         // In a single series, a mask would take all that the pulse is smeared over.
         const double smear = std::abs(pulse.dm - boxcar.dm) * band_.sweep(band_.whole());
         if (band_.size() == 1 && smear > 2 * std::max(pulse.width, boxcar.width)) return true;
+        const double pedestal = pulse.snr * std::sqrt(boxcar.width / pulse.width);
+        // Faint interference, such as a drift, goes on for many of its widths, and a mask would take whatever lies on
+        // it.
+        if (!pulse.reason.empty())
+            return pulse.width > (pedestal < 2 * threshold() ? 2 : pedestal_ratio) * boxcar.width;
         // A bright pulse from the sky may have details that its model does not resolve.
-        const bool detailed = pulse.reason.empty() && pulse.width < finest_detail * boxcar.width &&
-                              pulse.snr * std::sqrt(boxcar.width / pulse.width) > threshold();
+        const bool detailed = pulse.width < finest_detail * boxcar.width && pedestal > threshold();
         return pulse.width > pedestal_ratio * boxcar.width && !detailed;
     }
 
@@ -215,6 +219,8 @@ private:
         std::vector<Entry> parts;
         for (const Entry& pulse : stretch_.known) {
             if (pulse->snr >= whole->snr) continue;
+            // Wide interference is measured with the bursts that lie on it, so its model is no evidence against them.
+            if (!whole->reason.empty() && pulse->reason.empty() && whole->width > 2 * pulse->width) continue;
             const double snr = share_of({whole}, {*pulse}).snr;
             if (explains({.snr = snr, .error = model_error * snr, .most = snr}, *pulse) ||
                 snr > model_error_within * pulse->snr)

@@ -150,6 +150,15 @@ TEST_CASE("wide interference in every beam does not mark a burst in one") {
     CHECK(count_with(bursts, "in 3 beams") >= 3);
 }
 
+TEST_CASE("a burst on the tail of wide, faint interference keeps its row") {
+    Samples samples = sky(20'000);
+    inject(samples, {.start = 9600, .width = 160, .snr = 28});
+    inject(samples, {.start = 9760, .width = 450, .snr = 16});
+    const Results results =
+        expect_just(samples, {{.start = 10'000, .dm = 150, .width = 32, .snr = 16}}, 0.6, {"dm_max=300"});
+    CHECK(count_with(results.tables.at("bursts"), "undispersed") > 0);
+}
+
 TEST_CASE("a storm gives way in its own beam and time, and the result is the same in any blocks") {
     Samples samples = sky(12'000, 32, 2);
     for (Count start = 100; start < 5000; start += 37)
