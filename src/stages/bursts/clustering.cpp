@@ -38,6 +38,8 @@ constexpr double pedestal_ratio = 6;
 /// One pulse replaces several if its chi-squared is at least this share of theirs together. Pieces always fit a smooth
 /// pulse a little better than one boxcar does.
 constexpr double least_share_of_parts = 0.8;
+/// Faint interference that is this many times wider than a pulse is a drift under it.
+constexpr double drift_ratio = 4;
 /// A peak may lead to a brighter neighbour before it leads to its own pulse.
 constexpr int most_tries = 3;
 
@@ -150,9 +152,21 @@ private:
         return others;
     }
 
+    /// Whether a pulse is only a drift under `boxcar`: interference that is far wider, and not far stronger. Its model
+    /// holds whatever lies on it, so it is left to the boxcar's own level and noise.
+    static bool is_drift_under(const FoundPulse& pulse, const Boxcar& boxcar) {
+        return !pulse.reason.empty() && pulse.width > drift_ratio * boxcar.width && pulse.snr < 2 * boxcar.snr;
+    }
+
+    /// The known pulses that count against a peak.
+    std::vector<Entry> rivals_of(const Peak& peak, const std::vector<Entry>& pieces) const {
+        std::vector<Entry> rivals = known_but(pieces);
+        std::erase_if(rivals, [&](const Entry& pulse) { return is_drift_under(*pulse, peak); });
+        return rivals;
+    }
+
     bool explain(const Peak& peak) {
-        const std::vector<Entry> pieces = pieces_of(peak);
-        const Share share = share_of(known_but(pieces), peak);
+        const Share share = share_of(rivals_of(peak, pieces_of(peak)), peak);
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
         return true;
@@ -206,6 +220,12 @@ private:
         std::optional<PulseFit> fit = fit_pulse(band_, surroundings, peak);
         if (!fit || std::ranges::any_of(others, [&](const Entry& pulse) { return is_fringe_of(*fit, *pulse); }))
             return std::nullopt;
+        // A fit that has widened into a drift under its peak has only found that drift again.
+        const auto found_again = [&](const Entry& pulse) {
+            return is_drift_under(*pulse, peak) && pulse->width <= drift_ratio * fit->width &&
+                   sweeps_cross(band_, pulse->model.extent(), *fit);
+        };
+        if (std::ranges::any_of(stretch_.known, found_again)) return std::nullopt;
         // A faint pulse that the fit has only strayed upon must be found by a peak of its own.
         const bool strayed = fit->model.snr_in(band_, peak) < threshold() / 2;
         if (strayed && fit->snr < 2 * threshold()) return std::nullopt;
@@ -290,7 +310,7 @@ private:
             if (explain(peak)) return;
             if (stretch_.budget-- <= 0) return catalogue_.drop_peaks(1);
             const std::vector<Entry> pieces = pieces_of(peak);
-            const std::optional<PulseFit> fit = measure(peak, known_but(pieces));
+            const std::optional<PulseFit> fit = measure(peak, rivals_of(peak, pieces));
             for (const Entry& piece : pieces) confirmed_.insert(piece.get());
             if (!fit && pieces.empty()) break;
             const Entry pulse = fit ? std::make_shared<FoundPulse>(FoundPulse{*fit}) : nullptr;
