@@ -15,7 +15,7 @@ struct Boxcar {
 };
 
 /// A boxcar above the threshold that is stronger than its neighbours in time, width and DM.
-struct Peak : Boxcar {
+struct BoxcarPeak : Boxcar {
     Count beam = 0;
     /// Its tier, among those that are measured together, and its trial there.
     Count tier = 0;

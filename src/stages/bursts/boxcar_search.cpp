@@ -193,7 +193,7 @@ PeakReader::PeakReader(Device& device, const Tier& tier, const View& counts, Vie
       tiles_(counts.pitch / 2),
       counts_(read_words(device, counts.data, counts.rows.count * counts.pitch)) {}
 
-Count PeakReader::read(Count strip, const std::function<void(const Peak&)>& take) const {
+Count PeakReader::read(Count strip, const std::function<void(const BoxcarPeak&)>& take) const {
     const Count first_tile = (strip - peaks_.rows.first) * tiles_;
     const auto kept_in = [&](Count tile) { return Count{counts_[2 * (first_tile + tile)]}; };
     Count dropped = 0;

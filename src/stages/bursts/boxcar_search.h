@@ -27,7 +27,7 @@ public:
 
     /// Hands over the peaks of one of the views' strips, whose beams count from the tile's first. Returns how many
     /// others had to be dropped.
-    Count read(Count strip, const std::function<void(const Peak&)>& take) const;
+    Count read(Count strip, const std::function<void(const BoxcarPeak&)>& take) const;
 
 private:
     Device& device_;

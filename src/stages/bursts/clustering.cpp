@@ -48,19 +48,19 @@ public:
     Clusterer(PulseCatalogue& catalogue, Stretch stretch)
         : catalogue_(catalogue), band_(catalogue.search().band), stretch_(std::move(stretch)) {}
 
-    std::vector<Entry> run(std::vector<Peak>& pending) {
+    std::vector<Entry> run(std::vector<BoxcarPeak>& pending) {
         withdraw_overtaken();
-        std::ranges::sort(pending, {}, [](const Peak& peak) {
+        std::ranges::sort(pending, {}, [](const BoxcarPeak& peak) {
             return std::tuple(-peak.snr, peak.time, peak.tier, peak.trial, peak.width);
         });
-        std::vector<Peak> later;
-        for (const Peak& peak : pending) {
+        std::vector<BoxcarPeak> later;
+        for (const BoxcarPeak& peak : pending) {
             if (peak.time >= stretch_.due) {
                 later.push_back(peak);
                 continue;
             }
             if (explain(peak)) continue;
-            std::erase_if(later, [&](const Peak& stronger) {
+            std::erase_if(later, [&](const BoxcarPeak& stronger) {
                 if (!sweeps_cross(band_, stronger, peak)) return false;
                 settle(stronger);
                 return true;
@@ -91,7 +91,7 @@ private:
     }
 
     /// Adds what `pulse` puts into the boxcar of `peak`.
-    void add_share(Share& share, const Entry& pulse, const Peak& peak) const {
+    void add_share(Share& share, const Entry& pulse, const BoxcarPeak& peak) const {
         const double wider = std::max(pulse->width, peak.width);
         const bool unlike = peak.width > pedestal_ratio * pulse->width ||
                             pulse->width > std::max(pedestal_ratio * peak.width, peak.level_span / 2);
@@ -120,7 +120,7 @@ private:
         if (whole > share.most) std::tie(share.most, share.largest) = std::pair(whole, pulse);
     }
 
-    Share share_of(const std::vector<Entry>& pulses, const Peak& peak) const {
+    Share share_of(const std::vector<Entry>& pulses, const BoxcarPeak& peak) const {
         Share share;
         for (const Entry& pulse : pulses) add_share(share, pulse, peak);
         return share;
@@ -132,7 +132,7 @@ private:
     }
 
     /// The weaker pulses that may be only pieces of the peak's, found before that had arrived.
-    std::vector<Entry> pieces_of(const Peak& peak) const {
+    std::vector<Entry> pieces_of(const BoxcarPeak& peak) const {
         std::vector<Entry> pieces;
         double gain = 0;
         for (const Entry& pulse : stretch_.known) {
@@ -159,13 +159,13 @@ private:
     }
 
     /// The known pulses that count against a peak.
-    std::vector<Entry> rivals_of(const Peak& peak, const std::vector<Entry>& pieces) const {
+    std::vector<Entry> rivals_of(const BoxcarPeak& peak, const std::vector<Entry>& pieces) const {
         std::vector<Entry> rivals = known_but(pieces);
         std::erase_if(rivals, [&](const Entry& pulse) { return is_drift_under(*pulse, peak); });
         return rivals;
     }
 
-    bool explain(const Peak& peak) {
+    bool explain(const BoxcarPeak& peak) {
         const Share share = share_of(rivals_of(peak, pieces_of(peak)), peak);
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
@@ -214,7 +214,7 @@ private:
     }
 
     /// The fit, unless it may be what an inexact mask or subtraction has left.
-    std::optional<PulseFit> measure(const Peak& peak, const std::vector<Entry>& others) const {
+    std::optional<PulseFit> measure(const BoxcarPeak& peak, const std::vector<Entry>& others) const {
         PulseSurroundings surroundings = stretch_.surroundings(peak);
         surroundings.hide_known = [&](Waterfall& waterfall, const Boxcar& boxcar) { hide(others, waterfall, boxcar); };
         std::optional<PulseFit> fit = fit_pulse(band_, surroundings, peak);
@@ -298,14 +298,14 @@ private:
     }
 
     /// The pulse whose signal a peak touches, where that is all that can be said of it.
-    Entry touched_by(const Peak& peak) const {
+    Entry touched_by(const BoxcarPeak& peak) const {
         if (const Share share = share_of(stretch_.known, peak); share.most > least_snr_added) return share.largest;
         const auto touched = std::ranges::find_if(
             stretch_.known, [&](const Entry& pulse) { return sweeps_cross(band_, pulse->model.extent(), peak); });
         return touched == stretch_.known.end() ? nullptr : *touched;
     }
 
-    void settle(const Peak& peak) {
+    void settle(const BoxcarPeak& peak) {
         for (int tries = 0; tries < most_tries; ++tries) {
             if (explain(peak)) return;
             if (stretch_.budget-- <= 0) return catalogue_.drop_peaks(1);
@@ -329,7 +329,7 @@ private:
 
 }  // namespace
 
-std::vector<Entry> cluster_peaks(PulseCatalogue& catalogue, Stretch stretch, std::vector<Peak>& pending) {
+std::vector<Entry> cluster_peaks(PulseCatalogue& catalogue, Stretch stretch, std::vector<BoxcarPeak>& pending) {
     return Clusterer(catalogue, std::move(stretch)).run(pending);
 }
 

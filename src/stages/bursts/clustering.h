@@ -7,7 +7,7 @@ namespace skymill {
 /// One beam during one stretch of time, in which peaks are turned into pulses.
 struct Stretch {
     Count beam = 0;
-    Stamp stamp;
+    FinderStamp stamp;
     /// Peaks before this time are settled now. Later ones wait, unless they may explain one that is settled.
     double due = 0;
     /// The pulses that are known nearby, strongest first.
@@ -15,12 +15,12 @@ struct Stretch {
     /// How many peaks may be measured.
     Count budget = 0;
     /// What a peak is measured in, but for `hide_known`.
-    std::function<PulseSurroundings(const Peak&)> surroundings;
+    std::function<PulseSurroundings(const BoxcarPeak&)> surroundings;
 };
 
 /// Enters the peaks that are due in the catalogue, as new pulses or as events of known ones, and takes them out of
 /// `pending`. Returns the new pulses.
 std::vector<PulseCatalogue::Entry> cluster_peaks(PulseCatalogue& catalogue, Stretch stretch,
-                                                 std::vector<Peak>& pending);
+                                                 std::vector<BoxcarPeak>& pending);
 
 }  // namespace skymill

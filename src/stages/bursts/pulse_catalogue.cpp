@@ -20,7 +20,7 @@ auto strength_of(const Boxcar& boxcar, Count beam) {
     return std::tuple(-boxcar.snr, boxcar.time, boxcar.dm, boxcar.width, boxcar.band.first, boxcar.band.count, beam);
 }
 
-bool is_visible(const Stamp& stamp, const Stamp& horizon) {
+bool is_visible(const FinderStamp& stamp, const FinderStamp& horizon) {
     return stamp.finder == horizon.finder || (stamp.finder < horizon.finder && stamp.time <= horizon.time);
 }
 
@@ -45,7 +45,7 @@ Count PulseCatalogue::add_finder() {
 }
 
 std::vector<PulseCatalogue::Entry> PulseCatalogue::known(Count beam, double from, double to,
-                                                         const Stamp& horizon) const {
+                                                         const FinderStamp& horizon) const {
     const double sweep = search_.band.last_delay(search_.band.whole());
     std::vector<Entry> pulses;
     for (const Entry& pulse : beams_[beam].recent) {
@@ -83,7 +83,7 @@ void PulseCatalogue::thin_storms(Beam& beam) {
     rows_dropped_ += static_cast<Count>(std::erase_if(beam.pulses, [](const Entry& pulse) { return pulse->dropped; }));
 }
 
-void PulseCatalogue::withdraw(FoundPulse& part, const Entry& whole, const Stamp& stamp) {
+void PulseCatalogue::withdraw(FoundPulse& part, const Entry& whole, const FinderStamp& stamp) {
     // An earlier finder, which is ahead in time, may have given either a successor already, and its verdict stands.
     if (part.successor || &heir_of(*whole) == &part) return;
     part.withdrawn = stamp;
@@ -94,7 +94,7 @@ void PulseCatalogue::withdraw(FoundPulse& part, const Entry& whole, const Stamp&
     widen(heir, part.first_time, part.last_time);
 }
 
-void PulseCatalogue::add_event(const Peak& peak, const Entry& pulse) {
+void PulseCatalogue::add_event(const BoxcarPeak& peak, const Entry& pulse) {
     FoundPulse& heir = heir_of(*pulse);
     ++heir.members;
     widen(heir, peak.time - peak.width / 2, peak.time + peak.width / 2);

@@ -10,7 +10,7 @@
 namespace skymill {
 
 /// When something was decided: by which finder, and at the end of which of its stretches, in samples.
-struct Stamp {
+struct FinderStamp {
     Count finder = 0;
     Count time = 0;
 };
@@ -22,10 +22,10 @@ struct FoundPulse : PulseFit {
     std::string reason;
     /// Whether it is an impulse that cleaning has masked.
     bool masked = false;
-    Stamp found;
+    FinderStamp found;
     /// The pulse whose row stands for this one too, and since when that pulse's model covers it.
     std::shared_ptr<FoundPulse> successor;
-    std::optional<Stamp> withdrawn;
+    std::optional<FinderStamp> withdrawn;
     /// Set once it has given way in a storm.
     bool dropped = false;
 
@@ -54,11 +54,11 @@ public:
 
     /// The pulses of a beam that have signal between two times, as far as `finder` may know them: its own, and those
     /// that the earlier finders had found by `time`.
-    std::vector<Entry> known(Count beam, double from, double to, const Stamp& horizon) const;
+    std::vector<Entry> known(Count beam, double from, double to, const FinderStamp& horizon) const;
     void add(const Entry& pulse);
     /// Makes `part` and its peaks members of `whole`.
-    static void withdraw(FoundPulse& part, const Entry& whole, const Stamp& stamp);
-    void add_event(const Peak& peak, const Entry& pulse);
+    static void withdraw(FoundPulse& part, const Entry& whole, const FinderStamp& stamp);
+    void add_event(const BoxcarPeak& peak, const Entry& pulse);
     /// Counts peaks that a storm left no room or time for.
     void drop_peaks(Count count) { peaks_dropped_ += count; }
     /// The finder will ask no more about what came before `time`.
@@ -96,7 +96,7 @@ private:
         std::vector<double> passed;
     };
     struct Event {
-        Peak peak;
+        BoxcarPeak peak;
         Entry pulse;
     };
 

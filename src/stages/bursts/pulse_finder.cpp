@@ -83,7 +83,7 @@ private:
     };
     /// A beam of the tile.
     struct Beam {
-        std::vector<Peak> pending;
+        std::vector<BoxcarPeak> pending;
         PictureAlbum album;
     };
 
@@ -103,7 +103,7 @@ private:
 
     void take_peaks(const Turn& turn, const std::vector<PeakReader>& readers) {
         for (Count tier = 0; tier < std::ssize(readers); ++tier) {
-            const auto keep = [&](Peak peak) {
+            const auto keep = [&](BoxcarPeak peak) {
                 Beam& beam = beams_[peak.beam];
                 peak.beam += turn.work.tile.first("beam");
                 peak.tier = tier;
@@ -146,7 +146,7 @@ private:
         return beam * view.info->split("beam").inner + (search_.filterbank ? 0 : trial);
     }
 
-    PulseSurroundings surroundings_of(const Turn& turn, Count beam, const Peak& peak) const {
+    PulseSurroundings surroundings_of(const Turn& turn, Count beam, const BoxcarPeak& peak) const {
         const FinderPlan::TierInput& input = plan_.tiers[peak.tier];
         const std::vector<Resolution>& resolutions = input.tier->resolutions;
         const auto cut = [=, this, &input, &resolutions](const Boxcar& boxcar) {
@@ -187,7 +187,7 @@ private:
              .known = catalogue_->known(whole_beam, earliest, end + static_cast<double>(plan_.ahead),
                                         {number_, end_of(turn) + plan_.ahead}),
              .budget = std::max(static_cast<Count>(measurements_each_second * seconds), least_measurements),
-             .surroundings = [&](const Peak& peak) { return surroundings_of(turn, beam, peak); }},
+             .surroundings = [&](const BoxcarPeak& peak) { return surroundings_of(turn, beam, peak); }},
             beams_[beam].pending);
         for (const Entry& pulse : found) beams_[beam].album.offer(*catalogue_, pulse);
         catalogue_->pass(number_, whole_beam, earliest);

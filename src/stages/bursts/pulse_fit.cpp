@@ -64,7 +64,7 @@ public:
     /// All about the boxcar that `settle` gave.
     PulseFit describe() const {
         PulseFit fit{box_};
-        const std::vector<Tally> spectrum = spectrum_of(pixels());
+        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
         fit.partial = box_.band != present_in(spectrum);
         fit.model = model_of(spectrum);
         if (background_.most_noise > 0) fit.least_snr = box_.snr * background_.noise / background_.most_noise;
@@ -107,8 +107,8 @@ private:
         box_.snr = background_.snr(around.over(best));
     }
 
-    std::vector<Tally> spectrum_of(Range some) const {
-        std::vector<Tally> spectrum;
+    std::vector<PixelSum> spectrum_of(Range some) const {
+        std::vector<PixelSum> spectrum;
         spectrum.reserve(band_.size());
         for (Count i = 0; i < band_.size(); ++i) {
             const Count shift = shift_to(box_.dm, band_.sub_bands[i], cut_.waterfall);
@@ -118,7 +118,7 @@ private:
     }
 
     /// The sub-bands from the first to the last that has any samples.
-    Range present_in(const std::vector<Tally>& spectrum) const {
+    Range present_in(const std::vector<PixelSum>& spectrum) const {
         Range present;
         for (Count i = 0; i < band_.size(); ++i) {
             if (spectrum[i].weight > 0) present = hull(present, {i, 1});
@@ -128,17 +128,17 @@ private:
 
     /// Returns whether the band has changed.
     bool choose_band() {
-        const std::vector<Tally> spectrum = spectrum_of(pixels());
+        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
         Range best = present_in(spectrum);
         if (band_.size() >= least_sub_bands_to_choose) {
-            const auto gain = [&](const Tally& tally) {
+            const auto gain = [&](const PixelSum& tally) {
                 const double sum = tally.sum - background_.level * tally.weight;
                 return tally.weight > 0 ? sum * std::abs(sum) / tally.weight : 0;
             };
-            double highest = gain(std::accumulate(spectrum.begin(), spectrum.end(), Tally{})) +
+            double highest = gain(std::accumulate(spectrum.begin(), spectrum.end(), PixelSum{})) +
                              band_penalty * std::pow(background_.noise, 2);
             for (Count first = 0; first < band_.size(); ++first) {
-                Tally part;
+                PixelSum part;
                 for (Count last = first; last < band_.size() && spectrum[first].weight > 0; ++last) {
                     const double own = gain(part += spectrum[last]);
                     if (own <= highest) continue;
@@ -201,12 +201,12 @@ private:
     }
 
     /// Leaves out the brightest fortieth of the sub-bands, which is as wide as most transmitters.
-    double snr_of_rest(const std::vector<Tally>& spectrum) const {
+    double snr_of_rest(const std::vector<PixelSum>& spectrum) const {
         if (band_.size() < least_sub_bands_to_choose) return box_.snr;
-        std::vector<Tally> lit(spectrum.begin() + box_.band.first, spectrum.begin() + box_.band.end());
-        std::ranges::sort(lit, std::greater(), [&](const Tally& tally) { return tally.snr(background_.level); });
+        std::vector<PixelSum> lit(spectrum.begin() + box_.band.first, spectrum.begin() + box_.band.end());
+        std::ranges::sort(lit, std::greater(), [&](const PixelSum& tally) { return tally.snr(background_.level); });
         const Count left_out = std::min(std::max<Count>((band_.size() + 20) / 40, 1), box_.band.count);
-        return background_.snr(std::accumulate(lit.begin() + left_out, lit.end(), Tally{}));
+        return background_.snr(std::accumulate(lit.begin() + left_out, lit.end(), PixelSum{}));
     }
 
     /// The boxcar, and as much on each side as still holds signal, such as a scattering tail.
@@ -226,10 +226,10 @@ private:
         return extent;
     }
 
-    PulseModel model_of(const std::vector<Tally>& spectrum) const {
+    PulseModel model_of(const std::vector<PixelSum>& spectrum) const {
         const PulseProfile around = whole_profile();
         const Range extent = extent_in(around);
-        const auto signal = [&](const Tally& tally) { return tally.sum - background_.level * tally.weight; };
+        const auto signal = [&](const PixelSum& tally) { return tally.sum - background_.level * tally.weight; };
         PulseModel model{.dm = box_.dm,
                          .first = time_at(static_cast<double>(extent.first)),
                          .last = time_at(static_cast<double>(extent.end())),
@@ -239,7 +239,7 @@ private:
         for (Count i = 0; i <= extent.count; ++i)
             model.shares.push_back(static_cast<float>(signal(around.over({extent.first, i})) / total));
 
-        Tally outside;
+        PixelSum outside;
         for (Count i = 0; i < band_.size(); ++i) {
             model.fluences.push_back(static_cast<float>(signal(spectrum[i]) * total / in_box));
             // Masked samples of the pulse's own do not tell what a sub-band weighs at other times.

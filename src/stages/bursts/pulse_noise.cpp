@@ -67,13 +67,13 @@ struct Survey {
 };
 
 /// The three widths on each side of a boxcar, beyond a gap that holds the wings of a Gaussian pulse.
-std::array<Tally, 2> flanks_beside(const PulseProfile& profile, Range boxcar) {
+std::array<PixelSum, 2> flanks_beside(const PulseProfile& profile, Range boxcar) {
     const Count gap = (boxcar.count + 1) / 2;
     const Count length = 3 * boxcar.count;
     return {profile.over({boxcar.first - gap - length, length}), profile.over({boxcar.end() + gap, length})};
 }
 
-Tally flanks_of(const PulseProfile& profile, Range boxcar) {
+PixelSum flanks_of(const PulseProfile& profile, Range boxcar) {
     const auto [before, after] = flanks_beside(profile, boxcar);
     return before + after;
 }
@@ -96,8 +96,8 @@ Survey survey(const PulseProfile& profile, Range pulse, Count width, bool above_
     std::vector<double> values;
     double roots = 0;
     for (Range box{profile.pixels().first, width}; box.end() <= profile.pixels().end(); box.first += stride) {
-        const Tally own = profile.over(box);
-        const Tally flanks = above_flanks ? flanks_of(profile, box) : Tally{0, HUGE_VAL};
+        const PixelSum own = profile.over(box);
+        const PixelSum flanks = above_flanks ? flanks_of(profile, box) : PixelSum{0, HUGE_VAL};
         if (own.weight <= least_weight || flanks.weight < 2 * own.weight || !overlap(box, spared).empty()) continue;
         values.push_back(own.snr(flanks.sum / flanks.weight));
         roots += std::sqrt(own.weight);
@@ -182,7 +182,7 @@ Background background_of(const PulseProfile& profile, Range boxcar, bool normali
         profile, boxcar, {boxcars.level, believed_noise(white, std::max(boxcars.scale, white), boxcars.count)});
 
     // Under a drift, a level from the boxcar's own flanks does better, although it brings their noise along.
-    const Tally flanks = flanks_of(profile, boxcar);
+    const PixelSum flanks = flanks_of(profile, boxcar);
     const double weight = profile.over(boxcar).weight;
     const double flank_noise = white * std::sqrt(1 + weight / flanks.weight);
     if (!(steady.noise > flank_noise) || flanks.weight < 4 * weight) return steady;

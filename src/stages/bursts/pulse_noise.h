@@ -19,7 +19,7 @@ struct Background {
     /// The most that it may be, where the profile is too short to show it; else 0.
     double most_noise = 0;
 
-    double snr(const Tally& tally) const { return tally.snr(level) / noise; }
+    double snr(const PixelSum& tally) const { return tally.snr(level) / noise; }
 };
 
 /// Measured on the rest of the profile. With `normalized`, the noise is taken to be 1 unless it clearly is not.

@@ -5,7 +5,7 @@
 
 namespace skymill {
 
-double Tally::snr(double level) const {
+double PixelSum::snr(double level) const {
     // Differences of running totals leave a trace of weight where there is none.
     constexpr double least_weight = 1e-6;
     return weight > least_weight ? (sum - level * weight) / std::sqrt(weight) : 0;
@@ -20,8 +20,8 @@ Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& w
     return std::llround((dm * sub_band.delay - applied) / static_cast<double>(waterfall.pixel));
 }
 
-Tally tally_of(const Waterfall& waterfall, Count sub_band, Range pixels) {
-    Tally tally;
+PixelSum tally_of(const Waterfall& waterfall, Count sub_band, Range pixels) {
+    PixelSum tally;
     const Range held = overlap(pixels, {0, waterfall.pixels});
     for (Count i = held.first; i < held.end(); ++i)
         tally += {waterfall.sums(sub_band)[i], waterfall.weights(sub_band)[i]};
@@ -40,12 +40,12 @@ PulseProfile::PulseProfile(const Waterfall& waterfall, const SweptBand& band, Ra
         for (Count i = held.first; i < held.end(); ++i) sums[i] += own_sums[first + i];
         for (Count i = held.first; i < held.end(); ++i) weights[i] += own_weights[first + i];
     }
-    for (Count i = 0; i < pixels.count; ++i) totals_[i + 1] = totals_[i] + Tally{sums[i], weights[i]};
+    for (Count i = 0; i < pixels.count; ++i) totals_[i + 1] = totals_[i] + PixelSum{sums[i], weights[i]};
 }
 
-Tally PulseProfile::over(Range some) const {
+PixelSum PulseProfile::over(Range some) const {
     const Range held = overlap(some, pixels_);
-    return held.empty() ? Tally{} : totals_[held.end() - pixels_.first] - totals_[held.first - pixels_.first];
+    return held.empty() ? PixelSum{} : totals_[held.end() - pixels_.first] - totals_[held.first - pixels_.first];
 }
 
 Range PulseProfile::best_boxcar(Range near, Count most_width, double level) const {
@@ -77,9 +77,9 @@ PulseProfile::Match PulseProfile::best_gaussian(double centre, double reach, dou
         const std::vector<double>& filter = filters.at(place & 1);
         const Count first = (place >> 1) - radius - pixels_.first;
         const Range held = overlap({0, 2 * radius + 1}, {-first, pixels_.count});
-        Tally filtered;
+        PixelSum filtered;
         for (Count i = held.first; i < held.end(); ++i) {
-            const Tally own = totals_[first + i + 1] - totals_[first + i];
+            const PixelSum own = totals_[first + i + 1] - totals_[first + i];
             filtered += {filter[i] * (own.sum - level * own.weight), filter[i] * filter[i] * own.weight};
         }
         if (filtered.snr(0) > best.snr) best = {filtered.snr(0), static_cast<double>(place) / 2};

@@ -6,13 +6,13 @@
 namespace skymill {
 
 /// The sum and the weight of some samples.
-struct Tally {
+struct PixelSum {
     double sum = 0;
     double weight = 0;
 
-    Tally& operator+=(const Tally& other) { return *this = {sum + other.sum, weight + other.weight}; }
-    friend Tally operator+(Tally a, const Tally& b) { return a += b; }
-    friend Tally operator-(const Tally& a, const Tally& b) { return {a.sum - b.sum, a.weight - b.weight}; }
+    PixelSum& operator+=(const PixelSum& other) { return *this = {sum + other.sum, weight + other.weight}; }
+    friend PixelSum operator+(PixelSum a, const PixelSum& b) { return a += b; }
+    friend PixelSum operator-(const PixelSum& a, const PixelSum& b) { return {a.sum - b.sum, a.weight - b.weight}; }
     /// Its S/N in white noise, above a level for each sample.
     double snr(double level) const;
 };
@@ -21,7 +21,7 @@ struct Tally {
 Count shift_to(double dm, const SweptBand::SubBand& sub_band, const Waterfall& waterfall);
 
 /// Some pixels of one sub-band. Those outside the waterfall are missing.
-Tally tally_of(const Waterfall& waterfall, Count sub_band, Range pixels);
+PixelSum tally_of(const Waterfall& waterfall, Count sub_band, Range pixels);
 
 /// The sum of some sub-bands of a waterfall, dedispersed at a DM near its own.
 class PulseProfile {
@@ -30,7 +30,7 @@ public:
     PulseProfile(const Waterfall& waterfall, const SweptBand& band, Range part, double dm, Range pixels);
 
     Range pixels() const { return pixels_; }
-    Tally over(Range some) const;
+    PixelSum over(Range some) const;
 
     /// The boxcar with the highest S/N that has a pixel in `near`, and is no wider than `most_width`.
     Range best_boxcar(Range near, Count most_width, double level) const;
@@ -45,7 +45,7 @@ public:
 private:
     Range pixels_;
     /// Running totals, from nothing at index 0.
-    std::vector<Tally> totals_;
+    std::vector<PixelSum> totals_;
 };
 
 }  // namespace skymill
