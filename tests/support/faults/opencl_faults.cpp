@@ -2,7 +2,7 @@
 //
 //   FAULT_AT       the function; clCreateProgramWithSource does not fail, but takes log2 for log10.
 //                  Besides OpenCL's there are rename and H5is_library_threadsafe
-//   FAULT_AFTER    a file that must exist first
+//   FAULT_AFTER    a file that must exist first; each call waits half a second for it
 //   FAULT_SKIP     how many calls then pass (0)
 //   FAULT_TIMES    how many calls it strikes (1)
 //   FAULT_COMMAND  a shell command to run in place of failing; $PPID is the program
@@ -30,11 +30,20 @@ long fault_number(const char* name, long otherwise) {
     return text == nullptr ? otherwise : std::strtol(text, nullptr, 10);
 }
 
+/// Results get their names on other threads, which a whole batch of small recordings could otherwise outrun.
+bool appears(const char* path) {
+    for (int tries = 0; tries < 100; ++tries) {
+        if (access(path, F_OK) == 0) return true;
+        usleep(5000);
+    }
+    return false;
+}
+
 bool must_fail(std::string_view function) {
     static std::atomic<long> calls = 0;
     const char* chosen = std::getenv("FAULT_AT");
     const char* after = std::getenv("FAULT_AFTER");
-    if (chosen == nullptr || function != chosen || (after != nullptr && access(after, F_OK) != 0)) return false;
+    if (chosen == nullptr || function != chosen || (after != nullptr && !appears(after))) return false;
     const long call = calls++ - fault_number("FAULT_SKIP", 0);
     if (call < 0 || call >= fault_number("FAULT_TIMES", 1)) return false;
     const long signal = fault_number("FAULT_SIGNAL", -1);
