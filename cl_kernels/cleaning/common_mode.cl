@@ -252,6 +252,12 @@ float misfit(float4 products, float slope) {
     return fabs(products.x - slope * products.y) * rsqrt(products.z);
 }
 
+// The regressor is a part of the band's sum, so its product with that sum is at least its own square. Where a pulse
+// that was cut out of it makes the product far less, a slope would be the ratio of two numbers that mean nothing.
+bool shows_slope(float4 products) {
+    return products.z > 0 && products.y > products.z / 2;
+}
+
 // `out` is as CommonMode::fits. The slope is how much of the band's sum the channel holds, at the scales of the
 // regressor. A pulse would spoil it, so the fit is made twice more, without the cells that are far from the last one.
 kernel void fit_cells(VIEW(const float, products), VIEW(float, out), long row_size, long chunk) {
@@ -267,7 +273,7 @@ kernel void fit_cells(VIEW(const float, products), VIEW(float, out), long row_si
         float taken = 0;
         for (int i = 0; i < count; ++i) {
             const float4 own = vload4(0, latest - i * products_pitch);
-            if (!(own.z > 0 && misfit(own, fit.x) <= bar)) continue;
+            if (!(shows_slope(own) && misfit(own, fit.x) <= bar)) continue;
             sums += own;
             ++taken;
         }
@@ -276,7 +282,7 @@ kernel void fit_cells(VIEW(const float, products), VIEW(float, out), long row_si
         float misfits = 0;
         for (int i = 0; i < count; ++i) {
             const float4 own = vload4(0, latest - i * products_pitch);
-            if (own.z > 0 && misfit(own, fit.x) <= bar) misfits += misfit(own, slope);
+            if (shows_slope(own) && misfit(own, fit.x) <= bar) misfits += misfit(own, slope);
         }
         bar = 4 * misfits / taken;
         // The channel's scale included its fast interference. Slow interference is there on top of unit variance.

@@ -255,6 +255,22 @@ TEST_CASE("the fitted zero-DM filter removes an uneven common mode, and leaves p
     CHECK(off["out"].at({100, 0, 0, 3}) == off["level"].at({100, 0, 0, 3}));
 }
 
+TEST_CASE("the fitted zero-DM filter invents nothing between the pulses of a very bright pulsar") {
+    for (const unsigned seed : {9, 10, 11}) {
+        Samples samples = sky(24'000, 128, 1, seed);
+        for (Count start = 0; start < 23'800; start += 448) {
+            for (Count part = 0; part < 16; ++part) {
+                const double snr = 31 * std::pow(part * 7 % 5, 2);
+                inject(samples, {.start = start, .dm = 60, .width = 12, .snr = snr, .channels = {8 * part, 8}});
+            }
+        }
+        const std::vector<double> sums = undispersed(run_pipeline(cleaning, samples)["out"], {0, 128}, 16);
+        double highest = 0;
+        for (Count i = 100; i < std::ssize(sums); ++i) highest = std::max(highest, i % 28 < 5 ? 0 : std::abs(sums[i]));
+        CHECK(highest < 10);
+    }
+}
+
 TEST_CASE("each octave of a wide band has its own common mode") {
     Samples samples = sky(4000, 96);
     samples.info.axes[channel_axis] = {"channel", 96, "MHz", 700, 22};
