@@ -64,8 +64,9 @@ std::string reason_against(const PulseFit& fit, const SweptBand& band, double th
     return fit.least_snr < threshold ? "too wide to be told from a drift in so short a recording" : "";
 }
 
-void compare_beams(std::vector<Burst>& bursts, Count beams, double coincidence, double sweep) {
-    if (beams == 1) return;
+std::vector<BeamCoincidence> compare_beams(const std::vector<Burst>& bursts, Count beams, double coincidence,
+                                           double sweep) {
+    if (beams == 1) return std::vector<BeamCoincidence>(bursts.size());
     // Rows are filed by the octave of their reach in time, so that a wide one does not slow the search for the others.
     const auto reach_of = [&](const Burst& burst) {
         return 3 * burst.width + errors_in_group * error_of(burst) * sweep;
@@ -73,7 +74,9 @@ void compare_beams(std::vector<Burst>& bursts, Count beams, double coincidence, 
     std::map<int, std::multimap<double, const Burst*>> octaves;
     for (const Burst& burst : bursts) octaves[std::ilogb(reach_of(burst))].emplace(burst.time, &burst);
 
-    for (Burst& burst : bursts) {
+    std::vector<BeamCoincidence> found;
+    found.reserve(bursts.size());
+    for (const Burst& burst : bursts) {
         std::map<double, double> snr_in_beam;
         for (const auto& [octave, rows] : octaves) {
             const double distance = std::ldexp(2.0, octave) + reach_of(burst);
@@ -84,16 +87,15 @@ void compare_beams(std::vector<Burst>& bursts, Count beams, double coincidence, 
                     snr_in_beam[other.beam] = std::max(snr_in_beam[other.beam], other.snr);
             }
         }
-        burst.beams = std::ssize(snr_in_beam);
         double highest = 0;
         for (const auto& [beam, snr] : snr_in_beam) highest = std::max(highest, snr);
         const Count alike = std::ranges::count_if(
             snr_in_beam, [&](const auto& entry) { return entry.second >= least_share_in_other_beam * highest; });
-        if (alike < least_coincident_beams || static_cast<double>(alike) <= coincidence * static_cast<double>(beams))
-            continue;
-        burst.reason += fmt::format("{}{}", burst.interference ? "; " : "", coincidence_reason(alike));
-        burst.interference = true;
+        const bool marked =
+            alike >= least_coincident_beams && static_cast<double>(alike) > coincidence * static_cast<double>(beams);
+        found.push_back({std::ssize(snr_in_beam), marked ? alike : 0});
     }
+    return found;
 }
 
 void group_by_dm(std::vector<Burst>& bursts) {

@@ -11,9 +11,17 @@ std::string reason_against(const PulseFit& fit, const SweptBand& band, double th
 
 inline constexpr const char* impulse_reason = "an undispersed impulse, which was masked before the search";
 
-/// Sets `beams` of every row, and marks those that are about as bright in more than the share `coincidence` of all
-/// beams. `sweep` is that of one unit of DM, in seconds.
-void compare_beams(std::vector<Burst>& bursts, Count beams, double coincidence, double sweep);
+/// In how many beams a pulse is seen.
+struct BeamCoincidence {
+    Count beams = 1;
+    /// In how many it is about as bright, if they are enough to mark it as interference; otherwise 0.
+    Count alike = 0;
+};
+
+/// One for each row. A row is marked if it is about as bright in more than the share `coincidence` of all beams.
+/// `sweep` is that of one unit of DM, in seconds.
+std::vector<BeamCoincidence> compare_beams(const std::vector<Burst>& bursts, Count beams, double coincidence,
+                                           double sweep);
 
 /// Sets `group` of every row. The rows come strongest first.
 void group_by_dm(std::vector<Burst>& bursts);

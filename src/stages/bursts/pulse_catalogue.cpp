@@ -1,9 +1,9 @@
 #include "stages/bursts/pulse_catalogue.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <tuple>
-
-#include "stages/bursts/judging.h"
 
 namespace skymill {
 namespace {
@@ -63,24 +63,75 @@ void PulseCatalogue::add(const Entry& pulse) {
     Beam& beam = beams_[pulse->beam];
     beam.pulses.push_back(pulse);
     beam.recent.push_back(pulse);
-    beam.marked += pulse->reason.empty() ? 0 : 1;
-    if (beam.marked > std::max(most_marked_rows / std::ssize(beams_), least_marked_rows_each)) thin_storms(beam);
+    ++(pulse->reason.empty() ? rows_to_compare_ : beam.marked);
+    thin_storms(beam);
 }
 
-/// Drops a quarter of the marked rows: those that have most stronger ones in their own stretch.
+/// A pulse that only other beams mark stays for as long as a later one may be compared with it.
+bool PulseCatalogue::may_give_way(const FoundPulse& pulse) const {
+    return !pulse.reason.empty() ||
+           (pulse.coincidence && pulse.coincidence->alike > 0 && pulse.time < compared_until_ - coincidence_reach());
+}
+
+/// Leaves a beam that has too many marked rows with three quarters of its share. Those give way that have most
+/// stronger ones in their own stretch.
 void PulseCatalogue::thin_storms(Beam& beam) {
+    const Count share = std::max(most_marked_rows / std::ssize(beams_), least_marked_rows_each);
+    if (beam.marked <= share) return;
     std::ranges::sort(beam.pulses, {}, [](const Entry& pulse) { return strength_of(*pulse, 0); });
     std::map<Count, Count> rows_in_stretch;
     std::vector<std::pair<Count, FoundPulse*>> ranked;
     for (const Entry& pulse : beam.pulses) {
-        if (pulse->reason.empty()) continue;
+        if (!may_give_way(*pulse)) continue;
         const auto stretch = static_cast<Count>(pulse->time * search_.time.step / storm_stretch_seconds);
         ranked.emplace_back(rows_in_stretch[stretch]++, pulse.get());
     }
     std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
-    beam.marked -= beam.marked / 4;
+    beam.marked = share - share / 4;
     for (const auto& [rank, pulse] : std::span(ranked).subspan(beam.marked)) pulse->dropped = true;
     rows_dropped_ += static_cast<Count>(std::erase_if(beam.pulses, [](const Entry& pulse) { return pulse->dropped; }));
+}
+
+/// The most samples that may lie between two pulses that coincide.
+double PulseCatalogue::coincidence_reach() const {
+    return 4 * search_.widest + search_.dms.back() * search_.band.last_delay(search_.band.whole());
+}
+
+std::vector<BeamCoincidence> PulseCatalogue::coincidences_of(const std::vector<Entry>& pulses) const {
+    std::vector<Burst> rows;
+    rows.reserve(pulses.size());
+    for (const Entry& pulse : pulses) {
+        rows.push_back({search_.pulse_of(*pulse, pulse->beam)});
+        rows.back().dm_error = pulse->dm_error;
+    }
+    return compare_beams(rows, search_.beams.length, search_.coincidence,
+                         search_.band.last_delay(search_.band.whole()) * search_.time.step);
+}
+
+/// A dispersed storm looks like the sky in any one beam. So the beams are compared as far as all have been searched,
+/// and the rows which that marks give way like the others.
+void PulseCatalogue::thin_storms_in_all_beams() {
+    rows_to_compare_ = 0;
+    double searched = HUGE_VAL;
+    for (const Beam& beam : beams_) searched = std::min(searched, std::ranges::min(beam.passed));
+    const double reach = coincidence_reach();
+    if (searched - reach <= compared_until_) return;
+
+    std::vector<Entry> pulses;
+    for (Beam& beam : beams_) {
+        std::erase_if(beam.pulses, [](const Entry& pulse) { return pulse->successor != nullptr; });
+        std::ranges::copy_if(beam.pulses, std::back_inserter(pulses),
+                             [&](const Entry& pulse) { return pulse->time >= compared_until_ - reach; });
+    }
+    compared_until_ = searched - reach;
+    const std::vector<BeamCoincidence> coincidences = coincidences_of(pulses);
+    for (std::size_t i = 0; i < pulses.size(); ++i) {
+        if (!pulses[i]->coincidence && pulses[i]->time < compared_until_) pulses[i]->coincidence = coincidences[i];
+    }
+    for (Beam& beam : beams_) {
+        beam.marked = std::ranges::count_if(beam.pulses, [&](const Entry& pulse) { return may_give_way(*pulse); });
+        thin_storms(beam);
+    }
 }
 
 void PulseCatalogue::withdraw(FoundPulse& part, const Entry& whole, const FinderStamp& stamp) {
@@ -119,25 +170,30 @@ void PulseCatalogue::pass(Count finder, Count beam, double time) {
         pulse->model = {.shares = {}};
         return true;
     });
+    if (beams_.size() > 1 && rows_to_compare_ > most_marked_rows) thin_storms_in_all_beams();
 }
 
 std::vector<Burst> PulseCatalogue::rows_of(const std::vector<Entry>& pulses) const {
+    const std::vector<BeamCoincidence> coincidences = coincidences_of(pulses);
     std::vector<Burst> rows;
     rows.reserve(pulses.size());
     for (const Entry& pulse : pulses) {
+        const BeamCoincidence coincidence = pulse->coincidence.value_or(coincidences[rows.size()]);
         Burst burst{search_.pulse_of(*pulse, pulse->beam)};
         burst.id = pulse->id;
         burst.members = pulse->members;
         burst.first_sample = search_.sample_at(std::max(pulse->first_time, std::min(pulse->time, 0.0)));
         burst.last_sample = std::max(search_.sample_at(pulse->last_time) - 1, burst.sample);
-        burst.interference = !pulse->reason.empty();
+        burst.beams = coincidence.beams;
         burst.reason = pulse->reason;
+        if (coincidence.alike > 0)
+            burst.reason +=
+                fmt::format("{}{}", burst.reason.empty() ? "" : "; ", coincidence_reason(coincidence.alike));
+        burst.interference = !burst.reason.empty();
         burst.dm_error = pulse->dm_error;
         burst.snr_dm0 = pulse->snr_dm0;
         rows.push_back(std::move(burst));
     }
-    compare_beams(rows, search_.beams.length, search_.coincidence,
-                  search_.band.last_delay(search_.band.whole()) * search_.time.step);
     return rows;
 }
 

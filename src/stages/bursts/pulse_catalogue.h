@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <list>
 #include <map>
 
 #include "stages/bursts/burst_search.h"
+#include "stages/bursts/judging.h"
 #include "stages/bursts/pictures.h"
 #include "stages/bursts/pulse_fit.h"
 
@@ -18,8 +20,10 @@ struct FinderStamp {
 /// A pulse that a finder has measured.
 struct FoundPulse : PulseFit {
     Count beam = 0;
-    /// Empty for a pulse that is believed.
+    /// Empty for a pulse that is believed on its own evidence.
     std::string reason;
+    /// Set where the beams were compared before the end, since the pulses that it was compared with may give way.
+    std::optional<BeamCoincidence> coincidence;
     /// Whether it is an impulse that cleaning has masked.
     bool masked = false;
     FinderStamp found;
@@ -90,6 +94,7 @@ public:
 private:
     struct Beam {
         std::vector<Entry> pulses;
+        /// How many of them may give way.
         Count marked = 0;
         /// Those that some finder may still ask about.
         std::list<Entry> recent;
@@ -100,11 +105,19 @@ private:
         Entry pulse;
     };
 
+    bool may_give_way(const FoundPulse& pulse) const;
     void thin_storms(Beam& beam);
+    double coincidence_reach() const;
+    std::vector<BeamCoincidence> coincidences_of(const std::vector<Entry>& pulses) const;
+    void thin_storms_in_all_beams();
     void keep_strongest_events();
 
     BurstSearch search_;
     std::vector<Beam> beams_;
+    /// How many rows were believed on their own evidence since the beams were last compared.
+    Count rows_to_compare_ = 0;
+    /// Every pulse before this time has its `coincidence`.
+    double compared_until_ = -HUGE_VAL;
     std::vector<Event> events_;
     Count events_dropped_ = 0;
     Count peaks_dropped_ = 0;
