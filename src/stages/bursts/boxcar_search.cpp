@@ -25,7 +25,7 @@ constexpr Count shortest_strip = 64;
 constexpr double longest_strip_seconds = 2.2;
 /// A window has room for the flank before a strip's first boxcar, and for the last boxcar and its flank.
 constexpr Count longest_lookahead = 2 * Tier::widths.back();
-constexpr Count window_rows = Tier::widths.back() + longest_strip + longest_lookahead;
+static_assert(noise_window_rows == Tier::widths.back() + longest_strip + longest_lookahead);
 /// See `slot_of` in boxcar_search.cl.
 constexpr Count slots_per_strip = longest_strip / 8 + longest_strip / 32;
 /// This many neighbouring trials keep at most that many peaks in a strip. A pulse leaves a few there, so it takes some
@@ -57,7 +57,7 @@ using BoxcarTerm = TrialSeries::Term;
 const ProgramSource& boxcar_program() {
     static const ProgramSource program = ProgramSource{"boxcar_search.cl"}
                                              .define("WIDTH_LIST", fmt::format("{}", fmt::join(Tier::widths, ", ")))
-                                             .define("WINDOW", window_rows)
+                                             .define("WINDOW", noise_window_rows)
                                              .define("LONGEST_STRIP", longest_strip)
                                              .define("LONGEST_LOOKAHEAD", longest_lookahead)
                                              .define("LEAST_ROWS", Tier::least_rows)
@@ -90,7 +90,7 @@ public:
 
     Window window() const {
         const auto [least, most] = std::ranges::minmax(terms_, {}, &BoxcarTerm::delay);
-        const Count before = window_rows - longest_lookahead - tier_->strip - least.delay;
+        const Count before = noise_window_rows - longest_lookahead - tier_->strip - least.delay;
         return {before + tier_->strip + tier_->lookahead() + most.delay, tier_->strip, -before};
     }
 
@@ -221,7 +221,7 @@ Count PeakReader::read(Count strip, const std::function<void(const BoxcarPeak&)>
                   0,
                   index,
                   factor,
-                  ((entry[0] >> 9U & 1U) == 0 ? double{window_rows} : local_level_rows) * factor});
+                  ((entry[0] >> 9U & 1U) == 0 ? double{noise_window_rows} : local_level_rows) * factor});
         }
     }
     return dropped;

@@ -7,6 +7,9 @@
 
 namespace skymill {
 
+/// The noise of a strip is measured over this many rows.
+inline constexpr Count noise_window_rows = 2240;
+
 /// The rows that a tier searches at once, given their length in seconds.
 Count strip_rows_for(double row_seconds);
 

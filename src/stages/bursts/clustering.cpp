@@ -5,6 +5,7 @@
 // 2. Otherwise it is measured in its waterfall, with the known pulses taken out. If enough is left, that is a new
 // pulse.
 // 3. A weaker pulse that the new one explains is withdrawn. That happens where the new one took longer to arrive.
+// 4. What a very bright pulse has hidden from the search is looked for again without it, and is measured likewise.
 //
 // So a neighbour that does not touch a pulse keeps its row, however bright that pulse is.
 
@@ -42,6 +43,15 @@ constexpr double least_share_of_parts = 0.8;
 constexpr double drift_ratio = 4;
 /// A peak may lead to a brighter neighbour before it leads to its own pulse.
 constexpr int most_tries = 3;
+/// Peaks in the glare of a pulse are many, and are nearly all its own. They have a budget apart, which is this many
+/// times smaller.
+constexpr Count glare_budget_ratio = 8;
+
+void sort_strongest_first(std::vector<BoxcarPeak>& peaks) {
+    std::ranges::sort(peaks, {}, [](const BoxcarPeak& peak) {
+        return std::tuple(-peak.snr, peak.time, peak.tier, peak.trial, peak.width);
+    });
+}
 
 class Clusterer {
 public:
@@ -50,9 +60,11 @@ public:
 
     std::vector<Entry> run(std::vector<BoxcarPeak>& pending) {
         withdraw_overtaken();
-        std::ranges::sort(pending, {}, [](const BoxcarPeak& peak) {
-            return std::tuple(-peak.snr, peak.time, peak.tier, peak.trial, peak.width);
-        });
+        // The next pulses of a bright source are found first, so that they are masked where they cross these peaks.
+        const bool glare_known =
+            std::ranges::any_of(stretch_.known, [&](const Entry& pulse) { return is_glaring(band_, *pulse); });
+        if (glare_known) look(Look::ahead);
+        sort_strongest_first(pending);
         std::vector<BoxcarPeak> later;
         for (const BoxcarPeak& peak : pending) {
             if (peak.time >= stretch_.due) {
@@ -68,6 +80,8 @@ public:
             settle(peak);
         }
         pending = std::move(later);
+        if (!glare_known) look(Look::ahead);
+        look(Look::around);
         std::erase_if(added_, [](const Entry& pulse) { return pulse->successor != nullptr; });
         return std::move(added_);
     }
@@ -139,7 +153,7 @@ private:
             // One that was measured in this stretch has had its chance, unless the peak is far stronger.
             const bool fresh = std::ranges::count(added_, pulse) > 0;
             if (pulse->snr * (fresh ? 1.3 : 1) >= peak.snr || confirmed_.contains(pulse.get())) continue;
-            if (pulse->model.snr_in(band_, peak) <= least_snr_added) continue;
+            if (pulse->model.snr_in(band_, peak) <= least_snr_added || hidden_.contains(pulse)) continue;
             pieces.push_back(pulse);
             gain += pulse->snr * pulse->snr;
         }
@@ -166,7 +180,9 @@ private:
     }
 
     bool explain(const BoxcarPeak& peak) {
-        const Share share = share_of(rivals_of(peak, pieces_of(peak)), peak);
+        std::vector<Entry> rivals = rivals_of(peak, pieces_of(peak));
+        std::erase_if(rivals, [&](const Entry& pulse) { return hidden_.contains(pulse); });
+        const Share share = share_of(rivals, peak);
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
         return true;
@@ -188,6 +204,7 @@ private:
     }
 
     void hide(const std::vector<Entry>& pulses, Waterfall& waterfall, const Boxcar& boxcar) const {
+        std::vector<Entry> subtracted;
         for (const Entry& pulse : pulses) {
             const auto [narrower, wider] = std::minmax(pulse->width, boxcar.width);
             if (pulse->masked || pulse->snr * std::sqrt(narrower / wider) <= least_snr_added) continue;
@@ -196,10 +213,11 @@ private:
             // The fainter the boxcar is beside the pulse, the further out the pulse's wings could mimic it.
             const double margin = pulse->width * std::log10(std::max(pulse->snr / boxcar.snr, 1.0));
             if (is_subtracted(*pulse, boxcar))
-                pulse->model.subtract(band_, waterfall);
+                subtracted.push_back(pulse);
             else
                 pulse->model.mask(band_, waterfall, std::min(margin, 2 * pulse->width));
         }
+        for (const Entry& pulse : subtracted) pulse->model.subtract(band_, waterfall);
     }
 
     /// Whether a boxcar runs along the edge of a far brighter pulse, whose faint parts need not be alike at all
@@ -242,8 +260,10 @@ private:
             // Wide interference is measured with the bursts that lie on it, so its model is no evidence against them.
             if (!whole->reason.empty() && pulse->reason.empty() && whole->width > 2 * pulse->width) continue;
             const double snr = share_of({whole}, {*pulse}).snr;
+            // Models count in white noise. Where the true noise is lower, a pulse's S/N is above that of its own model.
+            const double own = pulse->masked ? pulse->snr : std::min(pulse->snr, pulse->model.snr_in(band_, *pulse));
             if (explains({.snr = snr, .error = model_error * snr, .most = snr}, *pulse) ||
-                snr > model_error_within * pulse->snr)
+                snr > model_error_within * std::max(own, threshold()))
                 parts.push_back(pulse);
         }
         return parts;
@@ -305,10 +325,18 @@ private:
         return touched == stretch_.known.end() ? nullptr : *touched;
     }
 
-    void settle(const BoxcarPeak& peak) {
+    /// Whether a far brighter pulse lies in a peak's boxcar, so that a second look will search there without it.
+    bool is_in_glare(const BoxcarPeak& peak) const {
+        const Share share = share_of(stretch_.known, peak);
+        return share.most > least_plateau && is_glaring(band_, *share.largest) && share.largest->snr > 2 * peak.snr;
+    }
+
+    void settle(const BoxcarPeak& peak) { settle(peak, is_in_glare(peak) ? budget_in_glare_ : budget_); }
+
+    void settle(const BoxcarPeak& peak, Count& budget) {
         for (int tries = 0; tries < most_tries; ++tries) {
             if (explain(peak)) return;
-            if (stretch_.budget-- <= 0) return catalogue_.drop_peaks(1);
+            if (budget-- <= 0) return catalogue_.drop_peaks(1);
             const std::vector<Entry> pieces = pieces_of(peak);
             const std::optional<PulseFit> fit = measure(peak, rivals_of(peak, pieces));
             for (const Entry& piece : pieces) confirmed_.insert(piece.get());
@@ -319,12 +347,45 @@ private:
         if (const Entry pulse = touched_by(peak)) catalogue_.add_event(peak, pulse);
     }
 
+    /// Faint pulses from the sky are left in the data, since they may be only pieces of what the glare has hidden.
+    void look(Look where) {
+        std::vector<Entry> hidden = stretch_.known;
+        std::erase_if(hidden,
+                      [&](const Entry& pulse) { return pulse->reason.empty() && pulse->snr < 2 * threshold(); });
+        hidden_ = {hidden.begin(), hidden.end()};
+        std::vector<BoxcarPeak> peaks =
+            stretch_.look(where, stretch_.known,
+                          [&](Waterfall& waterfall, const Boxcar& boxcar) { hide(hidden, waterfall, boxcar); });
+        sort_strongest_first(peaks);
+        if (!peaks.empty()) confirmed_.clear();
+        Count budget = stretch_.budget;
+        // These peaks are not compared with their neighbours in DM and width, so only the strongest at a place counts.
+        std::vector<Boxcar> settled;
+        for (const BoxcarPeak& peak : peaks) {
+            const auto is_same = [&](const Boxcar& other) {
+                const Range shared = overlap(other.band, peak.band);
+                return !shared.empty() && sweeps_cross(band_, other, peak) &&
+                       std::abs(other.dm - peak.dm) * band_.sweep(shared) <=
+                           pedestal_ratio * std::max(other.width, peak.width);
+            };
+            if (std::ranges::any_of(settled, is_same)) continue;
+            settle(peak, budget);
+            settled.push_back(peak);
+        }
+        hidden_.clear();
+    }
+
     PulseCatalogue& catalogue_;
     const SweptBand& band_;
     Stretch stretch_;
     /// Pulses that have been tested against a stronger peak in this stretch.
     std::set<const FoundPulse*> confirmed_;
     std::vector<Entry> added_;
+    /// During a second look: the pulses that were taken out of its data, and so explain none of its peaks.
+    std::set<Entry> hidden_;
+    /// How many more of the device's peaks may be measured.
+    Count budget_ = stretch_.budget;
+    Count budget_in_glare_ = stretch_.budget / glare_budget_ratio;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stages/bursts/pulse_catalogue.h"
+#include "stages/bursts/second_look.h"
 
 namespace skymill {
 
@@ -12,10 +13,12 @@ struct Stretch {
     double due = 0;
     /// The pulses that are known nearby, strongest first.
     std::vector<PulseCatalogue::Entry> known;
-    /// How many peaks may be measured.
+    /// How many of the device's peaks may be measured, and how many of each second look's.
     Count budget = 0;
     /// What a peak is measured in, but for `hide_known`.
     std::function<PulseSurroundings(const BoxcarPeak&)> surroundings;
+    /// The peaks of a second look, given the pulses that are known.
+    std::function<std::vector<BoxcarPeak>(Look, const std::vector<PulseCatalogue::Entry>&, const HideKnown&)> look;
 };
 
 /// Enters the peaks that are due in the catalogue, as new pulses or as events of known ones, and takes them out of

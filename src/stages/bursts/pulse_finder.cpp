@@ -10,6 +10,8 @@
 #include "stages/bursts/finder_plan.h"
 #include "stages/bursts/impulse_rows.h"
 #include "stages/bursts/picture_album.h"
+#include "stages/bursts/pulse_noise.h"
+#include "stages/bursts/second_look.h"
 
 namespace skymill {
 namespace {
@@ -20,6 +22,15 @@ constexpr double measurements_each_second = 200;
 constexpr Count least_measurements = 256;
 /// A pulse is measured with about this many pixels across it, if it has as many samples.
 constexpr double pixels_in_pulse = 8;
+/// A second look at one tier takes about this many additions for each second of a stretch, at the most.
+constexpr double additions_each_second = 5e7;
+
+/// The index of the coarsest whose rows are at most `samples` long, or else of the finest.
+std::size_t coarsest_within(const std::vector<Resolution>& resolutions, double samples) {
+    std::size_t chosen = 0;
+    while (chosen + 1 < resolutions.size() && static_cast<double>(resolutions[chosen + 1].factor) <= samples) ++chosen;
+    return chosen;
+}
 
 class PulseFinder : public Operator {
 public:
@@ -89,6 +100,8 @@ private:
 
     Count end_of(const Turn& turn) const { return (turn.stretch + 1) * plan_.stretch; }
 
+    double stretch_seconds() const { return static_cast<double>(plan_.stretch) * search_.time.step; }
+
     /// An input, cut to the window of the stretch. The call may hold more, but what is found must not depend on that.
     View view_of(const Turn& turn, std::size_t index) const {
         const Contract::Input& input = plan_.contract.inputs[index];
@@ -151,10 +164,7 @@ private:
         const std::vector<Resolution>& resolutions = input.tier->resolutions;
         const auto cut = [=, this, &input, &resolutions](const Boxcar& boxcar) {
             const double wanted = boxcar.width / pixels_in_pulse;
-            std::size_t chosen = 0;
-            while (chosen + 1 < resolutions.size() &&
-                   static_cast<double>(resolutions[chosen + 1].factor) <= 1.4 * wanted)
-                ++chosen;
+            const std::size_t chosen = coarsest_within(resolutions, 1.4 * wanted);
             const Resolution& resolution = resolutions[chosen];
             const Count factor = resolution.factor;
             const Count pixel = std::max<Count>(static_cast<Count>(wanted) / factor, 1) * factor;
@@ -174,11 +184,58 @@ private:
                 .threshold = search_.threshold};
     }
 
+    /// A pulse is looked around once: in the stretch that holds its time or, if that was later, that found it.
+    std::vector<const PulseFit*> glaring_among(const std::vector<Entry>& known, const Turn& turn, Look where) const {
+        std::vector<const PulseFit*> glaring;
+        for (const Entry& pulse : known) {
+            const Count found = pulse->found.finder == number_ ? pulse->found.time - 1 : 0;
+            const bool due = std::max(static_cast<Count>(pulse->time), found) / plan_.stretch == turn.stretch;
+            if (is_glaring(search_.band, *pulse) && (due || where == Look::ahead)) glaring.push_back(pulse.get());
+        }
+        return glaring;
+    }
+
+    std::vector<BoxcarPeak> second_look(const Turn& turn, Count beam, Look where, const std::vector<Entry>& known,
+                                        const HideKnown& hide_known) const {
+        const std::vector<const PulseFit*> glaring = glaring_among(known, turn, where);
+        std::vector<BoxcarPeak> peaks;
+        if (glaring.empty()) return peaks;
+        for (Count index = 0; index < std::ssize(plan_.tiers); ++index) {
+            const FinderPlan::TierInput& input = plan_.tiers[index];
+            const std::vector<Resolution>& resolutions = input.tier->resolutions;
+            const Count factor = input.tier->factor();
+            const auto cut = [&](const WaterfallPlace& place) {
+                const std::size_t chosen = coarsest_within(resolutions, static_cast<double>(place.pixel));
+                const View view = view_of(turn, input.resolutions[chosen]);
+                Waterfall waterfall = cutter_.value().cut(resolutions[chosen], view, line_of(view, beam, 0), place);
+                if (!resolutions[chosen].normalized) standardise(waterfall);
+                hide_known(waterfall, {.width = static_cast<double>(4 * place.pixel), .snr = search_.threshold});
+                return waterfall;
+            };
+            const Range rows =
+                view_of(turn, input.resolutions[coarsest_within(resolutions, static_cast<double>(factor))]).rows;
+            const SecondLook look{
+                .where = where,
+                .tier = *input.tier,
+                .pulses = glaring,
+                .spacing = static_cast<double>(plan_.stretch) / static_cast<double>(glaring.size()),
+                .times = between(where == Look::ahead ? end_of(turn) : rows.first * factor, rows.end() * factor),
+                .more_to_come = !turn.last,
+                .cut = cut,
+                .most_pixels = plan_.pixels_before + FinderPlan::pixels_after,
+                .most_additions = additions_each_second * std::max(stretch_seconds(), 1.0)};
+            for (BoxcarPeak& peak : peaks_in(search_.band, look)) {
+                peak.tier = index;
+                peaks.push_back(peak);
+            }
+        }
+        return peaks;
+    }
+
     std::vector<Entry> cluster(const Turn& turn, Count beam) {
         const Count whole_beam = turn.work.tile.first("beam") + beam;
         const auto end = static_cast<double>(end_of(turn));
         const auto earliest = static_cast<double>(turn.stretch * plan_.stretch - plan_.behind);
-        const double seconds = static_cast<double>(plan_.stretch) * search_.time.step;
         std::vector<Entry> found = cluster_peaks(
             *catalogue_,
             {.beam = whole_beam,
@@ -186,8 +243,10 @@ private:
              .due = turn.last ? HUGE_VAL : end,
              .known = catalogue_->known(whole_beam, earliest, end + static_cast<double>(plan_.ahead),
                                         {number_, end_of(turn) + plan_.ahead}),
-             .budget = std::max(static_cast<Count>(measurements_each_second * seconds), least_measurements),
-             .surroundings = [&](const BoxcarPeak& peak) { return surroundings_of(turn, beam, peak); }},
+             .budget = std::max(static_cast<Count>(measurements_each_second * stretch_seconds()), least_measurements),
+             .surroundings = [&](const BoxcarPeak& peak) { return surroundings_of(turn, beam, peak); },
+             .look = [&](Look where, const auto& known,
+                         const HideKnown& hide) { return second_look(turn, beam, where, known, hide); }},
             beams_[beam].pending);
         for (const Entry& pulse : found) beams_[beam].album.offer(*catalogue_, pulse);
         catalogue_->pass(number_, whole_beam, earliest);

@@ -28,6 +28,9 @@ struct PulseFit : Boxcar {
     double significance() const;
 };
 
+/// Takes the pulses that are already known out of a waterfall, in which a boxcar is looked for.
+using HideKnown = std::function<void(Waterfall&, const Boxcar&)>;
+
 /// Where a pulse is measured.
 struct PulseSurroundings {
     /// A waterfall around a boxcar, with pixels that resolve it, and whether its noise is known, as in Resolution.
@@ -36,8 +39,7 @@ struct PulseSurroundings {
         bool normalized = false;
     };
     std::function<Cut(const Boxcar&)> cut;
-    /// Takes the pulses that are already known out of a waterfall.
-    std::function<void(Waterfall&, const Boxcar&)> hide_known;
+    HideKnown hide_known;
     /// A pulse that turns out narrower than this is left to a finer tier.
     double narrowest = 0;
     double widest = 0;

@@ -61,16 +61,24 @@ void PulseModel::mask(const SweptBand& band, Waterfall& waterfall, double margin
 }
 
 void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
+    std::vector<std::pair<float*, double>> signals;
+    double matched = 0;
+    double expected = 0;
     for (Count i = reach.first; i < reach.end() && !fluences.empty(); ++i) {
         const Range pixels = pixels_of(band.sub_bands[i], waterfall, 0);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel) {
-            if (waterfall.weights(i)[pixel] == 0) continue;
+            const double weight = waterfall.weights(i)[pixel];
+            if (weight == 0) continue;
             const auto from = static_cast<double>(waterfall.start + pixel * waterfall.pixel);
-            waterfall.sums(i)[pixel] -=
-                static_cast<float>(fluences[i] * share_between(band.sub_bands[i], waterfall.dm, from,
-                                                               from + static_cast<double>(waterfall.pixel)));
+            const double signal = fluences[i] * share_between(band.sub_bands[i], waterfall.dm, from,
+                                                              from + static_cast<double>(waterfall.pixel));
+            signals.emplace_back(&waterfall.sums(i)[pixel], signal);
+            matched += signal * waterfall.sums(i)[pixel] / weight;
+            expected += signal * signal / weight;
         }
     }
+    const double present = expected > 0 ? std::clamp(matched / expected, 0.0, 1.0) : 0;
+    for (const auto& [sum, signal] : signals) *sum -= static_cast<float>(present * signal);
 }
 
 }  // namespace skymill

@@ -30,6 +30,8 @@ struct PulseModel {
     double snr_in(const SweptBand& band, const Boxcar& boxcar) const;
     /// Makes the pixels missing that hold its signal, or lie within `margin` samples of it.
     void mask(const SweptBand& band, Waterfall& waterfall, double margin) const;
+    /// Takes off no more than the waterfall shows of it. A wide pulse may have been measured with narrow ones in it,
+    /// which are masked by now.
     void subtract(const SweptBand& band, Waterfall& waterfall) const;
 
 private:

@@ -133,6 +133,35 @@ TEST_CASE("a faint burst is found where the sweep of a far brighter pulse crosse
     expect_just(sky(17'000, 256), pulses, 0.75, {"dm_max=600"});
 }
 
+TEST_CASE("faint bursts are found among the spikes that a bright, fast pulsar leaves in few channels") {
+    std::vector<Pulse> pulses;
+    for (Count start = 20; start < 15'800; start += 89)
+        pulses.push_back({.start = start, .dm = 67, .width = 2, .snr = 400});
+    for (Count i = 0; i < 10; ++i)
+        pulses.push_back({.start = 3050 + 1201 * i, .dm = static_cast<double>(200 + 25 * i), .width = 6, .snr = 14});
+    const Table bursts = expect_just(sky(16'000), pulses, 0.6, {"dm_max=500"}).tables.at("bursts");
+    Samples samples = sky(16'000);
+    for (const Pulse& pulse : pulses) inject(samples, pulse);
+    CHECK(same_bursts(search(samples, {"dm_max=500"}, {.block = 1777, .as_pipe = true}).tables.at("bursts"), bursts));
+}
+
+TEST_CASE("faint bursts are found on the uneven plateaus of a bright pulsar that scintillates") {
+    Samples samples = sky(16'000, 256);
+    for (Count start = 300; start < 15'800; start += 143) {
+        for (Count part = 0; part < 16; ++part) {
+            const auto snr = static_cast<double>(40 * (1 + part * 7 % 5));
+            inject(samples, {.start = start, .dm = 100, .width = 4, .snr = snr, .channels = {16 * part, 16}});
+        }
+    }
+    std::vector<Pulse> faint;
+    for (Count i = 0; i < 10; ++i) faint.push_back({.start = 3400 + 1061 * i, .dm = 400, .width = 8, .snr = 15});
+    for (const Pulse& pulse : faint) inject(samples, pulse);
+    const Table bursts = believed(search(samples, {"dm_max=500"}).tables.at("bursts"));
+    INFO(listing(bursts));
+    for (const Pulse& pulse : faint) CHECK(snr_of(bursts, samples, pulse) > 0.6 * pulse.snr);
+    CHECK(bursts.rows() == 119);
+}
+
 TEST_CASE("the pulses of a fast pulsar do not raise each other's noise") {
     std::vector<Pulse> pulses;
     for (Count start = 20; start < 4900; start += 33)

@@ -1,0 +1,241 @@
+// At a wrong DM, a bright pulse is a plateau with the shape of its spectrum or, in few channels, a row of spikes. The
+// search on the device counts those as noise, and may miss a burst among them. So once the pulse is known, the trials
+// and times that it disturbs are searched again on the host, in waterfalls from which it is masked.
+
+#include "stages/bursts/second_look.h"
+
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "stages/bursts/boxcar_search.h"
+#include "stages/bursts/pulse_profile.h"
+
+namespace skymill {
+namespace {
+
+/// A pulse glares from this S/N on or, in so few channels that it makes spikes, from half of it.
+constexpr double least_glaring_snr = 40;
+/// Spikes of this S/N disturb a trial, since they are many.
+constexpr double least_spike = 0.5;
+/// A boxcar that is much narrower than the pulse stands out from it, so the pixels need be no finer than this.
+constexpr double pixels_in_glare = 4;
+/// One waterfall serves the DMs whose sweeps differ from its own by up to this many pixels.
+constexpr Count most_shift = 64;
+constexpr Count widest_pixels = 32;
+/// Boxcars are tried more sparsely than on the device, so this share of the threshold has them measured.
+constexpr double share_of_threshold = 0.85;
+/// A pulse disturbs this many of its widths on each side.
+constexpr double margin_widths = 8;
+
+/// Of the widths that a tier searches, the nearest to the pulse's.
+double width_in(const Tier& tier, const PulseFit& pulse) {
+    return std::clamp(pulse.width, static_cast<double>(tier.least_width * tier.factor()),
+                      static_cast<double>(tier.most_width * tier.factor()));
+}
+
+/// The times at which `pulse` disturbs a trial, if it does.
+Range disturbed_times(const SweptBand& band, const SecondLook& look, const TrialSeries& trial, const PulseFit& pulse) {
+    const Range lit = overlap(trial.band, pulse.band);
+    if (lit.empty()) return {};
+    const double width = width_in(look.tier, pulse);
+    const auto [narrower, wider] = std::minmax(width, pulse.width);
+    const double aligned = pulse.snr * std::sqrt(narrower / wider) * static_cast<double>(lit.count) /
+                           std::sqrt(static_cast<double>(pulse.band.count * trial.band.count));
+    const double smear = std::abs(trial.dm - pulse.dm) * band.sweep(lit);
+    // Plateaus that are longer than the spacing of the pulses lie on top of each other.
+    const double plateau = aligned * std::min(wider / std::min(smear, look.spacing), 1.0);
+    const double spike = aligned / static_cast<double>(band.channels_in(lit).count);
+    if (plateau < least_plateau && spike < least_spike) return {};
+    const double at_top = pulse.time + (pulse.dm - trial.dm) * band.first_delay(lit);
+    const double at_bottom = pulse.time + (pulse.dm - trial.dm) * band.last_delay(lit);
+    // A high plateau that fills much of the window in which the device measures the noise disturbs all of that window.
+    const auto window = static_cast<double>(noise_window_rows * look.tier.factor());
+    const bool fills_window = smear > window / 4 && plateau > 4 * least_plateau;
+    const double margin = margin_widths * wider + (fills_window ? window / 2 : 0);
+    return between(std::llround(std::min(at_top, at_bottom) - margin),
+                   std::llround(std::max(at_top, at_bottom) + margin));
+}
+
+/// The work at one size of pixel, by the waterfalls that it needs.
+class GlareSearch {
+public:
+    GlareSearch(const SweptBand& band, const SecondLook& look, Count pixel)
+        : band_(band),
+          look_(look),
+          pixel_(pixel),
+          dm_step_(static_cast<double>(2 * most_shift * pixel) / band.last_delay(band.whole())),
+          tile_pixels_(look.most_pixels - 2 * most_shift - widest_pixels) {
+        if (look.where == Look::ahead)
+            plan_ahead();
+        else
+            plan_around();
+    }
+
+    double additions() const {
+        double total = 0;
+        for (const auto& [place, trials] : tiles_) {
+            total += static_cast<double>(4 * look_.most_pixels * band_.size());
+            for (const auto& [trial, starts] : trials)
+                total += static_cast<double>(starts.count * look_.tier.trials[trial].band.count);
+        }
+        return total;
+    }
+
+    std::vector<BoxcarPeak> peaks() const {
+        std::vector<BoxcarPeak> found;
+        for (const auto& [place, trials] : tiles_) {
+            Waterfall waterfall =
+                look_.cut({static_cast<double>(place.first) * dm_step_,
+                           (place.second * tile_pixels_ - most_shift) * pixel_, pixel_, look_.most_pixels});
+            remove_levels(waterfall);
+            search_tile(waterfall, trials, found);
+        }
+        return found;
+    }
+
+private:
+    /// For each trial, the pixels at which its boxcars start, counted from the tile's first.
+    using Tile = std::map<Count, Range>;
+
+    /// The peaks of one width in white noise, and how the other boxcars scatter below the level.
+    struct WidthTally {
+        std::vector<BoxcarPeak> peaks;
+        double squares = 0;
+        double count = 0;
+    };
+
+    void plan_ahead() {
+        const std::vector<TrialSeries>& trials = look_.tier.trials;
+        for (const PulseFit* pulse : look_.pulses) {
+            const auto smear = [&](const TrialSeries& trial) {
+                return trial.band == band_.whole() ? std::abs(trial.dm - pulse->dm) * band_.sweep(trial.band)
+                                                   : HUGE_VAL;
+            };
+            const auto nearest = std::ranges::min_element(trials, {}, smear);
+            if (smear(*nearest) > pulse->width || width_in(look_.tier, *pulse) != pulse->width) continue;
+            const double length = margin_widths * pulse->width;
+            add(nearest - trials.begin(), between(look_.times.first, look_.times.end() - std::llround(length)));
+        }
+    }
+
+    void plan_around() {
+        const TrialSeries* last = nullptr;
+        for (const TrialSeries& trial : look_.tier.trials) {
+            const bool alike = last != nullptr && last->band == trial.band &&
+                               std::abs(trial.dm - last->dm) * band_.sweep(trial.band) < static_cast<double>(pixel_);
+            if (alike) continue;
+            last = &trial;
+            for (const PulseFit* pulse : look_.pulses) {
+                add(&trial - look_.tier.trials.data(), disturbed_times(band_, look_, trial, *pulse));
+            }
+        }
+    }
+
+    void add(Count trial, Range wanted) {
+        // A pulse whose sweep has not all come would be measured in two pieces.
+        const double sweep = look_.more_to_come ? look_.tier.trials[trial].dm * band_.last_delay(band_.whole()) : 0;
+        const Range times = overlap(wanted, between(look_.times.first, look_.times.end() - std::llround(sweep)));
+        if (times.empty()) return;
+        const Range starts = between(times.first / pixel_, ceil_div(times.end(), pixel_));
+        for (Count tile = starts.first / tile_pixels_; tile * tile_pixels_ < starts.end(); ++tile) {
+            Range& own = tiles_[{std::llround(look_.tier.trials[trial].dm / dm_step_), tile}][trial];
+            own = hull(own, overlap({starts.first - tile * tile_pixels_, starts.count}, {0, tile_pixels_}));
+        }
+    }
+
+    /// Bright pulses leave the baseline too high, by an amount that follows their spectrum.
+    static void remove_levels(Waterfall& waterfall) {
+        // Pixels beyond 4 sigma may hold a pulse that is not known yet.
+        constexpr float largest_square = 16;
+        for (Count i = 0; i < waterfall.sub_bands; ++i) {
+            const std::span<float> sums = waterfall.sums(i);
+            const std::span<const float> weights = waterfall.weights(i);
+            float sum = 0;
+            float weight = 0;
+            for (Count pixel = 0; pixel < waterfall.pixels; ++pixel) {
+                if (sums[pixel] * sums[pixel] > largest_square * weights[pixel]) continue;
+                sum += sums[pixel];
+                weight += weights[pixel];
+            }
+            const float level = weight > 0 ? sum / weight : 0;
+            for (Count pixel = 0; pixel < waterfall.pixels; ++pixel) sums[pixel] -= level * weights[pixel];
+        }
+    }
+
+    /// Enters the best of each run of boxcars that pass the threshold. Pixel 0 of the profile begins at `origin`.
+    void try_boxcars(const PulseProfile& profile, Count origin, Count index, Count width, WidthTally& tally) const {
+        const TrialSeries& trial = look_.tier.trials[index];
+        const auto samples = static_cast<double>(width * pixel_);
+        const double least_square = std::pow(share_of_threshold * trial.threshold, 2);
+        bool running = false;
+        for (Count i = profile.pixels().first; i < profile.pixels().end() - widest_pixels; i += (width + 2) / 3) {
+            const PixelSum own = profile.over({i, width});
+            const double square = own.sum * std::abs(own.sum) / std::max(own.weight, 1.0);
+            tally.squares -= std::min(square, 0.0);
+            tally.count += square < 0 ? 1 : 0;
+            const bool begun = std::exchange(running, square >= least_square);
+            if (!running) continue;
+            const double snr = std::sqrt(square);
+            if (begun && snr <= tally.peaks.back().snr) continue;
+            if (begun) tally.peaks.pop_back();
+            const double time = static_cast<double>(origin + i * pixel_) + samples / 2;
+            tally.peaks.push_back({{time, samples, trial.dm, trial.band, snr}, 0, 0, index});
+        }
+    }
+
+    void search_tile(const Waterfall& waterfall, const Tile& trials, std::vector<BoxcarPeak>& found) const {
+        const Tier& tier = look_.tier;
+        std::map<Count, WidthTally> tallies;
+        for (const Count width : Tier::widths) {
+            const Count rows = width * pixel_ / tier.factor();
+            if (width <= widest_pixels && rows >= tier.least_width && rows <= tier.most_width) tallies[width] = {};
+        }
+        for (const auto& [index, starts] : trials) {
+            const TrialSeries& trial = tier.trials[index];
+            const PulseProfile profile(waterfall, band_, trial.band, trial.dm,
+                                       {most_shift + starts.first, starts.count + widest_pixels});
+            for (auto& [width, tally] : tallies) try_boxcars(profile, waterfall.start, index, width, tally);
+        }
+        for (const auto& [width, tally] : tallies) {
+            for (BoxcarPeak peak : tally.peaks) {
+                peak.snr /= std::sqrt(std::max(tally.squares / std::max(tally.count, 1.0), 1.0));
+                if (peak.snr >= share_of_threshold * tier.trials[peak.trial].threshold) found.push_back(peak);
+            }
+        }
+    }
+
+    const SweptBand& band_;
+    const SecondLook& look_;
+    Count pixel_;
+    double dm_step_;
+    Count tile_pixels_;
+    /// By the waterfall's DM, in units of `dm_step_`, and then by its time, in tiles.
+    std::map<std::pair<Count, Count>, Tile> tiles_;
+};
+
+}  // namespace
+
+bool is_glaring(const SweptBand& band, const PulseFit& pulse) {
+    // In a single series, or with no sweep, a mask leaves nothing to look at.
+    if (band.size() == 1 || band.sweep(band.whole()) == 0) return false;
+    const double spiky = least_spike * static_cast<double>(band.channels.size());
+    return pulse.snr >= std::clamp(spiky, least_glaring_snr / 2, least_glaring_snr) && !pulse.model.fluences.empty();
+}
+
+std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const SecondLook& look) {
+    const Count factor = look.tier.factor();
+    const double narrowest = std::ranges::min(look.pulses, {}, &PulseFit::width)->width;
+    // Coarser pixels make less work, at the cost of the narrowest bursts.
+    const double finest = std::max(narrowest / pixels_in_glare / static_cast<double>(factor), 1.0);
+    for (auto rows = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(finest)));
+         rows <= look.tier.most_width; rows *= 2) {
+        const GlareSearch search(band, look, rows * factor);
+        if (search.additions() <= look.most_additions) return search.peaks();
+    }
+    return {};
+}
+
+}  // namespace skymill
