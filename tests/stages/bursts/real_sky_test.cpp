@@ -153,8 +153,8 @@ TEST_CASE("faint bursts are found on the uneven plateaus of a bright pulsar that
             inject(samples, {.start = start, .dm = 100, .width = 4, .snr = snr, .channels = {16 * part, 16}});
         }
     }
-    std::vector<Pulse> faint;
-    for (Count i = 0; i < 10; ++i) faint.push_back({.start = 3400 + 1061 * i, .dm = 400, .width = 8, .snr = 15});
+    std::vector<Pulse> faint(10);
+    for (Count i = 0; i < 10; ++i) faint[i] = {.start = 3400 + 1061 * i, .dm = 400, .width = 8, .snr = 15};
     for (const Pulse& pulse : faint) inject(samples, pulse);
     const Table bursts = believed(search(samples, {"dm_max=500"}).tables.at("bursts"));
     INFO(listing(bursts));
