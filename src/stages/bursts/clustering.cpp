@@ -43,8 +43,8 @@ constexpr double least_share_of_parts = 0.8;
 constexpr double drift_ratio = 4;
 /// A peak may lead to a brighter neighbour before it leads to its own pulse.
 constexpr int most_tries = 3;
-/// Peaks in the glare of a pulse are many, and are nearly all its own. They have a budget apart, which is this many
-/// times smaller.
+/// Peaks in the glare of a pulse are many, and are nearly all its own. So that they do not crowd out the others,
+/// they have a separate budget of measurements, which is this many times smaller.
 constexpr Count glare_budget_ratio = 8;
 
 void sort_strongest_first(std::vector<BoxcarPeak>& peaks) {
@@ -347,7 +347,8 @@ private:
         if (const Entry pulse = touched_by(peak)) catalogue_.add_event(peak, pulse);
     }
 
-    /// Faint pulses from the sky are left in the data, since they may be only pieces of what the glare has hidden.
+    /// Takes a second look, and settles its peaks. Bright and marked pulses are hidden from it. Faint ones from the sky
+    /// are left in the data, since they may be only pieces of a burst that a glaring pulse has hidden.
     void look(Look where) {
         std::vector<Entry> hidden = stretch_.known;
         std::erase_if(hidden,
@@ -357,6 +358,7 @@ private:
             stretch_.look(where, stretch_.known,
                           [&](Waterfall& waterfall, const Boxcar& boxcar) { hide(hidden, waterfall, boxcar); });
         sort_strongest_first(peaks);
+        // A piece that withstood the device's peaks may still give way to one that is free of the glare.
         if (!peaks.empty()) confirmed_.clear();
         Count budget = stretch_.budget;
         // These peaks are not compared with their neighbours in DM and width, so only the strongest at a place counts.

@@ -13,12 +13,7 @@ void PictureAlbum::offer(const PulseCatalogue& catalogue, const PulseCatalogue::
                    pulse);
     if (std::ssize(pulses_) <= 2 * catalogue.pictures->top()) return;
 
-    std::vector<Burst> rows;
-    rows.reserve(pulses_.size());
-    for (const auto& own : pulses_) {
-        rows.push_back({catalogue.search().pulse_of(*own, own->beam)});
-        rows.back().dm_error = own->dm_error;
-    }
+    std::vector<Burst> rows = catalogue.uncompared_rows_of(pulses_);
     group_by_dm(rows);
     const auto last = pulses_.begin() + by_turns_of_groups(rows).back();
     (*last)->picture.reset();

@@ -63,11 +63,15 @@ void PulseCatalogue::add(const Entry& pulse) {
     Beam& beam = beams_[pulse->beam];
     beam.pulses.push_back(pulse);
     beam.recent.push_back(pulse);
-    ++(pulse->reason.empty() ? rows_to_compare_ : beam.marked);
+    if (pulse->reason.empty())
+        ++rows_to_compare_;
+    else
+        ++beam.marked;
     thin_storms(beam);
 }
 
-/// A pulse that only other beams mark stays for as long as a later one may be compared with it.
+/// Only marked pulses may be dropped. One that is marked only by multibeam coincidence must stay for as long as later
+/// pulses may be compared with it.
 bool PulseCatalogue::may_give_way(const FoundPulse& pulse) const {
     return !pulse.reason.empty() ||
            (pulse.coincidence && pulse.coincidence->alike > 0 && pulse.time < compared_until_ - coincidence_reach());
@@ -97,13 +101,7 @@ double PulseCatalogue::coincidence_reach() const {
     return 4 * search_.widest + search_.dms.back() * search_.band.last_delay(search_.band.whole());
 }
 
-std::vector<BeamCoincidence> PulseCatalogue::coincidences_of(const std::vector<Entry>& pulses) const {
-    std::vector<Burst> rows;
-    rows.reserve(pulses.size());
-    for (const Entry& pulse : pulses) {
-        rows.push_back({search_.pulse_of(*pulse, pulse->beam)});
-        rows.back().dm_error = pulse->dm_error;
-    }
+std::vector<BeamCoincidence> PulseCatalogue::coincidences_of(const std::vector<Burst>& rows) const {
     return compare_beams(rows, search_.beams.length, search_.coincidence,
                          search_.band.last_delay(search_.band.whole()) * search_.time.step);
 }
@@ -124,7 +122,7 @@ void PulseCatalogue::thin_storms_in_all_beams() {
                              [&](const Entry& pulse) { return pulse->time >= compared_until_ - reach; });
     }
     compared_until_ = searched - reach;
-    const std::vector<BeamCoincidence> coincidences = coincidences_of(pulses);
+    const std::vector<BeamCoincidence> coincidences = coincidences_of(uncompared_rows_of(pulses));
     for (std::size_t i = 0; i < pulses.size(); ++i) {
         if (!pulses[i]->coincidence && pulses[i]->time < compared_until_) pulses[i]->coincidence = coincidences[i];
     }
@@ -173,26 +171,33 @@ void PulseCatalogue::pass(Count finder, Count beam, double time) {
     if (beams_.size() > 1 && rows_to_compare_ > most_marked_rows) thin_storms_in_all_beams();
 }
 
-std::vector<Burst> PulseCatalogue::rows_of(const std::vector<Entry>& pulses) const {
-    const std::vector<BeamCoincidence> coincidences = coincidences_of(pulses);
+std::vector<Burst> PulseCatalogue::uncompared_rows_of(const std::vector<Entry>& pulses) const {
     std::vector<Burst> rows;
     rows.reserve(pulses.size());
     for (const Entry& pulse : pulses) {
-        const BeamCoincidence coincidence = pulse->coincidence.value_or(coincidences[rows.size()]);
         Burst burst{search_.pulse_of(*pulse, pulse->beam)};
         burst.id = pulse->id;
         burst.members = pulse->members;
         burst.first_sample = search_.sample_at(std::max(pulse->first_time, std::min(pulse->time, 0.0)));
         burst.last_sample = std::max(search_.sample_at(pulse->last_time) - 1, burst.sample);
-        burst.beams = coincidence.beams;
+        burst.interference = !pulse->reason.empty();
         burst.reason = pulse->reason;
-        if (coincidence.alike > 0)
-            burst.reason +=
-                fmt::format("{}{}", burst.reason.empty() ? "" : "; ", coincidence_reason(coincidence.alike));
-        burst.interference = !burst.reason.empty();
         burst.dm_error = pulse->dm_error;
         burst.snr_dm0 = pulse->snr_dm0;
         rows.push_back(std::move(burst));
+    }
+    return rows;
+}
+
+std::vector<Burst> PulseCatalogue::rows_of(const std::vector<Entry>& pulses) const {
+    std::vector<Burst> rows = uncompared_rows_of(pulses);
+    const std::vector<BeamCoincidence> coincidences = coincidences_of(rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const BeamCoincidence coincidence = pulses[i]->coincidence.value_or(coincidences[i]);
+        rows[i].beams = coincidence.beams;
+        if (coincidence.alike == 0) continue;
+        rows[i].reason += fmt::format("{}{}", rows[i].interference ? "; " : "", coincidence_reason(coincidence.alike));
+        rows[i].interference = true;
     }
     return rows;
 }

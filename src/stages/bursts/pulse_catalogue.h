@@ -22,7 +22,8 @@ struct FoundPulse : PulseFit {
     Count beam = 0;
     /// Empty for a pulse that is believed on its own evidence.
     std::string reason;
-    /// Set where the beams were compared before the end, since the pulses that it was compared with may give way.
+    /// In a storm the beams are compared before the search ends. The verdict is then kept here, since the pulses in the
+    /// other beams may be dropped afterwards.
     std::optional<BeamCoincidence> coincidence;
     /// Whether it is an impulse that cleaning has masked.
     bool masked = false;
@@ -68,7 +69,9 @@ public:
     /// The finder will ask no more about what came before `time`.
     void pass(Count finder, Count beam, double time);
 
-    /// With the beams compared, and with no group.
+    /// A row for each pulse, judged on its own evidence alone, and with no group.
+    std::vector<Burst> uncompared_rows_of(const std::vector<Entry>& pulses) const;
+    /// The same, with the beams compared.
     std::vector<Burst> rows_of(const std::vector<Entry>& pulses) const;
 
     /// The end of the search: its rows strongest first, the pulse of each, and its events.
@@ -108,7 +111,7 @@ private:
     bool may_give_way(const FoundPulse& pulse) const;
     void thin_storms(Beam& beam);
     double coincidence_reach() const;
-    std::vector<BeamCoincidence> coincidences_of(const std::vector<Entry>& pulses) const;
+    std::vector<BeamCoincidence> coincidences_of(const std::vector<Burst>& rows) const;
     void thin_storms_in_all_beams();
     void keep_strongest_events();
 

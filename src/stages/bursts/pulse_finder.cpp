@@ -25,7 +25,7 @@ constexpr double pixels_in_pulse = 8;
 /// A second look at one tier takes about this many additions for each second of a stretch, at the most.
 constexpr double additions_each_second = 5e7;
 
-/// The index of the coarsest whose rows are at most `samples` long, or else of the finest.
+/// The index of the coarsest resolution whose rows are at most `samples` long, or else of the finest.
 std::size_t coarsest_within(const std::vector<Resolution>& resolutions, double samples) {
     std::size_t chosen = 0;
     while (chosen + 1 < resolutions.size() && static_cast<double>(resolutions[chosen + 1].factor) <= samples) ++chosen;
@@ -184,7 +184,8 @@ private:
                 .threshold = search_.threshold};
     }
 
-    /// A pulse is looked around once: in the stretch that holds its time or, if that was later, that found it.
+    /// The pulses that call for a second look. The surroundings of each are searched only once: in the stretch that
+    /// holds its time, or in the stretch that found it, whichever is later.
     std::vector<const PulseFit*> glaring_among(const std::vector<Entry>& known, const Turn& turn, Look where) const {
         std::vector<const PulseFit*> glaring;
         for (const Entry& pulse : known) {

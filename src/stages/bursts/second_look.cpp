@@ -7,7 +7,6 @@
 #include <bit>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "stages/bursts/boxcar_search.h"
@@ -16,16 +15,19 @@
 namespace skymill {
 namespace {
 
-/// A pulse glares from this S/N on or, in so few channels that it makes spikes, from half of it.
+/// A pulse is glaring from this S/N on. In few channels its spikes do harm sooner, so the limit falls, to half at most.
 constexpr double least_glaring_snr = 40;
-/// Spikes of this S/N disturb a trial, since they are many.
+/// A trial is searched again if one channel of a pulse adds this S/N to a boxcar. That is little, but each channel of
+/// each pulse makes such a spike.
 constexpr double least_spike = 0.5;
 /// A boxcar that is much narrower than the pulse stands out from it, so the pixels need be no finer than this.
 constexpr double pixels_in_glare = 4;
 /// One waterfall serves the DMs whose sweeps differ from its own by up to this many pixels.
 constexpr Count most_shift = 64;
+/// The widest boxcar, in pixels.
 constexpr Count widest_pixels = 32;
-/// Boxcars are tried more sparsely than on the device, so this share of the threshold has them measured.
+/// Boxcars are tried more sparsely than on the device, and so read lower. A peak is therefore measured once it reaches
+/// this share of the threshold.
 constexpr double share_of_threshold = 0.85;
 /// A pulse disturbs this many of its widths on each side.
 constexpr double margin_widths = 8;
@@ -42,6 +44,7 @@ Range disturbed_times(const SweptBand& band, const SecondLook& look, const Trial
     if (lit.empty()) return {};
     const double width = width_in(look.tier, pulse);
     const auto [narrower, wider] = std::minmax(width, pulse.width);
+    // This is the S/N that the pulse would give the trial's band and width at its own DM.
     const double aligned = pulse.snr * std::sqrt(narrower / wider) * static_cast<double>(lit.count) /
                            std::sqrt(static_cast<double>(pulse.band.count * trial.band.count));
     const double smear = std::abs(trial.dm - pulse.dm) * band.sweep(lit);
@@ -59,7 +62,8 @@ Range disturbed_times(const SweptBand& band, const SecondLook& look, const Trial
                    std::llround(std::max(at_top, at_bottom) + margin));
 }
 
-/// The work at one size of pixel, by the waterfalls that it needs.
+/// Plans a second look at one size of pixel, and carries it out. DM and time are cut into tiles, each of which is
+/// searched in one waterfall.
 class GlareSearch {
 public:
     GlareSearch(const SweptBand& band, const SecondLook& look, Count pixel)
@@ -77,6 +81,7 @@ public:
     double additions() const {
         double total = 0;
         for (const auto& [place, trials] : tiles_) {
+            // Cutting, masking and levelling a waterfall count as four additions for each of its pixels.
             total += static_cast<double>(4 * look_.most_pixels * band_.size());
             for (const auto& [trial, starts] : trials)
                 total += static_cast<double>(starts.count * look_.tier.trials[trial].band.count);

@@ -23,12 +23,13 @@ enum class Look : std::uint8_t {
 struct SecondLook {
     Look where = Look::around;
     const Tier& tier;
-    /// The glaring pulses, of which there must be one.
+    /// The glaring pulses. There must be at least one.
     std::vector<const PulseFit*> pulses;
     /// The mean number of samples from one to the next.
     double spacing = 0;
     /// The samples that may be searched. None is negative.
     Range times;
+    /// Whether the recording goes on after them. Sweeps that reach past their end are then left out.
     bool more_to_come = true;
     /// A waterfall in units of its noise, with the known pulses taken out. Its pixels are the tier's rows, times a
     /// power of two.
