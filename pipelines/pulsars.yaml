@@ -1,4 +1,4 @@
-# Finds pulsars: a Fourier search of every trial DM, then a fold of the best candidates. Periods are topocentric.
+# Finds pulsars: a Fourier search and fast folding, then a fold of every candidate. Periods are topocentric.
 name: pulsars
 params:
   dm_min: 0
@@ -15,11 +15,17 @@ stages:
   - {id: resampled, use: accelerate, acceleration_max: $acceleration_max}
   - {id: fourier, use: fft, length: all, resize: pad}
   - {id: white, use: whiten, zap: $zap}
-  # Peaks below the threshold still show that a source is there at neighbouring DMs.
-  - {id: peaks, use: harmonics, threshold: 0}
-  - {id: sources, use: sift, threshold: $threshold}
-  - {id: pulsars, use: fold, from: [sources, clean]}
-outputs: [pulsars, {folds: pulsars.folds}, {undispersed: sources.undispersed}, {flagging: clean.record}]
+  # Both searches also hand on a few hundred peaks that noise could have given. Only the fold can tell.
+  - {id: peaks, use: harmonics, threshold: -6}
+  - {id: slow, use: ffa, from: series, threshold: -4.5, zap: $zap}
+  - {id: sources, use: sift, from: [peaks, slow]}
+  - {id: pulsars, use: fold, from: [sources, sources.undispersed, clean], threshold: $threshold}
+outputs:
+  - pulsars
+  - {folds: pulsars.folds}
+  - {undispersed: pulsars.undispersed}
+  - {weak: pulsars.weak}
+  - {flagging: clean.record}
 exports:
   - {from: pulsars, format: csv}
   - {from: folds, format: bestprof}

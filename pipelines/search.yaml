@@ -20,16 +20,19 @@ stages:
   - {id: resampled, use: accelerate, from: series, acceleration_max: $acceleration_max}
   - {id: fourier, use: fft, length: all, resize: pad}
   - {id: white, use: whiten, zap: $zap}
-  - {id: peaks, use: harmonics, threshold: 0}
-  - {id: sources, use: sift, threshold: $pulsar_threshold}
-  - {id: pulsars, use: fold, from: [sources, clean]}
+  # Both searches also hand on a few hundred peaks that noise could have given. Only the fold can tell.
+  - {id: peaks, use: harmonics, threshold: -6}
+  - {id: slow, use: ffa, from: series, threshold: -4.5, zap: $zap}
+  - {id: sources, use: sift, from: [peaks, slow]}
+  - {id: pulsars, use: fold, from: [sources, sources.undispersed, clean], threshold: $pulsar_threshold}
 outputs:
   - bursts
   - {events: bursts.events}
   - cutouts
   - pulsars
   - {folds: pulsars.folds}
-  - {undispersed: sources.undispersed}
+  - {undispersed: pulsars.undispersed}
+  - {weak: pulsars.weak}
   - {flagging: clean.record}
 exports:
   - {from: bursts, format: csv}

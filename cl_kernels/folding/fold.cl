@@ -1,102 +1,159 @@
-// Epoch folding: the channels are folded at a period, into sums and counts for each sub-band and phase bin. Missing
-// samples are skipped.
+// Epoch folding: the channels are folded at many periods, into sums and counts for each sub-band and phase bin. Missing
+// samples are skipped. A cell is a float2 of a sum and its count.
 //
-// The channels of a sub-band are first summed along their delays, for CHUNK samples at a time. Within a chunk phase
-// grows evenly; the host gives each chunk's phase in fixed point, so no error builds up over a recording. A work-item
-// then owns one phase bin and gathers the samples whose centres fall in it, turn by turn, which needs no atomics and
-// fixes the order of every sum.
+// Within a run of rows phase grows evenly; the host gives each run's phase in fixed point, so no error builds up over a
+// recording. A work-item gathers the rows whose centres fall in its bin, turn by turn, which needs no atomics and fixes
+// the order of every sum.
 
 typedef struct {
-    ulong phase;      // Of the chunk's first sample at the highest frequency, in 2^-64 turns.
+    ulong phase;      // Of the run's first row at the highest frequency, in 2^-64 turns.
     ulong rate;       // 2^-64 turns in each unit of a sub-band's delay.
-    ulong bin_width;  // In 2^-32 samples.
-} ChunkPhase;
-STATIC_ASSERT(sizeof(ChunkPhase) == CHUNK_PHASE_BYTES, chunk_phase_matches_the_host);
+    ulong bin_width;  // In 2^-32 rows.
+    int origin;       // The place of the run's first row in the series.
+    int first;        // The rows to fold, counted from there.
+    int end;
+    int unused;
+} PhaseRun;
+STATIC_ASSERT(sizeof(PhaseRun) == RUN_BYTES, run_matches_the_host);
 
-// The first sample at or after a position in 2^-32 samples.
-int sample_from(long position) {
+// One target.
+typedef struct {
+    long first_cell;  // Of its profiles among the totals.
+    int series;       // Which group's sub-bands it folds.
+    int bins;
+    int first_run;
+    int runs;
+} FoldTask;
+STATIC_ASSERT(sizeof(FoldTask) == TASK_BYTES, task_matches_the_host);
+
+// Element `index` of `input`, which holds cells if `counted` is set, and else samples.
+__attribute__((always_inline)) float2 cell_at(global const float* input, long index, int counted) {
+    if (counted) return ((global const float2*)input)[index];
+    const float value = input[index];
+    return (float2)(value == value ? value : 0, value == value ? 1.0f : 0);
+}
+
+// Sums the `rows` of each series in pairs. Work-groups are [series][strip].
+kernel void fold_pairs(global const float* input, long offset, long pitch, int counted, long rows, long strips,
+                       global float2* sums) {
+    const Division place = divide_index(get_group_id(0), strips);
+    const long pairs = (rows + 1) / 2;
+    const long first = place.remainder * STRIP;
+    const long start = offset + place.quotient * pitch + 2 * first;
+    const int whole = min(rows / 2 - first, (long)STRIP);
+    sums += place.quotient * pairs + first;
+    for (int i = get_local_id(0); i < whole; i += LANES) {
+        sums[i] = cell_at(input, start + 2 * i, counted) + cell_at(input, start + 2 * i + 1, counted);
+    }
+    if (get_local_id(0) == 0 && whole < min(pairs - first, (long)STRIP)) sums[whole] = cell_at(input, start + 2 * whole, counted);
+}
+
+// Adds row `start + t` of the input to sum t of a strip, for t from `first` up to `end`.
+__attribute__((always_inline)) void add_channel(float2* sums, global const float* input, long start, int first, int end,
+                                                int counted) {
+#if ON_CPU
+    for (int t = first; t < end; ++t) sums[t] += cell_at(input, start + t, counted);
+#else
+#pragma unroll
+    for (int j = 0; j < STRIP / LANES; ++j) {
+        const int t = j * LANES + get_local_id(0);
+        if (t >= first && t < end) sums[j] += cell_at(input, start + t, counted);
+    }
+#endif
+}
+
+// Sums the channels of each sub-band along their lags, into `series`, which is [group][sub-band][row]. Its row t takes
+// row `first_row + t + lag` of each channel, where the input has that among its `rows`. `channels` lists the channels of
+// each sub-band in turn. `groups` has, for each, its beam and then the lags of those channels.
+//
+// Work-groups are [sub-band][strip][group], so that those which read the same samples run together.
+kernel void fold_subbands(global const float* input, long offset, long pitch, int counted, long rows, long first_row,
+                          int strips, int group_count, global const int* subband_starts, int subbands,
+                          global const int* channels, global const int* groups, long first_group, global float2* series) {
+    const uint group = (uint)get_group_id(0) % group_count;
+    const uint strip = (uint)get_group_id(0) / group_count % strips;
+    const uint subband = (uint)get_group_id(0) / group_count / strips;
+    const long channel_count = subband_starts[subbands];
+    groups += first_group + group * (channel_count + 1);
+    offset += groups[0] * channel_count * pitch;
+    float2 sums[STRIP / LANES];
+    for (int j = 0; j < STRIP / LANES; ++j) sums[j] = 0;
+    for (int i = subband_starts[subband]; i < subband_starts[subband + 1]; ++i) {
+        const long row = first_row + strip * STRIP + groups[1 + i];
+        const int first = clamp(-row, 0L, (long)STRIP);
+        const int end = clamp(rows - row, 0L, (long)STRIP);
+        const long start = offset + channels[i] * pitch + row;
+        if (counted) {
+            add_channel(sums, input, start, first, end, true);
+        } else {
+            add_channel(sums, input, start, first, end, false);
+        }
+    }
+    series += ((long)(group * subbands + subband) * strips + strip) * STRIP;
+    for (int j = 0; j < STRIP / LANES; ++j) series[j * LANES + get_local_id(0)] = sums[j];
+}
+
+// The first row at or after a position in 2^-32 rows.
+int row_from(long position) {
     return (int)((position + 0xFFFFFFFFL) >> 32);
 }
 
-// Sample t of the chunk takes row `first_row + t + lags[i]` of each channel, where the call has that row.
-void sum_subband(global const float* input, long pitch, long rows, long first_row, global const int* channels,
-                 global const long* lags, int count, local float* sums, local float* counts) {
-#if ON_CPU
-    for (int t = 0; t < CHUNK; ++t) sums[t] = counts[t] = 0;
-#else
-    float own_sums[CHUNK / LANES] = {0};
-    float own_counts[CHUNK / LANES] = {0};
-#endif
-    for (int i = 0; i < count; ++i) {
-        const long row = first_row + lags[i];
-        const int first = clamp(-row, 0L, (long)CHUNK);
-        const int end = clamp(rows - row, 0L, (long)CHUNK);
-        if (first >= end) continue;
-        global const float* series = input + channels[i] * pitch + row;
-#if ON_CPU
-        for (int t = first; t < end; ++t) {
-            sums[t] += series[t] == series[t] ? series[t] : 0;
-            counts[t] += series[t] == series[t] ? 1.0f : 0;
-        }
-#else
-#pragma unroll
-        for (int j = 0; j < CHUNK / LANES; ++j) {
-            const int t = j * LANES + get_local_id(0);
-            const float value = t >= first && t < end ? series[t] : NAN;
-            own_sums[j] += isnan(value) ? 0 : value;
-            own_counts[j] += isnan(value) ? 0 : 1.0f;
-        }
-#endif
-    }
-#if !ON_CPU
-#pragma unroll
-    for (int j = 0; j < CHUNK / LANES; ++j) {
-        sums[j * LANES + get_local_id(0)] = own_sums[j];
-        counts[j * LANES + get_local_id(0)] = own_counts[j];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
+// The position at which the turn begins that holds the run's first row to fold.
+long first_turn(PhaseRun run, long period, long delay) {
+    const long start = -(long)mul_hi(run.phase - (ulong)delay * run.rate, (ulong)period);
+    return start + (upsample(run.first, 0u) - start) / period * period;
 }
 
-// For one candidate. Work-groups are [chunk][sub-band], and `partial` has the bins of each. `channels` lists the
-// channels of each sub-band in turn. `delays` has their lags behind their sub-band's earliest, in rows, and then the
-// delay of each sub-band.
-kernel void fold_chunks(global const float* input, long offset, long pitch, long rows, long first_row, long longest_lag,
-                        global const ChunkPhase* clocks, long first_clock, global const int* subband_starts,
-                        int subbands, global const int* channels, global const long* delays, long first_delay, int bins,
-                        global float2* partial) {
-    local float sums[CHUNK];
-    local float counts[CHUNK];
-    const int subband = (uint)get_group_id(0) % subbands;
-    const int chunk = (uint)get_group_id(0) / subbands;
-    const int lowest = subband_starts[subband];
-    delays += first_delay;
-    first_row += chunk * CHUNK;
-    sum_subband(input + offset, pitch, rows, first_row, channels + lowest, delays + lowest,
-                subband_starts[subband + 1] - lowest, sums, counts);
-
-    const int first = clamp(-first_row - longest_lag, 0L, (long)CHUNK);
-    const int length = clamp(rows - first_row, 0L, (long)CHUNK);
-    const ChunkPhase clock = clocks[first_clock + chunk];
-    const long period = clock.bin_width * bins;
-    const ulong phase = clock.phase - (ulong)delays[subband_starts[subbands] + subband] * clock.rate;
-    const long turns_skipped = upsample(first, 0u) / period;
-    const long turn_start = turns_skipped * period - (long)mul_hi(phase, (ulong)period);
-    for (int bin = get_local_id(0); bin < bins; bin += LANES) {
+// Adds to the profiles in `totals`. Work-groups are [sub-band][task]. `delays` is [task][sub-band].
+kernel void fold_phases(global const float2* series, long pitch, int task_count, int subbands,
+                        global const FoldTask* tasks, global const PhaseRun* runs, global const long* delays,
+                        long first_delay, global float2* totals) {
+    const uint index = (uint)get_group_id(0) % task_count;
+    const uint subband = (uint)get_group_id(0) / task_count;
+    const FoldTask task = tasks[index];
+    const long delay = delays[first_delay + index * subbands + subband];
+    series += (task.series * subbands + subband) * pitch;
+    totals += task.first_cell + subband * task.bins;
+#if ON_CPU
+    // A CPU is quicker going through the rows in order.
+    for (int r = task.first_run; r < task.first_run + task.runs; ++r) {
+        const PhaseRun run = runs[r];
+        const ulong step = run.rate * DELAY_UNITS;
+        ulong phase = run.phase - (ulong)delay * run.rate + run.first * step;
+        for (int t = run.origin + run.first; t < run.origin + run.end; ++t, phase += step) {
+            totals[(phase >> 32) * task.bins >> 32] += series[t];
+        }
+    }
+#else
+    // Where the bins are few, several work-items share each, and take its turns in rotation.
+    local float2 partial[LANES];
+    const int width = min(task.bins, LANES);
+    const int shares = LANES / width;
+    const int share = get_local_id(0) / width;
+    for (int first_bin = 0; first_bin < task.bins; first_bin += width) {
+        const int bin = first_bin + get_local_id(0) % width;
         float2 total = 0;
-        for (long edge = turn_start + (long)(bin * clock.bin_width); sample_from(edge) < length; edge += period) {
-            const int end = min(sample_from(edge + (long)clock.bin_width), length);
-            for (int t = max(sample_from(edge), first); t < end; ++t) total += (float2)(sums[t], counts[t]);
+        for (int r = task.first_run; r < task.first_run + task.runs && share < shares && bin < task.bins; ++r) {
+            const PhaseRun run = runs[r];
+            const long period = run.bin_width * task.bins;
+            global const float2* own = series + run.origin;
+            // The turns of a period that is longer than any run are not shared, since its multiples could overflow.
+            const bool is_long = period > 1L << 50;
+            if (is_long && share > 0) break;
+            const long stride = is_long ? period : shares * period;
+            long edge = first_turn(run, period, delay) + share * period + (long)run.bin_width * bin;
+            for (; row_from(edge) < run.end; edge += stride) {
+                const int end = min(row_from(edge + (long)run.bin_width), run.end);
+                for (int t = max(row_from(edge), run.first); t < end; ++t) total += own[t];
+            }
         }
-        partial[get_group_id(0) * bins + bin] = total;
+        partial[get_local_id(0)] = total;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (share == 0 && bin < task.bins) {
+            for (int other = 1; other < shares; ++other) total += partial[other * width + get_local_id(0)];
+            totals[bin] += total;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
-}
-
-kernel void fold_add_chunks(global const float2* partial, long size, int chunks, global float2* totals,
-                            long totals_offset) {
-    const long cell = get_global_id(0);
-    if (cell >= size) return;
-    float2 total = totals[totals_offset + cell];
-    for (int chunk = 0; chunk < chunks; ++chunk) total += partial[chunk * size + cell];
-    totals[totals_offset + cell] = total;
+#endif
 }

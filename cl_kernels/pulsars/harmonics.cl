@@ -63,23 +63,23 @@ ulong rank_of(global const uint* cells, uint cell) {
     return upsample(cells[cell], ~cell);
 }
 
-// One work-group for each series, which gets `1 + keep * RECORD_WORDS` words: how many cells were found, then for the
-// best `keep`, in no fixed order, the cell, its word and the power of each harmonic.
+// One work-group for each series from `first_series` on. The records of its best cells, in no fixed order, fill the room
+// between its two `starts`. A record has the cell, its word and the power of each harmonic.
 kernel void harmonics_pick(global const float* spectra, long offset, long entries, long cell_count,
                            global const uint* all_cells, global const uint* all_found, global const uint* counts,
-                           uint keep, global uint* all_records) {
+                           long first_series, global const long* starts, global uint* all_records) {
     local uint histogram[GROUP];
     local ulong cut;
     local uint wanted;
     local uint written;
-    const long series = get_group_id(0);
+    const long series = first_series + get_group_id(0);
+    const uint keep = starts[get_group_id(0) + 1] - starts[get_group_id(0)];
     const int lane = get_local_id(0);
     global const uint* cells = all_cells + series * cell_count;
     global const uint* found = all_found + series * cell_count;
-    global uint* records = all_records + series * (1 + (long)keep * RECORD_WORDS);
+    global uint* records = all_records + starts[get_group_id(0)] * RECORD_WORDS;
     const uint count = counts[series];
     if (lane == 0) {
-        records[0] = count;
         cut = 0;
         wanted = keep;
         written = 0;
@@ -106,7 +106,7 @@ kernel void harmonics_pick(global const float* spectra, long offset, long entrie
     for (uint i = lane; i < count; i += GROUP) {
         const uint cell = found[i];
         if (rank_of(cells, cell) < cut) continue;
-        global uint* record = records + 1 + atomic_inc(&written) * RECORD_WORDS;
+        global uint* record = records + (long)atomic_inc(&written) * RECORD_WORDS;
         const uint word = cells[cell];
         const int level = (word & ~SCORE_MASK) >> ENTRY_BITS;
         const INDEX entry = (INDEX)cell * CELL + word % CELL;

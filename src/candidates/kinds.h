@@ -21,6 +21,8 @@ inline constexpr const char* folds = "folds";
 
 /// The harmonic sums that stand above the noise, before they are sifted.
 inline constexpr const char* fourier_peaks = "fourier_peaks";
+/// The boxcars of a fast folding search that do so.
+inline constexpr const char* ffa_peaks = "ffa_peaks";
 /// How much of a recording was flagged as interference, and where the impulses were.
 inline constexpr const char* flagging = "flagging";
 inline constexpr const char* stack_days = "stack_days";

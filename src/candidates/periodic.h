@@ -7,9 +7,13 @@
 
 namespace skymill {
 
+/// In sigma after counting the trials. Noise passes it in about one search of 30,000.
+inline constexpr double default_pulsar_threshold = 4;
+
 /// The values of `PeriodicCandidate::method`.
 namespace search_method {
 inline constexpr const char* fourier = "fourier";
+inline constexpr const char* ffa = "ffa";
 /// No search found it: the user gave its period.
 inline constexpr const char* given = "given";
 }  // namespace search_method
@@ -25,7 +29,8 @@ struct PeriodicCandidate {
     double frequency = not_measured;
     double dm = not_measured;
     double acceleration = 0;  ///< In m/s^2, positive away from the observer.
-    /// The search's significance as a Gaussian sigma, after counting its trials.
+    /// The significance of the best evidence, from a search or from the fold, as a Gaussian sigma after counting the
+    /// trials.
     double sigma = not_measured;
     /// How many harmonics the search summed; 0 for a method that sums none.
     Count harmonics = 0;
@@ -39,6 +44,21 @@ struct PeriodicCandidate {
     /// Set for a source that was rejected, with the reason in words.
     bool interference = false;
     std::string reason;
+
+    /// What the fold measured: the derivative of the period in s/s, and standard errors.
+    double period_error = not_measured;
+    double pdot = not_measured;
+    double pdot_error = not_measured;
+    double dm_error = not_measured;
+    /// The DM in units of its error.
+    double dm_sigma = not_measured;
+    /// The shares of the band and of the time that it fills; 1 for a signal that is even.
+    double band_share = not_measured;
+    double time_share = not_measured;
+    /// The harmonic of 50 or 60 Hz that its frequency agrees with, or 0.
+    Count mains_harmonic = 0;
+    /// The share of the other beams that have at least a third of its S/N.
+    double beam_share = not_measured;
 };
 
 /// The `reason` of a source that is strongest at a DM too low for a pulsar.

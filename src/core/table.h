@@ -69,7 +69,7 @@ struct Array {
     std::string unit;
 };
 
-/// What a search of spectra covered, which the stages that judge its rows must know. A value that does not apply is
+/// What a search for pulsars covered, which the stages that judge its rows must know. A value that does not apply is
 /// NaN.
 struct SearchCoverage {
     /// The width of a Fourier bin and the rate of the samples, in Hz.
@@ -82,6 +82,9 @@ struct SearchCoverage {
     double threshold = 0;
     double dm_lowest = 0;
     double dm_highest = 0;
+    Count beams = 1;
+    /// A source below this DM is taken for interference; at 0 none is.
+    double least_dm = 0;
 };
 
 /// An output whose size is known only when the recording has been read: columns of equal length, arrays, or both.

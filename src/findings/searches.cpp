@@ -66,7 +66,8 @@ std::vector<const NamedTable*> tables_of_findings(const std::vector<NamedTable>&
         return named.table.type.kind == table_kind::periodic || named.table.type.kind == table_kind::folds;
     });
     for (const NamedTable& named : tables) {
-        if (!sifted && named.table.type.kind == table_kind::fourier_peaks) shown.push_back(&named);
+        const std::string& kind = named.table.type.kind;
+        if (!sifted && (kind == table_kind::fourier_peaks || kind == table_kind::ffa_peaks)) shown.push_back(&named);
     }
     return shown;
 }

@@ -21,7 +21,7 @@ struct Search {
 std::vector<Search> searches_in(const std::vector<NamedTable>& tables);
 
 /// The tables that the terminal and `collect` show: the candidates of each search. A result that has raw detections
-/// (events or Fourier peaks), but not what they are reduced to, shows those.
+/// (events or peaks), but not what they are reduced to, shows those.
 std::vector<const NamedTable*> tables_of_findings(const std::vector<NamedTable>& tables);
 
 /// The rows of `table` that are not marked as interference.

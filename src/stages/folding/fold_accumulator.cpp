@@ -1,177 +1,251 @@
 // Epoch folding (Lorimer & Kramer 2005, Handbook of Pulsar Astronomy, chapter 7): every sample is added to the bin of
-// its pulse phase, in a cube of sub-integrations and sub-bands. The phase follows a constant acceleration. The host
-// computes it in extended precision at the start of each chunk of rows, and fold.cl advances it evenly within the
-// chunk.
+// its pulse phase, in a cube of sub-integrations and sub-bands. The channels are first summed into sub-bands, once for
+// each group of targets. The phase follows a constant acceleration. The host computes it in extended precision at the
+// start of each run of rows, and fold.cl advances it evenly within the run.
+//
+// A call needs no rows but its own. Where a sweep crosses from one call into the next, each folds its own channels.
 
 #include "stages/folding/fold_accumulator.h"
 
 #include <cmath>
 
 #include "astro/constants.h"
+#include "core/thread_pool.h"
 
 namespace skymill {
 namespace {
 
-constexpr Count chunk_rows = 2048;
-constexpr Count most_chunks_at_once = 64;
-/// The delays of sub-bands are in this many parts of a sample.
+constexpr Count fold_group = 256;
+/// One work-group sums this many rows of a sub-band.
+constexpr Count strip_length = 1024;
+/// The delays of sub-bands are in this many parts of a row.
 constexpr double delay_units = 256;
 
-/// The pulse phase during one chunk, in fixed point. fold.cl has the same struct, and gives the units.
-struct ChunkPhase {
+/// The pulse phase during a run of rows, in fixed point. fold.cl has the same structs, and gives the units.
+struct PhaseRun {
     std::uint64_t phase;
     std::uint64_t rate;
     std::uint64_t bin_width;
+    int origin;
+    int first;
+    int end;
+    int unused = 0;
 };
-static_assert(sizeof(ChunkPhase) == 24, "fold.cl reads it as it lies in memory");
+struct FoldTask {
+    Count first_cell;
+    int series;
+    int bins;
+    int first_run;
+    int runs;
+};
+static_assert(sizeof(PhaseRun) == 40 && sizeof(FoldTask) == 24, "fold.cl reads them as they lie in memory");
+
+ProgramSource fold_program(const Device& device) {
+    return ProgramSource{"fold.cl"}
+        .define("LANES", device.is_cpu() ? 1 : fold_group)
+        .define("STRIP", strip_length)
+        .define("DELAY_UNITS", static_cast<Count>(delay_units))
+        .define("RUN_BYTES", sizeof(PhaseRun))
+        .define("TASK_BYTES", sizeof(FoldTask));
+}
 
 std::uint64_t in_fixed_point(long double turns) {
     return static_cast<std::uint64_t>(std::ldexp(turns - std::floor(turns), 63)) << 1;
 }
 
-/// Phase is 0 where the stream begins, half a sample before the centre of its first.
-ChunkPhase phase_of_chunk(const FoldTarget& target, const FoldLayout& layout, Count first_row) {
+/// Appends the runs that cover `slab`, which is in downsampled rows and may begin before row 0. Runs start at fixed
+/// rows, so that sums do not depend on how the recording is cut into calls. Phase is 0 where the stream begins, half a
+/// sample before the centre of its first.
+void add_phase_runs(std::vector<PhaseRun>& runs, const FoldTarget& target, const FoldLayout& layout, Range slab) {
+    const long double step = layout.time.step * static_cast<double>(target.downsampling);
     const long double middle = layout.duration() / 2;
     const long double curvature = target.acceleration / (2 * light_speed);
     const auto turns_at = [&](Count row) {
-        const long double time = (static_cast<long double>(row) + 0.5L) * layout.time.step;
+        const long double time = (static_cast<long double>(row) + 0.5L) * step;
         return time * (1 - curvature * (time - 2 * middle)) / target.period;
     };
-    const long double rate = (turns_at(first_row + chunk_rows) - turns_at(first_row)) / chunk_rows;
-    return {in_fixed_point(turns_at(first_row)), in_fixed_point(rate / delay_units),
-            static_cast<std::uint64_t>(std::llround(0x1p32L / (rate * layout.bins)))};
-}
-
-Count profile_bytes(const FoldLayout& layout) {
-    return layout.subbands() * layout.bins * Count{sizeof(FoldCell)};
-}
-
-/// The chunks to which `rows` contribute. Chunks start at fixed rows, so that sums do not depend on how the recording
-/// is cut into calls. A lagging channel contributes to earlier chunks, the first of which may lie before row 0.
-Range chunks_reached(Range rows, Count longest_lag) {
-    const Count earliest = rows.first - longest_lag;
-    return between(earliest < 0 ? -ceil_div(-earliest, chunk_rows) : earliest / chunk_rows,
-                   ceil_div(rows.end(), chunk_rows));
-}
-
-/// How many chunks one launch folds. The three extra are for the partial chunks at both ends, and for the lags.
-Count chunks_at_once(const FoldLayout& layout, Count rows) {
-    return std::min(std::min(rows, layout.subint_length) / chunk_rows + 3, most_chunks_at_once);
-}
-
-/// The argument `delays` of fold.cl: each channel's lag behind its sub-band in rows, then each sub-band's delay in
-/// `delay_units`.
-std::vector<Count> delays_of(const FoldTarget& target, const FoldLayout& layout, double dispersion_constant) {
-    std::vector<Count> delays(layout.channels.size());
-    const auto rows = [&](Count index) {
-        return layout.delay(index, target.dm, dispersion_constant) / layout.time.step;
-    };
-    for (Count subband = 0; subband < layout.subbands(); ++subband) {
-        const Range members = between(layout.subband_starts[subband], layout.subband_starts[subband + 1]);
-        double least = unknown_length;
-        for (Count i = members.first; i < members.end(); ++i) least = std::min(least, rows(i));
-        for (Count i = members.first; i < members.end(); ++i) delays[i] = std::llround(rows(i) - least);
-        delays.push_back(std::llround(least * delay_units));
+    // Within a run, the parabola stays within a twentieth of a row of the straight line.
+    Count length = 1 << 16;
+    while (length > 64 && std::abs(curvature) * step * static_cast<long double>(length * length) > 0.2L) length /= 2;
+    const Count before_zero = round_up(std::max<Count>(-slab.first, 0), length);
+    for (Count origin = (slab.first + before_zero) / length * length - before_zero; origin < slab.end(); origin += length) {
+        const long double rate = (turns_at(origin + length) - turns_at(origin)) / static_cast<long double>(length);
+        const Range own = overlap({origin, length}, slab);
+        runs.push_back({in_fixed_point(turns_at(origin)), in_fixed_point(rate / delay_units),
+                        static_cast<std::uint64_t>(std::llround(0x1p32L / (rate * static_cast<long double>(target.bins)))),
+                        static_cast<int>(origin - slab.first), static_cast<int>(own.first - origin),
+                        static_cast<int>(own.end() - origin)});
     }
-    return delays;
+}
+
+/// The room for sub-band series, in cells. It holds those of one group at least, and is a part of the block's size.
+Count series_cells(const FoldLayout& layout, Count rows) {
+    const Count groups = std::clamp<Count>(std::ssize(layout.channels) / layout.subbands() / 4, 1, 8);
+    return groups * layout.subbands() * 2 * round_up(std::min(rows, layout.subint_length), strip_length);
+}
+
+/// The room for the profiles of a sub-integration, in cells. It is small beside the recording.
+Count total_cells(const FoldLayout& layout, Count targets, Count most_bins) {
+    const Count each = layout.subbands() * most_bins;
+    const Count modest = std::min(layout.time.length * std::ssize(layout.channels) / 64, Count{4} << 20);
+    return std::max(each, std::min(targets * each, modest));
 }
 
 }  // namespace
 
-FoldAccumulator::FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, double dispersion_constant)
-    : layout_(layout), targets_(std::move(targets)), dispersion_constant_(dispersion_constant) {
-    for (const FoldTarget& target : targets_) cubes_.push_back(layout.empty_cube(target.period));
+FoldAccumulator::FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, Count most_bins,
+                                 double dispersion_constant)
+    : layout_(layout),
+      targets_(std::move(targets)),
+      most_bins_(most_bins),
+      groups_(fold_groups(layout, targets_, dispersion_constant)),
+      cubes_(targets_.size()) {
+    parallel_for(std::ssize(targets_), [&](Count i) { cubes_[i] = layout.empty_cube(targets_[i]); });
 }
 
-Count FoldAccumulator::scratch_bytes(const FoldLayout& layout, Count targets, Count rows) {
-    const Count entries = std::ssize(layout.channels) + layout.subbands() + 1;
-    return (chunks_at_once(layout, rows) + targets) * profile_bytes(layout) + (8 * targets + 4) * entries +
-           targets * (layout.time.length / chunk_rows + 3) * Count{sizeof(ChunkPhase)};
+Count FoldAccumulator::scratch_bytes(const FoldLayout& layout, Count targets, Count most_bins, const Extent& extent) {
+    // The downsampled levels together have as many cells as the input has samples.
+    const Count levels = layout.most_downsampling > 1 ? (extent.rows + 8) * extent.inputs[0].row_size() : 0;
+    const Count cells = levels + series_cells(layout, extent.rows) + total_cells(layout, targets, most_bins);
+    const Count groups = std::ssize(layout.channels) > layout.subbands() ? targets : std::min<Count>(targets, 8);
+    return cells * Count{sizeof(FoldCell)} + 4 * (groups + 1) * std::ssize(layout.channels) +
+           targets * (8 * layout.subbands() + 256);
+}
+
+Count FoldAccumulator::cells_of(Range targets) const {
+    const Active& last = active_[targets.end() - 1];
+    return last.first_cell + layout_.subbands() * targets_[last.target].bins;
 }
 
 void FoldAccumulator::start(Work& work) {
     const Range beams{work.tile.first("beam"), work.inputs[0].info->split("beam").length};
+    const Count room = total_cells(layout_, std::ssize(targets_), most_bins_);
     active_.clear();
-    std::vector<Count> all_delays;
-    for (Count i = 0; i < std::ssize(targets_); ++i) {
-        if (overlap(beams, {targets_[i].beam, 1}).empty()) continue;
-        const std::vector<Count> delays = delays_of(targets_[i], layout_, dispersion_constant_);
-        active_.push_back(
-            {i, std::ranges::max(std::span(delays).first(layout_.channels.size())), std::ssize(all_delays)});
-        all_delays.insert(all_delays.end(), delays.begin(), delays.end());
+    active_groups_.clear();
+    sets_.clear();
+    std::vector<int> lags;
+    std::vector<Count> delays;
+    for (const FoldGroup& group : groups_) {
+        if (overlap(beams, {group.beam, 1}).empty()) continue;
+        lags.push_back(static_cast<int>(group.beam - beams.first));
+        lags.insert(lags.end(), group.lags.begin(), group.lags.end());
+        for (const FoldGroup::Member& member : group.members) {
+            const Count used = sets_.empty() ? room : cells_of(sets_.back());
+            const bool fits = used + layout_.subbands() * targets_[member.target].bins <= room;
+            if (!fits) sets_.push_back({std::ssize(active_), 0});
+            ++sets_.back().count;
+            active_.push_back({member.target, std::ssize(active_groups_), fits ? used : 0});
+            for (const double delay : member.delays) delays.push_back(std::llround(delay * delay_units));
+        }
+        active_groups_.push_back(&group);
     }
-    delays_ = work.device.constant(all_delays);
+    if (active_.empty()) return;
+    lags_ = work.device.constant(lags);
+    delays_ = work.device.constant(delays);
     channels_ = work.device.constant(layout_.channels);
     subband_starts_ = work.device.constant(layout_.subband_starts);
+    totals_ = work.device.allocate(room * Count{sizeof(FoldCell)});
+    work.device.compute_queue().fill(totals_, {0, room * Count{sizeof(FoldCell)}});
 }
 
 void FoldAccumulator::process(Work& work) {
-    for (Count first = work.rows.first; first < work.rows.end() && !active_.empty();) {
-        const Count end = std::min(work.rows.end(), round_up(first + 1, layout_.subint_length));
-        fold_rows(work, between(first, end));
-        first = end;
+    if (active_.empty()) return;
+    const std::vector<Level> levels = levels_of(work);
+    for (Count first = work.rows.first; first < work.rows.end();) {
+        const Count subint_end = std::min(round_up(first + 1, layout_.subint_length), layout_.time.length);
+        const Range rows = between(first, std::min(work.rows.end(), subint_end));
+        for (const Range set : sets_) {
+            fold_set(work, levels, rows, set);
+            // A single set stays on the device until its sub-integration is complete.
+            if (sets_.size() > 1 || rows.end() == subint_end) fetch_set(work, first / layout_.subint_length, set);
+        }
+        first = rows.end();
     }
 }
 
 void FoldAccumulator::finish() {
-    delays_ = channels_ = subband_starts_ = {};
+    totals_ = lags_ = delays_ = channels_ = subband_starts_ = {};
 }
 
-void FoldAccumulator::fold_one(Work& work, Range rows, const Active& active, const Slice& phases, const Slice& totals) {
+std::vector<FoldAccumulator::Level> FoldAccumulator::levels_of(Work& work) const {
     const View& in = work.inputs[0];
-    const FoldTarget& target = targets_[active.index];
-    const Count lanes = work.device.is_cpu() ? 1 : 256;
-    const ProgramSource program = ProgramSource{"fold.cl"}
-                                      .define("CHUNK", chunk_rows)
-                                      .define("LANES", lanes)
-                                      .define("CHUNK_PHASE_BYTES", sizeof(ChunkPhase));
-    const Count cells = layout_.subbands() * layout_.bins;
-    const Count beam = target.beam - work.tile.first("beam");
-    const Slice input = in.data + (beam * std::ssize(layout_.channels) * in.pitch + rows.first - in.rows.first);
-    const Count at_once = chunks_at_once(layout_, work.rows.count);
-    const Buffer partial = work.device.allocate(at_once * profile_bytes(layout_));
+    const Count lines = in.info->row_size();
+    std::vector<Level> levels{{in.data, in.pitch, in.rows, 1}};
+    while (levels.back().downsampling < active_groups_.back()->downsampling) {
+        const Level finer = levels.back();
+        const Range rows{finer.rows.first / 2, ceil_div(finer.rows.count, 2)};
+        const Buffer sums = work.device.allocate(lines * rows.count * Count{sizeof(FoldCell)});
+        const Count strips = ceil_div(rows.count, strip_length);
+        work.launch(fold_program(work.device), "fold_pairs",
+                    Grid::of_groups(lines * strips, work.device.is_cpu() ? 1 : fold_group),
+                    {finer.data, finer.pitch, int{finer.downsampling > 1}, finer.rows.count, strips, sums});
+        levels.push_back({{sums}, rows.count, rows, 2 * finer.downsampling});
+    }
+    return levels;
+}
 
-    const Range chunks = chunks_reached(rows, active.longest_lag);
-    for (Count done = 0; done < chunks.count; done += at_once) {
-        const Count count = std::min(at_once, chunks.count - done);
-        work.launch(program, "fold_chunks", Grid::of_groups(count * layout_.subbands(), lanes),
-                    {input, in.pitch, rows.count, (chunks.first + done) * chunk_rows - rows.first, active.longest_lag,
-                     phases + done, subband_starts_, static_cast<int>(layout_.subbands()), channels_,
-                     Slice{delays_, active.first_delay}, static_cast<int>(layout_.bins), partial});
-        work.launch(program, "fold_add_chunks", Grid::over(cells, 64),
-                    {partial, cells, static_cast<int>(count), totals});
+void FoldAccumulator::fold_set(Work& work, const std::vector<Level>& levels, Range rows, Range targets) {
+    const Count room = series_cells(layout_, work.rows.count) / layout_.subbands();
+    const Buffer series = work.device.allocate(room * layout_.subbands() * Count{sizeof(FoldCell)});
+    for (Count first = targets.first; first < targets.end();) {
+        const auto group_of = [&](Count index) { return active_groups_[active_[index].group]; };
+        const Level& level = *std::ranges::find(levels, group_of(first)->downsampling, &Level::downsampling);
+        const Range own = between(rows.first / level.downsampling, ceil_div(rows.end(), level.downsampling));
+        // As many groups as fit go together. A lagging channel belongs to rows from before the call.
+        Count lag = group_of(first)->longest_lag;
+        Count end = first + 1;
+        for (; end < targets.end() && group_of(end)->downsampling == level.downsampling; ++end) {
+            if (active_[end].group == active_[end - 1].group) continue;
+            const Count longer = std::max(lag, group_of(end)->longest_lag);
+            if ((active_[end].group - active_[first].group + 1) * round_up(own.count + longer, strip_length) > room) break;
+            lag = longer;
+        }
+        const Range reached = between(own.first - lag, own.end());
+        for (Count row = reached.first; row < reached.end(); row += room) {
+            fold_slab(work, level, own, overlap({row, room}, reached), between(first, end), series);
+        }
+        first = end;
     }
 }
 
-void FoldAccumulator::fold_rows(Work& work, Range rows) {
-    const Count cells = layout_.subbands() * layout_.bins;
-    const Range total_bytes{0, std::ssize(active_) * profile_bytes(layout_)};
-    const Buffer totals = work.device.allocate(total_bytes.count);
-    work.device.compute_queue().fill(totals, total_bytes);
-    std::vector<ChunkPhase> phases;
-    std::vector<Count> first_phases;
-    for (const Active& active : active_) {
-        first_phases.push_back(std::ssize(phases));
-        const Range chunks = chunks_reached(rows, active.longest_lag);
-        for (Count chunk = chunks.first; chunk < chunks.end(); ++chunk) {
-            phases.push_back(phase_of_chunk(targets_[active.index], layout_, chunk * chunk_rows));
-        }
+void FoldAccumulator::fold_slab(Work& work, const Level& level, Range rows, Range slab, Range targets,
+                                const Buffer& series) {
+    const Count lanes = work.device.is_cpu() ? 1 : fold_group;
+    const Count channels = std::ssize(layout_.channels);
+    const auto subbands = static_cast<int>(layout_.subbands());
+    const Range groups = between(active_[targets.first].group, active_[targets.end() - 1].group + 1);
+    const Count strips = ceil_div(slab.count, strip_length);
+    work.launch(fold_program(work.device), "fold_subbands", Grid::of_groups(strips * subbands * groups.count, lanes),
+                {level.data + (rows.first - level.rows.first), level.pitch, int{level.downsampling > 1}, rows.count,
+                 slab.first - rows.first, static_cast<int>(strips), static_cast<int>(groups.count), subband_starts_,
+                 subbands, channels_, Slice{lags_, groups.first * (channels + 1)}, series});
+
+    std::vector<FoldTask> tasks;
+    std::vector<PhaseRun> runs;
+    for (const Active& active : std::span(active_).subspan(targets.first, targets.count)) {
+        const FoldTarget& target = targets_[active.target];
+        const auto first_run = static_cast<int>(runs.size());
+        add_phase_runs(runs, target, layout_, slab);
+        tasks.push_back({active.first_cell, static_cast<int>(active.group - groups.first), static_cast<int>(target.bins),
+                         first_run, static_cast<int>(runs.size()) - first_run});
     }
-    const Buffer on_device = work.device.constant(phases);
-    for (Count i = 0; i < std::ssize(active_); ++i) {
-        fold_one(work, rows, active_[i], {on_device, first_phases[i]}, {totals, i * cells});
-    }
-    const Count subint = rows.first / layout_.subint_length;
-    work.downloads.fetch(totals, total_bytes, [this, active = active_, subint, cells](auto bytes) {
-        const auto* from = reinterpret_cast<const FoldCell*>(bytes.data());
-        for (const Active& one : active) {
-            for (FoldCell& cell : std::span(cubes_[one.index].cells).subspan(subint * cells, cells)) {
-                cell.sum += from->sum;
-                cell.count += from->count;
-                ++from;
-            }
-        }
+    work.launch(fold_program(work.device), "fold_phases", Grid::of_groups(targets.count * subbands, lanes),
+                {series, strips * strip_length, static_cast<int>(targets.count), subbands, work.device.constant(tasks),
+                 work.device.constant(runs), Slice{delays_, targets.first * subbands}, totals_});
+}
+
+void FoldAccumulator::fetch_set(Work& work, Count subint, Range targets) {
+    const Range bytes{0, cells_of(targets) * Count{sizeof(FoldCell)}};
+    const std::vector own(active_.begin() + targets.first, active_.begin() + targets.end());
+    work.downloads.fetch(totals_, bytes, [this, own, subint](auto fetched) {
+        parallel_for(std::ssize(own), [&](Count i) {
+            const FoldCell* from = reinterpret_cast<const FoldCell*>(fetched.data()) + own[i].first_cell;
+            FoldCube& cube = cubes_[own[i].target];
+            const Count cells = layout_.subbands() * cube.bins;
+            for (FoldCell& cell : std::span(cube.cells).subspan(subint * cells, cells)) cell += *from++;
+        });
     });
+    work.device.compute_queue().fill(totals_, bytes);
 }
 
 }  // namespace skymill

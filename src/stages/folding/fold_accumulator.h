@@ -1,25 +1,17 @@
 #pragma once
 
-#include "stages/folding/fold_layout.h"
+#include "stages/folding/fold_groups.h"
 #include "stages/operator.h"
 
 namespace skymill {
 
-/// What to fold at. The period is that at the middle of the recording, and the DM is what the channels still have.
-struct FoldTarget {
-    double period = 1;
-    double dm = 0;
-    double acceleration = 0;
-    /// An index into the stream's `beam` axis.
-    Count beam = 0;
-};
-
 /// The device's side of `fold`: adds the rows of each call to one cube for each target, on the host.
 class FoldAccumulator {
 public:
-    FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, double dispersion_constant);
+    /// No target has more than `most_bins`.
+    FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, Count most_bins, double dispersion_constant);
 
-    static Count scratch_bytes(const FoldLayout& layout, Count targets, Count rows);
+    static Count scratch_bytes(const FoldLayout& layout, Count targets, Count most_bins, const Extent& extent);
 
     void start(Work& work);
     void process(Work& work);
@@ -32,24 +24,43 @@ public:
 private:
     /// A target whose beam is in the tile.
     struct Active {
-        Count index;
-        /// The most rows by which a channel lags behind the earliest of its sub-band.
-        Count longest_lag;
-        /// Where its entries start in `delays_`.
-        Count first_delay;
+        Count target;
+        /// An index into `active_groups_`.
+        Count group;
+        /// Where its profiles start among those of its set.
+        Count first_cell;
+    };
+    /// The channels of a call at one time resolution, in series.
+    struct Level {
+        Slice data;
+        Count pitch;
+        Range rows;
+        Count downsampling;
     };
 
-    /// `rows` are within one sub-integration.
-    void fold_rows(Work& work, Range rows);
-    void fold_one(Work& work, Range rows, const Active& active, const Slice& phases, const Slice& totals);
+    /// The input, and its sums of 2, 4... rows as far as a target needs them.
+    std::vector<Level> levels_of(Work& work) const;
+    /// `rows` are within one sub-integration, and `targets` are those of one set.
+    void fold_set(Work& work, const std::vector<Level>& levels, Range rows, Range targets);
+    void fold_slab(Work& work, const Level& level, Range rows, Range slab, Range targets, const Buffer& series);
+    void fetch_set(Work& work, Count subint, Range targets);
+    Count cells_of(Range targets) const;
 
     const FoldLayout& layout_;
     std::vector<FoldTarget> targets_;
-    double dispersion_constant_;
+    Count most_bins_;
+    std::vector<FoldGroup> groups_;
     std::vector<FoldCube> cubes_;
+
+    /// In the order of their groups.
     std::vector<Active> active_;
+    std::vector<const FoldGroup*> active_groups_;
+    /// Runs of `active_` whose profiles fit in `totals_` together.
+    std::vector<Range> sets_;
+    Buffer totals_;
     Buffer channels_;
     Buffer subband_starts_;
+    Buffer lags_;
     Buffer delays_;
 };
 

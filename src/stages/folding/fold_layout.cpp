@@ -7,8 +7,12 @@
 
 namespace skymill {
 
-FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands)
+FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands, Count chunk)
     : time(stream.axes[0]), bins(phase_bins), subint_length(ceil_div(time.length, most_subints)) {
+    // Beyond this, summing more samples saves no time.
+    const Count ample = chunk > 0 ? std::min<Count>(chunk, 64) : 64;
+    while (most_downsampling < ample && 32 * most_downsampling <= subint_length) most_downsampling *= 2;
+    subint_length = round_up(subint_length, most_downsampling);
     const Axis band = stream.has("channel") ? stream.axis("channel") : Axis{};
     channels.resize(band.length);
     std::iota(channels.begin(), channels.end(), 0);
@@ -21,6 +25,13 @@ FoldLayout::FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_su
 double FoldLayout::delay(Count index, double dm, double dispersion_constant) const {
     if (frequencies.size() == 1) return 0;
     return dispersion_delay(dm, frequencies[index], frequencies.back(), dispersion_constant);
+}
+
+double FoldLayout::mean_delay(Count subband, double dm, double dispersion_constant) const {
+    const Range own = members(subband);
+    double sum = 0;
+    for (Count index = own.first; index < own.end(); ++index) sum += delay(index, dm, dispersion_constant);
+    return sum / static_cast<double>(own.count);
 }
 
 Axis FoldLayout::subint_axis() const {
@@ -40,16 +51,13 @@ Axis FoldLayout::subband_axis() const {
     return axis;
 }
 
-FoldCube FoldLayout::empty_cube(double period) const {
-    FoldCube cube{bins, duration() / period};
+FoldCube FoldLayout::empty_cube(const FoldTarget& target) const {
+    FoldCube cube{target.bins, duration() / target.period,
+                  target.period / (time.step * static_cast<double>(target.downsampling))};
     for (const double middle : subint_axis().values) cube.subints.push_back((middle - time.origin) / duration());
     const double sweep = delay(0, 1, 1);
-    for (Count i = 0; i < subbands(); ++i) {
-        double sum = 0;
-        for (int index = subband_starts[i]; index < subband_starts[i + 1]; ++index) sum += delay(index, 1, 1);
-        cube.subbands.push_back(sweep > 0 ? sum / (subband_starts[i + 1] - subband_starts[i]) / sweep : 0);
-    }
-    cube.cells.resize(subints() * subbands() * bins);
+    for (Count i = 0; i < subbands(); ++i) cube.subbands.push_back(sweep > 0 ? mean_delay(i, 1, 1) / sweep : 0);
+    cube.cells.resize(subints() * subbands() * target.bins);
     return cube;
 }
 

@@ -3,16 +3,34 @@
 #include <vector>
 
 #include "core/stream_info.h"
-#include "stages/folding/refine.h"
+#include "stages/folding/fold_cube.h"
 
 namespace skymill {
 
+/// What to fold at. The period is that at the middle of the recording, and the DM is what the channels still have.
+struct FoldTarget {
+    double period = 1;
+    double dm = 0;
+    double acceleration = 0;
+    /// An index into the stream's `beam` axis.
+    Count beam = 0;
+    Count bins = 0;
+    /// So many samples are summed before they are folded. It is a power of two.
+    Count downsampling = 1;
+    /// The seconds by which a sub-band may be smeared for being summed at another target's DM.
+    double smearing = 0;
+};
+
 /// How a stream of channels is divided into phase bins, sub-integrations and sub-bands for folding.
 struct FoldLayout {
-    FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands);
+    /// The rows come in runs of `chunk`, or in any if that is 0.
+    FoldLayout(const StreamInfo& stream, Count phase_bins, Count most_subints, Count most_subbands, Count chunk);
 
     Axis time;
+    /// Those of the profiles that are shown. A target may be folded with more or fewer.
     Count bins;
+    /// The most samples that are summed before folding. A sub-integration is a multiple of it.
+    Count most_downsampling = 1;
     /// The rows in a sub-integration.
     Count subint_length = 1;
     /// The channels from the lowest frequency up, and where in that list each sub-band starts and the last ends.
@@ -24,12 +42,15 @@ struct FoldLayout {
     double duration() const { return time.step * static_cast<double>(time.length); }
     Count subints() const { return ceil_div(time.length, subint_length); }
     Count subbands() const { return std::ssize(subband_starts) - 1; }
+    /// The places in `channels` of a sub-band's own.
+    Range members(Count subband) const { return between(subband_starts[subband], subband_starts[subband + 1]); }
     /// The seconds by which the `index`th of `channels` arrives after the highest.
     double delay(Count index, double dm, double dispersion_constant) const;
+    double mean_delay(Count subband, double dm, double dispersion_constant) const;
     /// The middles of the sub-integrations in seconds, and of the sub-bands in MHz.
     Axis subint_axis() const;
     Axis subband_axis() const;
-    FoldCube empty_cube(double period) const;
+    FoldCube empty_cube(const FoldTarget& target) const;
 };
 
 }  // namespace skymill

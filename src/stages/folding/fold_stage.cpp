@@ -1,13 +1,15 @@
 // The stage `fold`: checks what it is asked to fold, and joins the steps. fold_accumulator.cpp folds on the device,
-// candidate_refinement.cpp improves each period and DM, and fold_tables.cpp makes the two tables.
+// candidate_refinement.cpp measures each candidate, verdicts.cpp judges it, and fold_tables.cpp makes the tables.
 
 #include <cmath>
 
 #include "astro/constants.h"
 #include "astro/dispersion.h"
 #include "core/thread_pool.h"
+#include "stages/cleaning/baseline_steps.h"
 #include "stages/folding/fold_accumulator.h"
 #include "stages/folding/fold_tables.h"
+#include "stages/folding/fold_targets.h"
 #include "stages/stage.h"
 #include "stages/time_axis.h"
 
@@ -19,19 +21,32 @@ constexpr double longest_folded_period = 0x1p29;
 /// A dispersion sweep may last this many times as long as the recording. The work of a fold grows with the sweep, and
 /// one this long can only come from a mistyped DM.
 constexpr double longest_sweep = 100;
+/// So many of the strongest candidates are also folded at two and at three times their period.
+constexpr Count most_with_multiples = 24;
 
 struct FoldPlan {
     StreamInfo stream;
     FoldLayout layout;
     Count top = 0;
     bool refine = true;
+    /// That of BaselineSteps, or 0 if no baseline is put back.
+    Count chunk = 0;
     std::optional<double> dispersion_constant;
+    std::optional<double> threshold;
     /// The rows to fold, where they do not come from another stage.
     std::optional<Table> given;
 
     Axis beams() const { return stream.has("beam") ? stream.axis("beam") : Axis{}; }
     /// The DM whose delays the channels have already lost.
     double removed_dm() const { return stream.observation.dedispersed_at.value_or(0); }
+
+    /// The seconds over which a pulse is smeared within the highest channel.
+    double smearing(double dm) const {
+        if (layout.channels.size() == 1) return 0;
+        const double away = std::abs(dm - stream.observation.coherent_dm.value_or(0));
+        return dispersion_smearing(away, layout.frequencies.back(), std::abs(stream.observation.channel_width),
+                                   default_dispersion_constant);
+    }
 
     bool can_fold(double period) const {
         const double samples = period / layout.time.step;
@@ -42,14 +57,15 @@ struct FoldPlan {
 class Fold : public Operator {
 public:
     explicit Fold(FoldPlan plan) : plan_(std::move(plan)) {
-        if (plan_.given) take_list(*plan_.given);
+        if (plan_.given) take_lists({&*plan_.given});
     }
 
     Count scratch_bytes(const Extent& extent) const override {
-        return FoldAccumulator::scratch_bytes(plan_.layout, plan_.top, extent.rows);
+        const Count targets = plan_.given ? plan_.top : plan_.top + 2 * std::min(plan_.top, most_with_multiples);
+        return FoldAccumulator::scratch_bytes(plan_.layout, targets, most_fold_bins(plan_.layout), extent);
     }
 
-    void take_tables(const std::vector<const Table*>& tables) override { take_list(*tables[0]); }
+    void take_tables(const std::vector<const Table*>& tables) override { take_lists(tables); }
 
     std::optional<std::vector<Range>> wanted_rows() const override {
         if (to_fold_.empty()) return std::vector<Range>{};
@@ -57,27 +73,64 @@ public:
     }
 
     void start(Work& work) override { accumulator().start(work); }
-    void process(Work& work) override { accumulator().process(work); }
+
+    void process(Work& work) override {
+        accumulator().process(work);
+        if (baseline_ == nullptr) return;
+        const View& steps = work.inputs[1];
+        const Range beams{work.tile.first("beam"), steps.info->split("beam").length};
+        work.downloads.fetch(steps.data.buffer, {4 * steps.data.offset, steps.rows.count * steps.info->row_bytes()},
+                             [this, chunks = steps.rows, beams](auto bytes) {
+                                 baseline_->add(reinterpret_cast<const float*>(bytes.data()), chunks, beams);
+                             });
+    }
+
     void finish(Work& /*work*/) override { accumulator().finish(); }
 
     Table table(int index) override {
-        if (!tables_) tables_ = fold_tables(list_, refine_all(), plan_.layout);
-        return std::move(index == 0 ? tables_->candidates : tables_->folds);
+        if (!tables_) tables_ = fold_tables(list_, refine_all(), unfolded_, plan_.layout, verdict_rules());
+        return std::move(tables_->at(index));
     }
 
 private:
     double dispersion_constant() const { return list_.observation.dispersion_constant; }
 
-    void take_list(const Table& list) {
-        list_ = {
-            .columns = list.columns, .attributes = list.attributes, .observation = list.observation, .type = list.type};
+    void take_lists(const std::vector<const Table*>& lists) {
+        const Table& first = *lists[0];
+        list_ = {.attributes = first.attributes, .observation = first.observation, .type = first.type, .coverage = first.coverage};
         list_.observation.dispersion_constant = plan_.dispersion_constant.value_or(dispersion_constant());
         list_.attributes["dispersion_constant"] = dispersion_constant();
-        to_fold_ = periodic_format().rows(list);
-        to_fold_.resize(std::min(plan_.top, list.rows()));
+        // The lists take turns, so that a storm of rejected sources leaves half of the folds to the others.
+        std::vector<std::pair<Count, PeriodicCandidate>> ranked;
+        for (const Table* list : lists) {
+            Count rank = 0;
+            for (PeriodicCandidate& row : periodic_format().rows(*list)) ranked.emplace_back(rank++, std::move(row));
+        }
+        std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+        for (auto& [rank, row] : ranked) (std::ssize(to_fold_) < plan_.top ? to_fold_ : unfolded_).push_back(std::move(row));
+        const bool given = !to_fold_.empty() && to_fold_[0].method == search_method::given;
+        judges_ = !plan_.given && !given && first.type.role == TableRole::candidates;
     }
 
-    FoldTarget target_of(const PeriodicCandidate& candidate, const std::vector<double>& beams) const {
+    std::optional<VerdictRules> verdict_rules() const {
+        if (!judges_) return std::nullopt;
+        const SearchCoverage covered = list_.coverage.value_or(SearchCoverage{});
+        const double listed = covered.threshold < 0 ? default_pulsar_threshold : covered.threshold;
+        return VerdictRules{plan_.threshold.value_or(listed), covered.least_dm, covered.beams};
+    }
+
+    RefinementRules refinement_rules() const {
+        RefinementRules rules{dispersion_constant(), plan_.refine, plan_.removed_dm()};
+        if (!list_.coverage || !judges_) return rules;
+        rules.trials = list_.coverage->trials;
+        if (list_.coverage->dm_highest > list_.coverage->dm_lowest) {
+            rules.lowest_dm = list_.coverage->dm_lowest;
+            rules.highest_dm = list_.coverage->dm_highest;
+        }
+        return rules;
+    }
+
+    FoldTarget target_of(const PeriodicCandidate& candidate, Count multiple, const std::vector<double>& beams) const {
         const auto beam = std::ranges::find(beams, candidate.beam);
         if (beam == beams.end()) fail("a candidate is in beam {}, which the stream to fold lacks", candidate.beam);
         if (!plan_.can_fold(candidate.period)) {
@@ -86,8 +139,11 @@ private:
                 "searched",
                 candidate.period, plan_.layout.duration(), plan_.layout.time.step);
         }
-        const double dm = std::isnan(candidate.dm) ? 0 : candidate.dm - plan_.removed_dm();
-        return {candidate.period, dm, candidate.acceleration, beam - beams.begin()};
+        const double dm = std::isnan(candidate.dm) ? plan_.removed_dm() : candidate.dm;
+        FoldTarget target = fold_target(candidate, multiple, plan_.smearing(dm), plan_.layout);
+        target.dm = dm - plan_.removed_dm();
+        target.beam = beam - beams.begin();
+        return target;
     }
 
     /// It is made at first use, so that planning allocates no cubes.
@@ -95,27 +151,41 @@ private:
         if (accumulator_) return *accumulator_;
         const std::vector<double> beams = plan_.beams().coordinates();
         std::vector<FoldTarget> targets;
-        targets.reserve(to_fold_.size());
-        for (const PeriodicCandidate& candidate : to_fold_) targets.push_back(target_of(candidate, beams));
-        return accumulator_.emplace(plan_.layout, std::move(targets), dispersion_constant());
+        for (const PeriodicCandidate& candidate : to_fold_) {
+            const bool tests_multiples = judges_ && plan_.refine && std::ssize(own_targets_) < most_with_multiples &&
+                                         candidate.sigma >= default_pulsar_threshold && !candidate.interference &&
+                                         18 * candidate.period < plan_.layout.duration();
+            own_targets_.push_back({std::ssize(targets), tests_multiples ? 3 : 1});
+            for (Count i = 0; i < own_targets_.back().count; ++i) targets.push_back(target_of(candidate, i + 1, beams));
+        }
+        if (plan_.chunk > 0) baseline_ = std::make_unique<SlowBaseline>(plan_.layout, std::ssize(beams), plan_.chunk);
+        return accumulator_.emplace(plan_.layout, std::move(targets), most_fold_bins(plan_.layout), dispersion_constant());
     }
 
     std::vector<FoldedCandidate> refine_all() {
         FoldAccumulator& sums = accumulator();
+        const RefinementRules rules = refinement_rules();
         std::vector<FoldedCandidate> folded(to_fold_.size());
         parallel_for(std::ssize(folded), [&](Count i) {
-            folded[i] =
-                refine_candidate(to_fold_[i], sums.targets()[i].dm + plan_.removed_dm(), std::move(sums.cubes()[i]),
-                                 plan_.layout, {dispersion_constant(), plan_.refine});
+            std::vector<CandidateFold> folds;
+            for (Count own = own_targets_[i].first; own < own_targets_[i].end(); ++own)
+                folds.push_back({std::ssize(folds) + 1, sums.targets()[own], sums.cubes()[own]});
+            folded[i] = refine_candidate(to_fold_[i], folds, plan_.layout, baseline_.get(), rules);
         });
         return folded;
     }
 
     FoldPlan plan_;
-    /// The table that came in, and those of its rows that are folded.
+    /// What the first table that came in says of all, and their rows.
     Table list_;
     std::vector<PeriodicCandidate> to_fold_;
+    std::vector<PeriodicCandidate> unfolded_;
+    /// A period that the user gave is only measured, and so is a list that has been rejected.
+    bool judges_ = false;
+    /// For each row to fold, its targets: at its period, and at any multiples.
+    std::vector<Range> own_targets_;
     std::optional<FoldAccumulator> accumulator_;
+    std::unique_ptr<SlowBaseline> baseline_;
     std::optional<FoldTables> tables_;
 };
 
@@ -180,7 +250,8 @@ Table given_rows(const Parameters& parameters, const FoldPlan& plan) {
 
 void plan_fold(StageContext& context) {
     const Parameters& parameters = context.parameters;
-    const bool from_table = context.inputs.size() == 2;
+    const std::size_t lists = context.inputs.size() - 1;
+    const bool from_table = lists > 0;
     if (!from_table && !parameters.has("period")) {
         // A pipeline that leaves its period to the user is not wrong in itself.
         const std::string& name = parameters.setting("period").parameter;
@@ -190,32 +261,46 @@ void plan_fold(StageContext& context) {
     for (const char* name : {"period", "dm", "acceleration", "beam"}) {
         if (from_table && parameters.has(name)) parameters.setting(name).reject("comes from the table of candidates");
     }
-    if (from_table) context.require_table(0, table_kind::periodic, "sift");
+    Contract contract{.rows = rows_of_first_input};
+    for (std::size_t i = 0; i < lists; ++i) {
+        context.require_table(i, table_kind::periodic, "sift");
+        contract.table_inputs.push_back(context.table(i));
+        if (context.graph.schema(context.table(i)).type.search != context.graph.schema(context.table(0)).type.search)
+            fail<UsageError>("the tables to fold must come from one search");
+    }
     // The refined list supersedes the one that came in, and has its role: folding does not make a rejected source good.
     TableSchema refined =
         from_table ? context.graph.schema(context.table(0)) : periodic_schema(context.graph.new_search());
     refined.columns = periodic_format().columns();
     ++refined.type.revision;
-    Contract contract{.table_outputs = {refined, fold_schema(refined.type.search)}, .rows = rows_of_first_input};
-    if (from_table) contract.table_inputs = {context.table(0)};
-    const StreamId input = context.stream(from_table ? 1 : 0);
+    TableSchema rejected = refined;
+    rejected.type.role = TableRole::rejected;
+    contract.table_outputs = {refined, fold_schema(refined.type.search), rejected, rejected};
+    const StreamId input = context.stream(lists);
     const StreamInfo& stream = context.graph.info(input);
     check_stream(stream);
 
+    const std::optional<BaselineSteps> steps = add_baseline_steps(context.graph, input);
+    const Count chunk = steps ? steps->chunk : 0;
     FoldPlan plan{stream,
-                  {stream, parameters.integer("bins"), parameters.integer("subints"), parameters.integer("subbands")},
+                  {stream, parameters.integer("bins"), parameters.integer("subints"), parameters.integer("subbands"), chunk},
                   parameters.integer("top"),
-                  parameters.boolean("refine")};
+                  parameters.boolean("refine"), chunk};
+    if (parameters.has("threshold")) plan.threshold = parameters.number("threshold");
     if (parameters.has("dispersion_constant")) plan.dispersion_constant = parameters.number("dispersion_constant");
     if (!from_table) {
         plan.given = given_rows(parameters, plan);
         plan.top = plan.given->rows();
     }
-    contract.inputs = {{input, {}, Layout::series}};
+    contract.granule = steps ? chunk : plan.layout.most_downsampling;
+    contract.inputs = {{input, {contract.granule, contract.granule}, Layout::series}};
+    if (steps) contract.inputs.push_back({steps->stream});
     if (stream.has("beam")) contract.independent_axes = {"beam"};
     const auto& node = context.graph.add(contract, std::make_unique<Fold>(std::move(plan)));
     context.publish(node.tables[0]);
     context.publish(node.tables[1], "folds", true);
+    context.publish(node.tables[2], "undispersed", true);
+    context.publish(node.tables[3], "weak", true);
 }
 
 }  // namespace
@@ -227,8 +312,7 @@ StageType fold_stage() {
     };
     return {.name = "fold",
             .summary =
-                "Folds cleaned channels and refines period and DM, for the top rows of a table ('from: [sources, "
-                "clean]') or for a given period. The port `folds` has the profiles.",
+"Folds cleaned channels at a given period, or at those of tables of candidates ('from: [sources, clean]'), and refines period, derivative and DM. Candidates are then judged: the ports `undispersed` and `weak` list those that are not believed, and `folds` has the profiles of all.",
             .parameters =
                 {{.name = "period",
                   .help = "The period to fold at, as seen at the middle of the recording.",
@@ -237,20 +321,21 @@ StageType fold_stage() {
                  {.name = "dm", .help = "The DM that goes with 'period'.", .unit = dm_unit, .least = 0, .most = 1e6},
                  {.name = "acceleration", .help = "The acceleration that goes with 'period'.", .unit = "m/s^2"},
                  count("beam", "", "The beam to fold at 'period'; by default, each.", 0, 1e9),
-                 count("top", "16", "How many rows of the table are folded.", 1, 1000),
-                 count("bins", "256", "Phase bins.", 8, 4096),
+                 count("top", "500", "How many rows of the tables are folded.", 1, 5000),
+ {.name = "threshold", .help = "The least significance of a source, in sigma, from its search or its fold. By default that of the table, or 4 where that lists weak sources.", .least = 0},
+                 count("bins", "256", "The phase bins of the profiles that are written.", 8, 4096),
                  count("subints", "32", "The most sub-integrations.", 1, 256),
                  count("subbands", "32", "The most sub-bands.", 1, 256),
                  {.name = "refine",
                   .kind = Kind::boolean,
                   .default_text = "true",
-                  .help = "Whether to look for a better period and DM, within one turn of the pulse."},
+                  .help = "Whether to look for a better period, derivative and DM, within one turn of the pulse."},
                  {.name = "dispersion_constant",
                   .help = "In s MHz^2 cm^3/pc. By default that of the search, or 1/2.41e-4.",
                   .least = 1,
                   .most = 1e6}},
             .plan = plan_fold,
-            .most_inputs = 2};
+            .most_inputs = 3};
 }
 
 }  // namespace skymill

@@ -1,5 +1,7 @@
 #include "stages/folding/fold_tables.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -10,13 +12,53 @@
 namespace skymill {
 namespace {
 
+constexpr const char* weak_reason = "below the threshold";
+
+double folded_snr(const FoldedCandidate& each) {
+    return std::fmax(each.candidate.fold_snr, 0);
+}
+
 /// The ids stay with the places, so that the best of a given period's beams is the first candidate.
 void rank_by_fold(std::vector<FoldedCandidate>& folded) {
     std::vector<Count> ids(folded.size());
     std::ranges::transform(folded, ids.begin(), [](const FoldedCandidate& each) { return each.candidate.id; });
-    std::ranges::stable_sort(folded, std::greater(),
-                             [](const FoldedCandidate& each) { return std::fmax(each.candidate.fold_snr, 0); });
+    std::ranges::stable_sort(folded, std::greater(), folded_snr);
     for (std::size_t i = 0; i < ids.size(); ++i) folded[i].candidate.id = ids[i];
+}
+
+void reject(PeriodicCandidate& row, std::string reason) {
+    row.interference = !reason.empty();
+    row.reason = std::move(reason);
+}
+
+/// What is believed comes first, then the interference, then the weak sources; each with the highest sigma first.
+std::pair<int, double> place_in_result(const PeriodicCandidate& row) {
+    return {!row.interference ? 0 : row.reason == weak_reason ? 2 : 1, std::isnan(row.sigma) ? 0 : -row.sigma};
+}
+
+/// One row for each source, with its verdict. What the fold showed to be noise is left out.
+std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const FoldLayout& layout, const VerdictRules& rules) {
+    std::erase_if(folded, [](const FoldedCandidate& each) { return each.fit == nullptr || each.candidate.sigma < 0; });
+    std::ranges::stable_sort(folded, std::greater(), folded_snr);
+    std::vector<FoldedCandidate> sources;
+    for (FoldedCandidate& each : folded) {
+        PeriodicCandidate& row = each.candidate;
+        reject(row, reason_against(each, rules));
+        const auto owner = std::ranges::find_if(sources, [&](const FoldedCandidate& stronger) {
+            return belongs_to(each, stronger, layout.time.step, layout.duration());
+        });
+        if (owner == sources.end()) {
+            sources.push_back(std::move(each));
+        } else if (row.sigma > owner->candidate.sigma) {
+            // The evidence for a harmonic is evidence for its source.
+            owner->candidate.sigma = row.sigma;
+        }
+    }
+    for (FoldedCandidate& each : sources) {
+        if (each.candidate.sigma < rules.threshold) reject(each.candidate, weak_reason);
+    }
+    std::ranges::stable_sort(sources, {}, [](const FoldedCandidate& each) { return place_in_result(each.candidate); });
+    return sources;
 }
 
 std::vector<Array> fold_arrays(const std::vector<FoldedCandidate>& folded, const FoldLayout& layout) {
@@ -24,36 +66,70 @@ std::vector<Array> fold_arrays(const std::vector<FoldedCandidate>& folded, const
     const double bin = 1 / static_cast<double>(layout.bins);
     const Axis phase{"phase", layout.bins, "turns", bin / 2, bin};
     const Axis trials{"trial", dm_curve_length(layout)};
+    const Axis periods{"period_trial", period_map_side};
+    const Axis pdots{"pdot_trial", period_map_side};
     std::vector<Array> arrays{{"profile", {candidates, phase}},
                               {"phase_time", {candidates, layout.subint_axis(), phase}},
                               {"phase_frequency", {candidates, layout.subband_axis(), phase}},
                               {"dm_curve", {candidates, trials}},
-                              {"dm_trials", {candidates, trials}, {}, dm_unit}};
-    for (const auto& [candidate, fold, dm_trials] : folded) {
+                              {"dm_trials", {candidates, trials}, {}, dm_unit},
+                              {"period_map", {candidates, pdots, periods}},
+                              {"period_offsets", {candidates, periods}, {}, "s"},
+                              {"pdot_offsets", {candidates, pdots}, {}, "s/s"}};
+    for (const FoldedCandidate& each : folded) {
+        const FoldProfiles& fold = each.profiles;
         auto array = arrays.begin();
-        for (const auto* values : {&fold.profile, &fold.phase_time, &fold.phase_frequency, &fold.curve, &dm_trials})
+        for (const auto* values : {&fold.profile, &fold.phase_time, &fold.phase_frequency, &fold.curve, &each.dm_trials,
+                                   &each.period_map, &each.period_offsets, &each.pdot_offsets})
             std::ranges::copy(*values, std::back_inserter(array++->values));
     }
     return arrays;
 }
 
+std::string describe_interference(const std::vector<PeriodicCandidate>& rows) {
+    return fmt::format("periodic signals taken for interference: {}, the strongest with a period of {:.6g} s and {:.1f} sigma ({})",
+                       rows.size(), rows[0].period, rows[0].sigma, rows[0].reason);
+}
+
 }  // namespace
 
-FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const FoldLayout& layout) {
-    // A later fold keeps the order and the ids that the first one gave.
-    if (list.type.revision == 0 && !folded.empty() && folded[0].candidate.method == search_method::given)
-        rank_by_fold(folded);
-    std::vector<PeriodicCandidate> rows = periodic_format().rows(list);
-    std::ranges::transform(folded, rows.begin(), &FoldedCandidate::candidate);
-    list.columns = periodic_format().columns(rows);
+FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const std::vector<PeriodicCandidate>& unfolded,
+                       const FoldLayout& layout, const std::optional<VerdictRules>& rules) {
+    for (FoldedCandidate& each : folded) each.candidate.mains_harmonic = mains_harmonic_of(each.candidate.frequency);
     list.attributes["period_time"] = layout.time.origin + layout.duration() / 2;
-
-    rows.resize(folded.size());
+    list.attributes["folded"] = std::ssize(folded);
+    if (rules) {
+        folded = judged(std::move(folded), layout, *rules);
+        list.attributes["threshold"] = rules->threshold;
+    } else if (list.type.revision == 0 && !folded.empty() && folded[0].candidate.method == search_method::given) {
+        // A later fold keeps the order and the ids that the first one gave.
+        rank_by_fold(folded);
+    }
+    std::vector<PeriodicCandidate> rows(folded.size());
+    std::ranges::transform(folded, rows.begin(), &FoldedCandidate::candidate);
     Table folds{periodic_format().columns(rows), fold_arrays(folded, layout), list.attributes, list.observation};
     folds.attributes["tsamp"] = layout.time.step;
     folds.attributes["samples"] = layout.time.length;
     folds.attributes["start"] = layout.time.origin;
-    return {std::move(list), std::move(folds)};
+
+    std::array<std::vector<PeriodicCandidate>, 3> lists;
+    for (PeriodicCandidate row : unfolded) {
+        if (rules && row.sigma < 0) continue;
+        if (rules && row.sigma < rules->threshold) reject(row, weak_reason);
+        rows.push_back(std::move(row));
+    }
+    if (rules) std::ranges::stable_sort(rows, {}, place_in_result);
+    for (const PeriodicCandidate& row : rows) lists.at(rules ? place_in_result(row).first : 0).push_back(row);
+    FoldTables tables{list, std::move(folds), list, list};
+    tables[0].columns = periodic_format().columns(lists[0]);
+    tables[2].columns = periodic_format().columns(lists[1]);
+    tables[3].columns = periodic_format().columns(lists[2]);
+    if (!lists[1].empty()) tables[0].warnings.push_back(describe_interference(lists[1]));
+    if (const auto left = std::ranges::count_if(unfolded, [](const PeriodicCandidate& row) { return row.sigma >= 0; }); left > 0) {
+        tables[0].warnings.push_back(fmt::format(
+            "{} sources were not folded, so they are listed as the search left them; raise 'top' to judge them", left));
+    }
+    return tables;
 }
 
 }  // namespace skymill

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <vector>
+#include <array>
+#include <optional>
 
-#include "stages/folding/candidate_refinement.h"
+#include "stages/folding/verdicts.h"
 
 namespace skymill {
 
-/// The two tables of `fold`.
-struct FoldTables {
-    /// Every row that came in, the folded ones refined.
-    Table candidates;
-    /// The folded rows, with their profiles and the other arrays.
-    Table folds;
-};
+/// The tables of `fold`: the sources that are believed, the folds of all, the interference, and the weak sources.
+using FoldTables = std::array<Table, 4>;
 
-/// `list` is the table that came in, and `folded` has its first rows. Rows that no search ranked are put in order of
-/// their folded S/N.
-FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const FoldLayout& layout);
+/// `list` has the attributes of the table that came in, and `unfolded` its rows that were not folded. Without `rules`
+/// nothing is judged, and all rows stay in the first table in their order.
+FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const std::vector<PeriodicCandidate>& unfolded,
+                       const FoldLayout& layout, const std::optional<VerdictRules>& rules);
 
 }  // namespace skymill

@@ -31,38 +31,40 @@ Count keep_strongest_peaks(std::vector<Peak>& peaks, Count most) {
     return dropped;
 }
 
-TableSchema PeakList::schema() {
-    return {{table_kind::fourier_peaks},
+TableSchema PeakList::schema(bool of_folds) {
+    return {{of_folds ? table_kind::ffa_peaks : table_kind::fourier_peaks},
             {{"period", "s"},
              {"frequency", "Hz"},
              {"dm", dm_unit},
              {"acceleration", "m/s^2"},
              {"sigma"},
-             Column::of_integers("harmonics"),
-             {"power"},
+             of_folds ? Column{"duty"} : Column::of_integers("harmonics"),
+             {of_folds ? "snr" : "power"},
              Column::of_integers("beam"),
-             {"dm_step", dm_unit}}};
+             {"dm_step", dm_unit},
+             Column::of_integers("hits")}};
 }
 
 Table PeakList::table(Count most_harmonics) const {
-    Table table{.columns = schema().columns,
+    const bool of_folds = most_harmonics == 0;
+    Table table{.columns = schema(of_folds).columns,
                 .attributes = {{"resolution", resolution},
                                {"sample_rate", sampling},
                                {"averaged", noise.averaged},
                                {"trials", noise.trials},
                                {"threshold", threshold}},
-                .coverage = SearchCoverage{resolution, sampling, noise.averaged, noise.trials, threshold, dm_lowest,
-                                           dm_highest}};
+                .coverage = SearchCoverage{resolution, sampling, noise.averaged, noise.trials, threshold, dm_lowest, dm_highest, beams}};
     if (!std::isnan(dm_lowest)) table.attributes.insert({{"dm_lowest", dm_lowest}, {"dm_highest", dm_highest}});
     Array powers{"powers", {{"peak", std::ssize(peaks)}, {.name = "harmonic", .length = most_harmonics, .origin = 1}}};
     powers.values.reserve(peaks.size() * most_harmonics);
     for (const Peak& peak : peaks) {
-        table.add_row({1 / peak.frequency, peak.frequency, peak.dm, peak.acceleration, peak.sigma, peak.harmonics(),
-                       peak.power(), peak.beam, peak.dm_step});
+        table.add_row({1 / peak.frequency, peak.frequency, peak.dm, peak.acceleration, peak.sigma,
+                       of_folds ? peak.duty : peak.harmonics(), of_folds ? peak.snr : peak.power(), peak.beam,
+                       peak.dm_step, static_cast<double>(peak.hits)});
         powers.values.insert(powers.values.end(), peak.powers.begin(), peak.powers.end());
         powers.values.resize(table.rows() * most_harmonics, static_cast<float>(not_measured));
     }
-    table.arrays.push_back(std::move(powers));
+    if (!of_folds) table.arrays.push_back(std::move(powers));
     return table;
 }
 
@@ -74,17 +76,24 @@ PeakList PeakList::of(const Table& table) {
                   .noise = {covered.averaged, covered.trials},
                   .threshold = covered.threshold,
                   .dm_lowest = covered.dm_lowest,
-                  .dm_highest = covered.dm_highest};
+                  .dm_highest = covered.dm_highest, .beams = covered.beams};
     std::vector<Peak>& peaks = list.peaks;
     peaks.assign(table.rows(), {.resolution = list.resolution, .sampling = list.sampling, .noise = list.noise});
-    for (const auto& [name, member] : {std::pair{"frequency", &Peak::frequency},
-                                       {"sigma", &Peak::sigma},
-                                       {"dm", &Peak::dm},
-                                       {"dm_step", &Peak::dm_step},
-                                       {"acceleration", &Peak::acceleration},
-                                       {"beam", &Peak::beam}}) {
+    const auto take = [&]<typename Value>(const char* name, Value Peak::*member) {
         const std::vector<double>& column = table.column(name);
-        for (Count row = 0; row < table.rows(); ++row) peaks[row].*member = column[row];
+        for (Count row = 0; row < table.rows(); ++row) peaks[row].*member = static_cast<Value>(column[row]);
+    };
+    take("frequency", &Peak::frequency);
+    take("sigma", &Peak::sigma);
+    take("dm", &Peak::dm);
+    take("dm_step", &Peak::dm_step);
+    take("acceleration", &Peak::acceleration);
+    take("beam", &Peak::beam);
+    take("hits", &Peak::hits);
+    if (table.has("snr")) {
+        take("snr", &Peak::snr);
+        take("duty", &Peak::duty);
+        return list;
     }
     const Array* powers = table.array("powers");
     if (powers == nullptr) fail("the table of peaks lacks their powers");

@@ -7,7 +7,11 @@
 
 namespace skymill {
 
-/// A harmonic sum that stands above the noise.
+/// Fast folding limits each Fourier bin to this many times the noise power. That leaves a pulse whole up to an S/N of
+/// about 5 over the root of its duty cycle.
+inline constexpr double most_ffa_line_power = 50;
+
+/// A harmonic sum, or a boxcar on a fast fold, that stands above the noise.
 struct Peak {
     double frequency = 0;  ///< The frequency of the fundamental, in Hz.
     double sigma = 0;
@@ -22,8 +26,15 @@ struct Peak {
     double sampling = 0;
     Significance noise;
     /// The power of each harmonic that was summed, the fundamental first. Their number is a power of two.
+    /// A fast fold has none.
     std::vector<float> powers;
+    /// A fast fold's S/N, and the width of its boxcar in turns.
+    double snr = not_measured;
+    double duty = not_measured;
+    /// The span of DM trials whose weaker peaks it stands for; see PeakStore.
+    Count hits = 1;
 
+    bool is_fold() const { return powers.empty(); }
     double power() const;
     double harmonics() const { return static_cast<double>(powers.size()); }
 };
@@ -33,11 +44,12 @@ bool is_stronger_peak(const Peak& a, const Peak& b);
 /// Sorts `peaks` in that order, keeps the first `most`, and returns how many it dropped.
 Count keep_strongest_peaks(std::vector<Peak>& peaks, Count most);
 
-/// What `harmonics` found in one time resolution, as it is handed to `sift` in a table of the kind `fourier_peaks`.
+/// What `harmonics` or `ffa` found in one time resolution, as it is handed to `sift` in a table of the kind
+/// `fourier_peaks` or `ffa_peaks`.
 struct PeakList {
-    static TableSchema schema();
+    static TableSchema schema(bool of_folds = false);
     static PeakList of(const Table& table);
-    /// Its array `powers` has room for `most_harmonics` in each row.
+    /// Its array `powers` has room for `most_harmonics` in each row. With none, the peaks are fast folds.
     Table table(Count most_harmonics) const;
 
     std::vector<Peak> peaks;
@@ -50,6 +62,7 @@ struct PeakList {
     /// The range of the trials; NaN if the spectra have no axis `dm`.
     double dm_lowest = not_measured;
     double dm_highest = not_measured;
+    Count beams = 1;
 };
 
 }  // namespace skymill

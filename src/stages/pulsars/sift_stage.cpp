@@ -1,6 +1,7 @@
-// The stage `sift`, which applies the rules of sifting.cpp to the peaks of every time resolution together.
+// The stage `sift`, which applies the rules of sifting.cpp to the peaks of every search and time resolution together.
 
 #include <cmath>
+#include <map>
 
 #include "astro/dispersion.h"
 #include "stages/pulsars/sifting.h"
@@ -8,6 +9,8 @@
 
 namespace skymill {
 namespace {
+
+constexpr const char* too_few_trials_reason = "seen at too few DMs";
 
 std::string describe_left_out(const std::vector<SiftedSource>& sources, const std::string& reason, const char* remedy) {
     const Peak& peak = sources[0].peak;
@@ -25,8 +28,9 @@ public:
 
     Table table(int index) override {
         if (!sifted_) sift();
-        Table table = periodic_table(index == 0 ? as_candidates(sifted_->sources) : rejected(), observation());
+        Table table = periodic_table(index == 0 ? as_candidates(sifted_->sources) : rejected(*sifted_), observation());
         table.attributes.insert(searched_.begin(), searched_.end());
+        table.coverage = covered_;
         if (index == 0) table.warnings = warnings();
         return table;
     }
@@ -34,12 +38,17 @@ public:
 private:
     const Observation& observation() const { return parts_[0]->observation; }
 
-    std::vector<PeriodicCandidate> rejected() const {
-        std::vector<PeriodicCandidate> rows = as_candidates(sifted_->undispersed, std::ssize(sifted_->sources));
-        for (PeriodicCandidate& row : rows) {
-            row.interference = true;
-            row.reason = undispersed_reason;
-        }
+    static std::vector<PeriodicCandidate> rejected(const Sifted& sifted) {
+        std::vector<PeriodicCandidate> rows;
+        const auto add = [&](const std::vector<SiftedSource>& sources, const char* reason) {
+            for (PeriodicCandidate& row : as_candidates(sources, std::ssize(sifted.sources) + std::ssize(rows))) {
+                row.interference = true;
+                row.reason = reason;
+                rows.push_back(std::move(row));
+            }
+        };
+        add(sifted.undispersed, undispersed_reason);
+        add(sifted.in_too_few_trials, too_few_trials_reason);
         return rows;
     }
 
@@ -47,15 +56,24 @@ private:
         std::vector<Peak> peaks;
         double lowest_dm = not_measured;
         double highest_dm = not_measured;
+        double least_threshold = HUGE_VAL;
+        // Every part of a search has the trials of that whole search.
+        std::map<std::string, double> trials;
         for (const Table* part : parts_) {
             PeakList list = PeakList::of(*part);
+            if (list.noise.trials == 0) continue;
             std::ranges::move(list.peaks, std::back_inserter(peaks));
             lowest_dm = std::fmin(lowest_dm, list.dm_lowest);
             highest_dm = std::fmax(highest_dm, list.dm_highest);
-            rules_.threshold = std::max(rules_.threshold, list.threshold);
-            searched_["trials"] = list.noise.trials;
+            least_threshold = std::min(least_threshold, list.threshold);
+            rules_.beams = std::max(rules_.beams, list.beams);
+            trials[part->type.kind] = list.noise.trials;
         }
-        searched_["threshold"] = rules_.threshold;
+        if (!trials.empty()) rules_.threshold = std::max(rules_.threshold, least_threshold);
+        double all_trials = 0;
+        for (const auto& [kind, count] : trials) all_trials += count;
+        searched_["trials"] = all_trials;
+        if (std::isfinite(rules_.threshold)) searched_["threshold"] = rules_.threshold;
         if (!std::isnan(lowest_dm)) searched_.insert({{"dm_lowest", lowest_dm}, {"dm_highest", highest_dm}});
         if (const auto& band = observation().summed_band) {
             searched_["dispersion_constant"] = observation().dispersion_constant;
@@ -65,16 +83,28 @@ private:
         if (!several_dms || highest_dm < rules_.least_dm) rules_.least_dm = 0;
         if (!several_dms) rules_.least_hits = 1;
         sifted_ = sift_peaks(peaks, rules_);
+        covered_ = {.trials = all_trials,
+                    .threshold = rules_.threshold,
+                    .dm_lowest = lowest_dm,
+                    .dm_highest = highest_dm,
+                    .beams = rules_.beams,
+                    .least_dm = rules_.least_dm};
     }
 
     std::vector<std::string> warnings() const {
         std::vector<std::string> texts;
+        if (sifted_->full_beams > 0) {
+            texts.push_back(fmt::format("{} beams have over {} sources, and their weakest are not listed; 'zap' or mask the interference",
+                                        sifted_->full_beams, most_sifted_sources));
+        }
+        // Weak sources are listed only for a fold to judge, and that has the last word on the others too.
+        if (rules_.threshold < 0) return texts;
         if (!sifted_->undispersed.empty()) {
             const std::string reason = fmt::format("interference, being strongest below DM {:g}", rules_.least_dm);
             texts.push_back(describe_left_out(sifted_->undispersed, reason, "least_dm: 0"));
         }
         if (!sifted_->in_too_few_trials.empty()) {
-            texts.push_back(describe_left_out(sifted_->in_too_few_trials, "seen at too few DMs", "least_hits: 1"));
+            texts.push_back(describe_left_out(sifted_->in_too_few_trials, too_few_trials_reason, "least_hits: 1"));
         }
         return texts;
     }
@@ -84,15 +114,22 @@ private:
     std::optional<Sifted> sifted_;
     /// What the tables record about the search.
     Attributes searched_;
+    SearchCoverage covered_;
 };
 
 void plan_sift(StageContext& context) {
     const Parameters& parameters = context.parameters;
-    context.require_table(0, table_kind::fourier_peaks, "harmonics");
-    const SiftRules rules{parameters.has("threshold") ? parameters.number("threshold") : 0,
+    std::vector<TableId> peaks;
+    for (std::size_t i = 0; i < context.inputs.size(); ++i) {
+        const auto* first = std::get_if<TableId>(&context.inputs[i].parts[0].id);
+        if (first == nullptr || context.graph.schema(*first).type.kind != table_kind::ffa_peaks)
+            context.require_table(i, table_kind::fourier_peaks, "harmonics");
+        std::ranges::copy(context.tables(i), std::back_inserter(peaks));
+    }
+    const SiftRules rules{parameters.has("threshold") ? parameters.number("threshold") : -HUGE_VAL,
                           parameters.number("least_dm"), parameters.integer("least_hits")};
     const std::string search = context.graph.new_search();
-    const Contract contract{.table_inputs = context.tables(),
+    const Contract contract{.table_inputs = peaks,
                             .table_outputs = {periodic_schema(search), periodic_schema(search, TableRole::rejected)}};
     const auto& node = context.graph.add(contract, std::make_unique<Sift>(rules));
     context.publish(node.tables[0]);
@@ -104,10 +141,10 @@ void plan_sift(StageContext& context) {
 StageType sift_stage() {
     return {.name = "sift",
             .summary =
-                "Reduces the peaks of `harmonics` to one row for each source, across DM, harmonics, acceleration "
+                "Reduces the peaks of `harmonics`, of `ffa` or of both to one row for each source, across DM, harmonics, acceleration "
                 "and beams. The port `undispersed` lists those taken for interference.",
             .parameters = {{.name = "threshold",
-                            .help = "The least significance of a source, in sigma, if higher than that of `harmonics`. "
+                            .help = "The least significance of a source, in sigma, if higher than that of the peaks. "
                                     "Weaker peaks still count as hits.",
                             .least = 0},
                            {.name = "least_dm",
@@ -122,6 +159,7 @@ StageType sift_stage() {
                             .help = "The DM trials that must show a source, where they lie close enough to show it.",
                             .least = 1}},
             .plan = plan_sift,
+            .most_inputs = 2,
             .takes_parts = true};
 }
 

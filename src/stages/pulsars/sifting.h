@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "candidates/periodic.h"
@@ -7,10 +8,10 @@
 
 namespace skymill {
 
-/// In sigma after counting the trials. Noise passes it in about one search of 30,000.
-inline constexpr double default_pulsar_threshold = 4;
 inline constexpr double default_shortest_period = 0.0005;
 inline constexpr double default_longest_period = 20;
+/// Of each search in each beam. It bounds the time that sifting takes.
+inline constexpr Count most_sifted_sources = 2000;
 
 struct SiftRules {
     double threshold = default_pulsar_threshold;
@@ -20,14 +21,19 @@ struct SiftRules {
     Count least_hits = 1;
     /// The delay across the band for a DM of 1, in seconds.
     double sweep = 0;
+    /// How many beams were searched.
+    Count beams = 1;
 };
 
 struct SiftedSource {
-    /// The best of the peaks at its fundamental.
+    /// The most significant of the peaks at its fundamental, and the best fast fold there if there is one.
     Peak peak;
+    std::optional<Peak> fold;
     /// In how many DM trials of its best beam, and in how many beams, it was seen.
     Count dm_hits = 1;
     Count beams = 1;
+    /// As in PeriodicCandidate.
+    double beam_share = not_measured;
 };
 
 /// Each list is strongest first.
@@ -35,9 +41,11 @@ struct Sifted {
     std::vector<SiftedSource> sources;
     std::vector<SiftedSource> undispersed;
     std::vector<SiftedSource> in_too_few_trials;
+    /// The beams that had more than `most_sifted_sources`, of which the weakest are missing.
+    Count full_beams = 0;
 };
 
-/// Finds the fewest sources that explain `peaks`.
+/// Finds the fewest sources that explain `peaks`, which may be of both kinds.
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules);
 
 /// The sources as candidates that are not yet folded, with ids that count from `first_id`.

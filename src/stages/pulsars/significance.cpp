@@ -12,6 +12,7 @@ namespace skymill {
 namespace {
 
 constexpr double precision = 1e-13;
+constexpr double most_log_chance_of_peak = -5;
 
 /// std::lgamma writes to a global variable, so it is not safe in threads.
 double log_gamma(double value) {
@@ -93,16 +94,26 @@ double gaussian_sigma(double log_chance) {
     return std::max(sigma, 0.0);
 }
 
+double sigma_after_trials(double log_expected) {
+    return log_expected < -std::numbers::ln2 ? gaussian_sigma(log_expected) : -std::numbers::ln2 - log_expected;
+}
+
+double log_expected_at(double sigma) {
+    return sigma > 0 ? log_gaussian_tail(sigma) : -std::numbers::ln2 - sigma;
+}
+
 double Significance::log_chance(double power, double harmonics) const {
     return log_gamma_tail(averaged * harmonics, averaged * power);
 }
 
 double Significance::sigma(double power, double harmonics) const {
-    return gaussian_sigma(log_chance(power, harmonics) + std::log(trials));
+    return sigma_after_trials(log_chance(power, harmonics) + std::log(trials));
 }
 
 double Significance::power_for(double sigma, double harmonics) const {
-    return gamma_quantile(averaged * harmonics, log_gaussian_tail(sigma) - std::log(trials)) / averaged;
+    // However few the trials are, a peak is something that noise seldom gives.
+    const double log_chance = std::min(log_expected_at(sigma) - std::log(trials), most_log_chance_of_peak);
+    return gamma_quantile(averaged * harmonics, log_chance) / averaged;
 }
 
 }  // namespace skymill

@@ -15,6 +15,12 @@ double log_gaussian_tail(double sigma);
 /// The inverse, but 0 for a chance of a half or more.
 double gaussian_sigma(double log_chance);
 
+/// The significance of a peak of which noise gives `e^log_expected` in a whole search. It is the Gaussian sigma of that
+/// chance. Where there is none, at -n, noise gives `e^n / 2` such peaks; so weak peaks stay in order.
+double sigma_after_trials(double log_expected);
+/// The inverse.
+double log_expected_at(double sigma);
+
 /// The noise against which a search judges its harmonic sums.
 struct Significance {
     /// How many independent powers each value of the spectrum is the mean of.
@@ -24,7 +30,7 @@ struct Significance {
 
     /// The chance that one sum of `harmonics` values reaches `power`.
     double log_chance(double power, double harmonics) const;
-    /// The chance that any of the trials does, as a Gaussian sigma.
+    /// The chance that any of the trials does, as in `sigma_after_trials`.
     double sigma(double power, double harmonics) const;
     double power_for(double sigma, double harmonics) const;
 };

@@ -65,12 +65,7 @@ public:
 
     void start(Work& work) override {
         edges_ = work.device.constant(plan_.edges);
-        if (plan_.zapped.empty()) return;
-        std::vector<std::uint32_t> mask(plan_.mask_words());
-        for (const Range range : plan_.zapped) {
-            for (Count entry = range.first; entry < range.end(); ++entry) mask[entry / 32] |= 1U << (entry % 32);
-        }
-        mask_ = work.device.constant(mask);
+        if (!plan_.zapped.empty()) mask_ = work.device.constant(zap_mask(plan_.zapped, plan_.entries()));
     }
 
     void process(Work& work) override {

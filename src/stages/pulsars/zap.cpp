@@ -68,4 +68,12 @@ std::vector<Range> zapped_entries(const std::vector<Zap>& zaps, const Axis& freq
     return ranges;
 }
 
+std::vector<std::uint32_t> zap_mask(const std::vector<Range>& ranges, Count entries) {
+    std::vector<std::uint32_t> mask(ranges.empty() ? 0 : ceil_div(entries, 32));
+    for (const Range range : ranges) {
+        for (Count entry = range.first; entry < range.end(); ++entry) mask[entry / 32] |= 1U << (entry % 32);
+    }
+    return mask;
+}
+
 }  // namespace skymill

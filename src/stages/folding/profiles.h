@@ -1,0 +1,29 @@
+#pragma once
+
+#include "stages/folding/harmonic_rows.h"
+
+namespace skymill {
+
+/// A fold as the result shows it.
+struct FoldProfiles {
+    /// The S/N of the best boxcar on the pulse, against the noise of the other bins; NaN if nothing was folded or
+    /// nothing varies.
+    double snr = 0;
+    /// The width of that boxcar, in turns.
+    double width = 0;
+    /// Each profile is in units of its own noise, with the off-pulse level at 0; NaN where no sample fell.
+    std::vector<float> profile;
+    std::vector<float> phase_time;
+    std::vector<float> phase_frequency;
+    /// The S/N at each of `curve_sweeps`.
+    std::vector<float> curve;
+};
+
+/// The S/N that `fold_profiles` would give.
+double boxcar_snr(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse);
+
+/// The profiles have `bins`, however many the cube has.
+FoldProfiles fold_profiles(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse, Count bins,
+                           const std::vector<double>& curve_sweeps);
+
+}  // namespace skymill

@@ -1,0 +1,129 @@
+#include "stages/pulsars/peak_store.h"
+
+#include <cmath>
+
+#include "candidates/periodic.h"
+
+namespace skymill {
+namespace {
+
+double nearest_step(const Axis& trials, Count index) {
+    double step = not_measured;
+    if (index > 0) step = std::abs(trials.at(index) - trials.at(index - 1));
+    if (index + 1 < trials.length) step = std::fmin(step, std::abs(trials.at(index + 1) - trials.at(index)));
+    return step;
+}
+
+Count length_along(const StreamInfo& info, std::string_view name) {
+    return info.has(name) ? info.axis(name).length : 1;
+}
+
+}  // namespace
+
+PeakStore::PeakStore(StreamInfo searched, Count most_peaks)
+    : searched_(std::move(searched)),
+      most_peaks_(most_peaks),
+      trials_(searched_.rows() * searched_.row_size() / searched_.axes.back().length / length_along(searched_, "beam")) {}
+
+TrialPlace PeakStore::place_of(Count series, Range rows, const Tile& tile) const {
+    TrialPlace place{.dm = searched_.observation.dedispersed_at.value_or(not_measured)};
+    Count others = 1;
+    for (auto axis = searched_.axes.rbegin() + 1; axis != searched_.axes.rend(); ++axis) {
+        const Range held = searched_.is_row_axis(axis->name) ? rows
+                           : axis->name == tile.axis         ? tile.range
+                                                             : Range{0, axis->length};
+        const Count index = held.first + series % held.count;
+        series /= held.count;
+        if (axis->name == "beam") {
+            place.beam = axis->at(index);
+            place.beam_index = index;
+        } else if (axis->name == "dm") {
+            place.dm = axis->at(index);
+            place.dm_step = nearest_step(*axis, index);
+            place.dm_index = index;
+        } else {
+            if (axis->name == "acceleration") place.acceleration = axis->at(index);
+            place.trial += index * others;
+            others *= axis->length;
+        }
+    }
+    place.trial += place.dm_index * others;
+    return place;
+}
+
+void PeakStore::offer(const TrialPlace& place, Count cell, std::uint32_t score, const std::function<Peak()>& make) {
+    const auto [found, is_new] = entries_.try_emplace(key_of(place.beam_index, place.trial, cell));
+    Entry& entry = found->second;
+    entry.dms = hull(entry.dms, {place.dm_index, 1});
+    if (!is_new && !entry.loses_to(score, place.trial)) return;
+    entry = {place.beam_index, place.trial, score, entry.dms, make()};
+    entry.peak.dm = place.dm;
+    entry.peak.dm_step = place.dm_step;
+    entry.peak.acceleration = place.acceleration;
+    entry.peak.beam = place.beam;
+    while (std::ssize(entries_) > most_peaks_ && block_ < trials_) merge_blocks();
+    if (std::ssize(entries_) > 2 * most_peaks_) drop_weakest();
+}
+
+void PeakStore::merge_blocks() {
+    block_ *= 2;
+    std::unordered_map<Key, Entry, KeyHash> merged;
+    for (auto& [key, entry] : entries_) {
+        const auto [found, is_new] = merged.try_emplace(key_of(entry.beam, entry.trial, key.cell));
+        Entry& kept = found->second;
+        const Range dms = hull(kept.dms, entry.dms);
+        if (is_new || kept.loses_to(entry.score, entry.trial)) kept = std::move(entry);
+        kept.dms = dms;
+    }
+    entries_ = std::move(merged);
+}
+
+void PeakStore::drop_weakest() {
+    if (std::ssize(entries_) <= most_peaks_) return;
+    std::vector<const Peak*> peaks;
+    peaks.reserve(entries_.size());
+    for (const auto& [key, entry] : entries_) peaks.push_back(&entry.peak);
+    const auto last = peaks.begin() + most_peaks_ - 1;
+    std::ranges::nth_element(peaks, last, [](const Peak* a, const Peak* b) { return is_stronger_peak(*a, *b); });
+    const Peak weakest = **last;
+    dropped_ += static_cast<Count>(
+        std::erase_if(entries_, [&](const auto& item) { return is_stronger_peak(weakest, item.second.peak); }));
+}
+
+Table PeakStore::table(PeakList list, Count most_harmonics) {
+    drop_weakest();
+    for (auto& [key, entry] : entries_) {
+        entry.peak.hits = entry.dms.count;
+        list.peaks.push_back(std::move(entry.peak));
+    }
+    entries_.clear();
+    std::ranges::sort(list.peaks, is_stronger_peak);
+    if (searched_.has("dm")) {
+        const auto [lowest, highest] = std::ranges::minmax(searched_.axis("dm").coordinates());
+        list.dm_lowest = lowest;
+        list.dm_highest = highest;
+    }
+    list.beams = length_along(searched_, "beam");
+    Table table = list.table(most_harmonics);
+    table.observation = searched_.observation;
+    table.attributes["peaks_dropped"] = dropped_;
+    table.attributes["trials_merged"] = std::min(block_, trials_);
+    table.attributes.insert(searched_.attributes.begin(), searched_.attributes.end());
+    if (dropped_ > 0) {
+        table.warnings.push_back(fmt::format(
+            "peaks were found at over {} frequencies, and the {} weakest were dropped; 'zap' the interference",
+            most_peaks_, dropped_));
+    }
+    return table;
+}
+
+Parameter peak_threshold_parameter() {
+    return {.name = "threshold",
+            .default_text = fmt::format("{}", default_pulsar_threshold),
+            .help = "The least significance, in Gaussian sigma after counting every trial. At -n, noise passes it about "
+                    "e^n / 2 times; such weak peaks are for `fold` to judge.",
+            .least = -12,
+            .most = 1e6};
+}
+
+}  // namespace skymill
