@@ -19,7 +19,7 @@ float robust_sigma(global const float* values, long count, local float* scratch)
         float total = 0, taken = 0;
         EACH_OF(i, count / step) {
             const float size = fabs(values[i * step]);
-            const bool counts = size > 0 && size <= OUTLIER * sigma;
+            const bool counts = size > 0 && size <= 4 * sigma;
             total += counts ? size : 0;
             taken += counts;
         }
@@ -28,44 +28,49 @@ float robust_sigma(global const float* values, long count, local float* scratch)
     return sigma;
 }
 
-// Clips the outliers among the Haar coefficients of `x`, scale by scale, and puts the result in `out`. `work` has room
-// for `count` values. The sums of each scale lie there after those of the one before, and its differences likewise in
-// `details`, which has as much room.
-void clip_events(global const float* x, long count, global float* work, global float* details, global float* out,
-                 local float* scratch) {
+// Scales down every block of 1, 2, 4... values of `x` whose sum is an outlier, until it no longer is. The finest blocks go
+// first, so an event takes only its own samples with it. `sums` and `gains` each have room for `count` values, and hold
+// the blocks of each width after those of the one before.
+void clip_events(global float* x, long count, global float* sums, global float* gains, local float* scratch) {
+    const float finest = OUTLIER * robust_sigma(x, count, scratch);
+    EACH_OF(i, count) x[i] = clamp(x[i], -finest, finest);
+    barrier(CLK_GLOBAL_MEM_FENCE);
     int scales = 0;
     long start = 0;
-    for (; count >> (scales + 1) >= LEAST_COEFFICIENTS; start += count >> ++scales) {
-        const long pairs = count >> (scales + 1);
-        global const float* finer = scales == 0 ? x : work + start - (count >> scales);
-        EACH_OF(i, pairs) {
-            work[start + i] = finer[2 * i] + finer[2 * i + 1];
-            details[start + i] = finer[2 * i] - finer[2 * i + 1];
+    for (; count >> (scales + 1) >= LEAST_BLOCKS; start += count >> ++scales) {
+        const long blocks = count >> (scales + 1);
+        global const float* finer = scales == 0 ? x : sums + start - (count >> scales);
+        EACH_OF(i, blocks) sums[start + i] = finer[2 * i] + finer[2 * i + 1];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        const float limit = OUTLIER * robust_sigma(sums + start, blocks, scratch);
+        EACH_OF(i, blocks) {
+            const float gain = fabs(sums[start + i]) > limit ? limit / fabs(sums[start + i]) : 1;
+            gains[start + i] = gain;
+            sums[start + i] *= gain;
         }
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
-    // From the coarsest scale down, `work` then takes what is to be subtracted from each sum.
     for (int scale = scales; scale > 0; --scale) {
-        const long pairs = count >> scale;
-        start -= pairs;
-        const float limit = OUTLIER * robust_sigma(details + start, pairs, scratch);
-        global float* finer = scale == 1 ? out : work + start - (count >> (scale - 1));
-        EACH_OF(i, pairs) {
-            const float shared = scale == scales ? 0 : work[start + i];
-            const float excess = details[start + i] - clamp(details[start + i], -limit, limit);
-            finer[2 * i] = (shared + excess) / 2;
-            finer[2 * i + 1] = (shared - excess) / 2;
-        }
-        if (get_local_id(0) == 0 && 2 * pairs < count >> (scale - 1)) finer[2 * pairs] = 0;
+        const long blocks = count >> scale;
+        start -= blocks;
+        global float* finer = scale == 1 ? x : gains + start - (count >> (scale - 1));
+        EACH_OF(i, 2 * blocks) finer[i] *= gains[start + i / 2];
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
-    EACH_OF(i, count) out[i] = x[i] - (scales > 0 ? out[i] : 0);
+}
+
+// Copies `count` values less their mean.
+void copy_centred(global const float* from, global float* to, long count, local float* scratch) {
+    float total = 0;
+    EACH_OF(i, count) total += from[i];
+    const float mean = group_sum(total, scratch) / count;
+    EACH_OF(i, count) to[i] = from[i] == 0 ? 0 : from[i] - mean;
     barrier(CLK_GLOBAL_MEM_FENCE);
 }
 
 // Adds up the steps of the baseline, with their outliers clipped, into a level that starts and ends at zero.
 void add_up_steps(global const float* steps, long count, global float* levels, local float* scratch) {
-    const float limit = STEP_OUTLIER * robust_sigma(steps, count, scratch);
+    const float limit = OUTLIER * robust_sigma(steps, count, scratch);
     float total = 0;
     EACH_OF(i, count) total += clamp(steps[i], -limit, limit);
     const float mean = group_sum(total, scratch) / max(count - 1, 1L);
@@ -86,12 +91,10 @@ kernel void ffa_prepare(global const float* all_series, long series_offset, long
     const long line = get_group_id(0);
     global float* work = all_work + line * (2 * points + chunks);
     global float* out = all_out + out_offset + line * points;
-    clip_events(all_series + series_offset + line * series_pitch, samples, work, work + points, out, scratch);
-
-    // Only a series that was not normalised has a mean, and it must not leave an edge at the padding.
-    float total = 0;
-    EACH_OF(i, samples) total += out[i];
-    const float mean = group_sum(total, scratch) / samples;
+    copy_centred(all_series + series_offset + line * series_pitch, out, samples, scratch);
+    clip_events(out, samples, work, work + points, scratch);
+    // A mean would leave an edge at the padding.
+    copy_centred(out, out, samples, scratch);
     global float* levels = work + 2 * points;
     if (all_steps != 0) add_up_steps(all_steps + steps_offset + line * steps_pitch, chunks, levels, scratch);
     EACH_OF(i, points) {
@@ -101,7 +104,7 @@ kernel void ffa_prepare(global const float* all_series, long series_offset, long
             const long before = (long)place;
             level = mix(levels[before], levels[min(before + 1, chunks - 1)], place - before);
         }
-        out[i] = i < samples ? out[i] - mean + level : 0;
+        out[i] = i < samples ? out[i] + level : 0;
     }
 }
 
@@ -147,12 +150,20 @@ kernel void ffa_pool_noise(global float* all_levels, long series, constant long*
     }
 }
 
-// Whitens each bin, limits its power, and divides it by the response of a difference. The inverse transform is then the
-// running sum of `samples` values of unit variance. `centres` has the logarithm of each block's middle bin, and
+// A Hartley transform has the real part of a Fourier transform less its imaginary part.
+void store_hartley(global float* out, long bin, long points, float2 value) {
+    out[bin] = value.x - value.y;
+    if (bin > 0 && 2 * bin < points) out[points - bin] = value.x + value.y;
+}
+
+// Whitens each bin, limits its power, and divides it by the response of a difference. That gives the spectrum of the
+// running sum of `samples` values of unit variance. It is written as a Hartley transform, which is real and its own
+// inverse, so the way back needs no other plan than the way here.
+// `centres` has the logarithm of each block's middle bin, and
 // `zapped`, unless it is null, a bit for each bin.
 kernel void ffa_whiten(global const float2* spectra, long offset, long bins, long total, long points, float samples,
                        constant float* centres, int blocks, global const float* all_levels, global const uint* zapped,
-                       float most_power, global float2* out, long out_offset) {
+                       float most_power, global float* out, long out_offset) {
     if (get_global_id(0) >= total) return;
     const Division place = divide_index(get_global_id(0), bins);
     const long bin = place.remainder;
@@ -171,5 +182,15 @@ kernel void ffa_whiten(global const float2* spectra, long offset, long bins, lon
     const float2 inverse = (float2)(-0.5f, -0.5f * cospi(half_turns) / sinpi(half_turns));
     value = (float2)(value.x * inverse.x - value.y * inverse.y, value.x * inverse.y + value.y * inverse.x);
     const bool left_out = bin < FIRST_BIN || (zapped != 0 && (zapped[bin / 32] >> bin % 32 & 1) != 0);
-    out[out_offset + get_global_id(0)] = left_out || !isfinite(value.x + value.y) ? (float2)0 : value;
+    if (left_out || !isfinite(value.x + value.y)) value = 0;
+    store_hartley(out + out_offset + place.quotient * points, bin, points, value);
+}
+
+// Turns the Fourier transforms of what `ffa_whiten` wrote into the running sums.
+kernel void ffa_unfold(global const float2* spectra, long offset, long bins, long total, long points, global float* out,
+                       long out_offset) {
+    if (get_global_id(0) >= total) return;
+    const Division place = divide_index(get_global_id(0), bins);
+    store_hartley(out + out_offset + place.quotient * points, place.remainder, points,
+                  spectra[offset + get_global_id(0)] / points);
 }

@@ -195,16 +195,17 @@ Alignment::Values Alignment::errors(const PulseMatch& pulse) const {
     // The rows' own slopes show what the noise leaves out: jitter, and a profile that changes along the axis.
     const double expected = rows_.slope_variance(pulse);
     const auto freedom = static_cast<double>(rows_.size() - told - 1);
+    double seen = 0;
+    for (const RowResponse& row : responses) seen += row.slope * row.slope * static_cast<double>(rows_.size()) / freedom;
+    const bool exceeds = freedom > 0 && seen > expected * (1 + 2 * std::sqrt(2 / freedom));
     for (int i = 0; i < told; ++i) {
-        double formal = 0;
-        double seen = 0;
+        double variance = 0;
         for (Count row = 0; row < rows_.size(); ++row) {
             double influence = 0;
             for (int j = 0; j < 3; ++j) influence += inverse->at(i + 1).at(j) * levers(row).at(j);
-            formal += influence * influence * expected * responses[row].share;
-            if (freedom > 0) seen += std::pow(influence * responses[row].slope, 2) * static_cast<double>(rows_.size()) / freedom;
+            variance += influence * influence * (exceeds ? seen : expected) * responses[row].share;
         }
-        errors.at(i) = std::sqrt(std::max(formal, seen));
+        errors.at(i) = std::sqrt(variance);
     }
     return errors;
 }

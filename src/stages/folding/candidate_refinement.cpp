@@ -7,6 +7,7 @@
 
 #include "astro/constants.h"
 #include "stages/folding/fold_targets.h"
+#include "stages/folding/sparks.h"
 #include "stages/pulsars/significance.h"
 
 namespace skymill {
@@ -18,8 +19,10 @@ constexpr double most_turns = 1;
 /// A search has placed the pulse to within this many of the widths that it saw. Looking further would only let a
 /// brighter source at a nearby period draw the fold to itself.
 constexpr double reach_in_widths = 6;
-/// The searches do not see how narrow a bright pulse is, so a strong candidate may always move by this many turns.
+/// The searches do not see how narrow a bright pulse is, so one that passes the usual threshold may always move by this
+/// many turns. Above `saturating_sigma` they clip it, and do not place it well at all.
 constexpr double least_strong_reach = 3.0 / 16;
+constexpr double saturating_sigma = 25;
 /// The period changes by no more than this share. With few turns in the recording, a whole turn of drift would
 /// otherwise reach another period altogether.
 constexpr double most_period_change = 1.0 / 8;
@@ -27,8 +30,6 @@ constexpr double most_period_change = 1.0 / 8;
 constexpr double promising_snr = 7;
 /// A fold tries this many phases, widths, periods, derivatives and DMs for each trial of the search that it follows.
 constexpr double fold_trials = 1000;
-/// A fold's significance counts only if so many of its sub-integrations carry it. One or two may hold a spark.
-constexpr double least_carrying_rows = 4;
 constexpr Count dm_curve_points = 129;
 
 /// A fold while it is refined.
@@ -37,20 +38,28 @@ public:
     Refinement(const PeriodicCandidate& candidate, const CandidateFold& fold, const FoldLayout& layout,
                const SlowBaseline* baseline, const RefinementRules& rules, Corrections start = {})
         : candidate_(candidate), layout_(layout), rules_(rules), target_(fold.target), cube_(std::move(fold.cube)) {
+        cube_.remove_means();
+        // The pulses of a bright source that is not lined up would pass for sparks.
+        Corrections lined_up = start;
+        if (start == Corrections{} && rules.search && is_roughly_placed() && may_hold_sparks(cube_)) {
+            FoldFit first(cube_, range());
+            first.search(cube_);
+            lined_up = first.corrections();
+        }
+        if (rules.search && remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) cube_.remove_means();
         if (baseline != nullptr && baseline->affects(target_.period)) {
             plain_ = cube_;
-            plain_->remove_means();
             baseline->restore(cube_, target_, rules.dispersion_constant);
+            cube_.remove_means();
         }
-        cube_.remove_means();
         fit_ = std::make_shared<FoldFit>(cube_, range(), start);
     }
 
     const FoldFit& fit() const { return *fit_; }
     void search() { fit_->search(cube_); }
 
-    /// Goes to the shortest period at which the profile is the same.
-    void take_fractions() {
+    /// Goes to the shortest period at which the profile is the same. Returns whether that is another.
+    bool take_fractions() {
         for (const Count prime : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47}) {
             const auto factor = static_cast<double>(prime);
             while (cube_.samples_per_turn >= 2 * factor && cube_.bins >= 2 * prime && fit_->repeats(prime)) {
@@ -62,6 +71,7 @@ public:
                 fit_ = std::make_shared<FoldFit>(cube_, range(), scaled(now, factor));
             }
         }
+        return shortened_by_ > 1;
     }
 
     static Corrections scaled(Corrections corrections, double factor) {
@@ -70,11 +80,7 @@ public:
 
     /// The better of the search's significance and the fold's.
     double sigma() const {
-        const Spread spread = fit_->spread_in_time();
-        if (std::isnan(rules_.trials) || spread.share * static_cast<double>(spread.rows) < least_carrying_rows)
-            return candidate_.sigma;
-        const double log_expected = log_gaussian_tail(fit_->pulse().snr) + std::log(rules_.trials * fold_trials);
-        return std::max(candidate_.sigma, sigma_after_trials(log_expected));
+        return std::isnan(rules_.trials) ? candidate_.sigma : std::max(candidate_.sigma, fold_sigma(fit_->evidence(), rules_.trials));
     }
 
     FoldedCandidate result() {
@@ -85,7 +91,7 @@ public:
             searched_duty(candidate_) == 0) {
             fit_->keep_sweep(cube_);
         }
-        FoldedCandidate folded{candidate_, candidate_.sigma, fit_, turns_per_dm()};
+        FoldedCandidate folded{candidate_, candidate_.sigma, fit_, turns_per_dm(), cube_.turns};
         measure(folded.candidate, sweep_error);
         add_profiles(folded);
         add_period_map(folded);
@@ -94,6 +100,7 @@ public:
 
 private:
     bool has_band() const { return layout_.subbands() > 1; }
+    bool is_roughly_placed() const { return searched_duty(candidate_) == 0 || candidate_.sigma > saturating_sigma; }
     double turns_per_dm() const { return layout_.delay(0, 1, rules_.dispersion_constant) / target_.period; }
     /// The seconds of period for a turn of drift, and the derivative for a turn of bulge.
     double period_per_drift() const { return target_.period * target_.period / layout_.duration(); }
@@ -101,12 +108,11 @@ private:
 
     FitRange range() const {
         if (!rules_.search) return {};
-        const double duty = searched_duty(candidate_);
-        const bool weak = is_weak(candidate_);
-        const double reach = std::clamp(duty == 0 ? most_turns : reach_in_widths * duty, weak ? 0 : least_strong_reach, most_turns);
+        const bool strong = !(candidate_.sigma < default_pulsar_threshold);
+        const double reach = is_roughly_placed() ? most_turns : std::clamp(reach_in_widths * searched_duty(candidate_), strong ? least_strong_reach : 0, most_turns);
         FitRange range{shortened_by_ * std::min(reach, cube_.turns / shortened_by_ * most_period_change)};
         if (!has_band()) return range;
-        const double sweep = shortened_by_ * (weak ? reach : most_turns);
+        const double sweep = shortened_by_ * (is_weak(candidate_) ? reach : most_turns);
         const double dm = target_.dm + rules_.removed_dm;
         range.least_sweep = std::clamp((rules_.lowest_dm - dm) * turns_per_dm(), -sweep, 0.0);
         range.most_sweep = std::clamp((rules_.highest_dm - dm) * turns_per_dm(), 0.0, sweep);
@@ -157,8 +163,8 @@ private:
         }
         // The baseline is shown unless it brings in plainly more red noise than it holds of the pulse.
         constexpr double least_gain = 1.05;
-        const bool without = plain_ && boxcar_snr(*plain_, corrections, pulse) > least_gain * boxcar_snr(cube_, corrections, pulse);
-        folded.profiles = fold_profiles(without ? *plain_ : cube_, corrections, pulse, layout_.bins, sweeps);
+        const bool without = plain_ && boxcar_snr(*plain_, *fit_) > least_gain * boxcar_snr(cube_, *fit_);
+        folded.profiles = fold_profiles(without ? *plain_ : cube_, *fit_, layout_.bins, sweeps);
         folded.candidate.fold_snr = folded.profiles.snr;
         folded.candidate.width = folded.profiles.width * folded.candidate.period;
     }
@@ -192,6 +198,10 @@ private:
 
 }  // namespace
 
+double fold_sigma(double snr, double trials) {
+    return sigma_after_trials(log_gaussian_tail(snr) + std::log(trials * fold_trials));
+}
+
 Count dm_curve_length(const FoldLayout& layout) {
     return layout.subbands() > 1 ? dm_curve_points : 1;
 }
@@ -204,14 +214,12 @@ FoldedCandidate refine_candidate(const PeriodicCandidate& candidate, const std::
     if (!rules.search) return own.result();
     own.search();
     if (may_drop && own.sigma() < 0) return {candidate, candidate.sigma};
-    if (candidate.method == search_method::given) return own.result();
-
+    if (candidate.method == search_method::given || own.take_fractions()) return own.result();
     for (const CandidateFold& fold : std::span(folds).subspan(1)) {
         const Corrections start = Refinement::scaled(own.fit().corrections(), 1 / static_cast<double>(fold.multiple));
         Refinement longer(candidate, fold, layout, baseline, rules, start);
         if (longer.fit().alternates(fold.multiple)) return longer.result();
     }
-    own.take_fractions();
     return own.result();
 }
 

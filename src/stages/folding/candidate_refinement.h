@@ -18,6 +18,8 @@ struct FoldedCandidate {
     std::shared_ptr<const FoldFit> fit;
     /// The turns of sweep for each unit of DM.
     double turns_per_dm = 0;
+    /// How many periods the recording lasts.
+    double turns = 0;
 
     FoldProfiles profiles;
     /// The DM at each point of `profiles.curve`.
@@ -44,6 +46,9 @@ struct RefinementRules {
     /// How many trials the searches made; NaN if that is not known, and the fold then gives no significance.
     double trials = not_measured;
 };
+
+/// The significance of a fold of this S/N, after a search of so many trials.
+double fold_sigma(double snr, double trials);
 
 /// One fold of a candidate, at a multiple of its period.
 struct CandidateFold {

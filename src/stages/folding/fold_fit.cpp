@@ -17,15 +17,35 @@ constexpr double least_search_gain = 0.5;
 /// from the binning alone.
 constexpr double least_difference = 0.1;
 
-/// How unlike some S/N are.
+/// How unlike the heights of a profile are at `count` evenly spaced phases. Their errors come from the rows, since the
+/// pulses of a bright source differ by far more than the noise.
 struct Unevenness {
-    explicit Unevenness(const std::vector<double>& values) {
-        const auto count = static_cast<double>(values.size());
-        mean = std::reduce(values.begin(), values.end()) / count;
+    Unevenness(const HarmonicRows& rows, const PulseMatch& pulse, Count count) {
+        const auto places = static_cast<double>(count);
+        std::vector<std::vector<RowResponse>> responses;
+        std::vector<double> heights(count);
+        std::vector<double> row_means(rows.size());
+        for (Count i = 0; i < count; ++i) {
+            responses.push_back(rows.responses({pulse.phase + static_cast<double>(i) / places, pulse.width}));
+            for (Count row = 0; row < rows.size(); ++row) {
+                heights[i] += responses[i][row].value;
+                row_means[row] += responses[i][row].value / places;
+            }
+        }
+        mean = std::reduce(heights.begin(), heights.end()) / places;
         double squares = 0;
-        for (const double value : values) squares += (value - mean) * (value - mean);
-        sigma = gaussian_sigma(log_gamma_tail((count - 1) / 2, squares / 2));
-        share = std::sqrt(squares / count) / std::abs(mean);
+        double scatter = 0;
+        for (Count i = 0; i < count; ++i) {
+            squares += std::pow(heights[i] - mean, 2);
+            for (Count row = 0; row < rows.size(); ++row) {
+                const RowResponse& own = responses[i][row];
+                scatter += std::pow(own.value - row_means[row] - own.share * (heights[i] - mean), 2);
+            }
+        }
+        const auto number = static_cast<double>(rows.size());
+        const double variance = std::max(scatter * number / ((places - 1) * std::max(number - 1, 1.0)), 1.0);
+        sigma = gaussian_sigma(log_gamma_tail((places - 1) / 2, squares / variance / 2));
+        share = std::sqrt(squares / places) / std::abs(mean);
     }
 
     double mean = 0;
@@ -58,6 +78,17 @@ Spread::Spread(const std::vector<RowResponse>& responses) {
         if (part.value > best.value) best = part;
     }
     snr_elsewhere = best.share < 0.99 ? (total - best.value) / std::sqrt(1 - best.share) : 0;
+
+    std::vector<RowResponse> rest = responses;
+    std::ranges::sort(rest, {}, &RowResponse::value);
+    rest.resize(rest.size() - std::min<std::size_t>(3, rest.size() / 2));
+    RowResponse sum;
+    for (const RowResponse& row : rest) {
+        sum.value += row.value;
+        sum.share += row.share;
+    }
+    // The rows that are left are the unluckier ones, by about one sigma of the whole.
+    steady_snr = sum.share > 0 ? (sum.value + 1.2) / sum.share : 0;
 }
 
 FoldFit::FoldFit(const FoldCube& cube, const FitRange& range, Corrections start)
@@ -128,6 +159,11 @@ Corrections FoldFit::errors() const {
     return {drift, bulge, band_.errors(band_pulse_)[0]};
 }
 
+double FoldFit::evidence(const std::function<bool(Count)>& is_shared) const {
+    const double steady = std::min(spread_in_time().steady_snr / time_pulse_.snr, 1.0);
+    return steady * (is_shared ? whole_.snr_without(pulse_, is_shared) : pulse_.snr);
+}
+
 double FoldFit::share_at_sweep(double sweep) const {
     const std::vector<float> snrs =
         band_.snr_at(band_pulse_.width, std::array<Alignment::Values, 2>{{{}, {sweep - corrections().sweep, 0}}});
@@ -137,15 +173,15 @@ double FoldFit::share_at_sweep(double sweep) const {
 bool FoldFit::repeats(Count factor) const {
     if (pulse_.width * static_cast<double>(factor) > 1.1) return false;
     constexpr double least_sigma = 3.5;
-    const Unevenness heights(whole_.snr_around(pulse_, factor));
+    const Unevenness heights(time_.rows(), time_pulse_, factor);
     const auto [sigma, share] = whole_.power_between(pulse_, factor);
-    return heights.mean > pulse_.snr / 2 && (heights.sigma < least_sigma || heights.share < least_difference / 2) &&
+    return heights.mean > time_pulse_.snr / 2 && (heights.sigma < least_sigma || heights.share < least_difference / 2) &&
            (sigma < 2 * least_sigma || share < least_difference / 2);
 }
 
 bool FoldFit::alternates(Count factor) const {
     constexpr double least_sigma = 5;
-    const Unevenness heights(whole_.snr_around(pulse_, factor));
+    const Unevenness heights(time_.rows(), time_pulse_, factor);
     return heights.sigma > least_sigma && heights.share > least_difference;
 }
 

@@ -21,6 +21,9 @@ struct Spread {
     Count rows = 0;
     /// Its S/N without the eighth of the rows in which it is strongest.
     double snr_elsewhere = 0;
+    /// The most S/N that a steady signal could have, given all rows but the three strongest. A fit of phase, period and
+    /// derivative can line up any three sparks.
+    double steady_snr = 0;
 };
 
 /// A fold with its rows lined up.
@@ -38,6 +41,11 @@ public:
     Corrections errors() const;
     /// Its S/N allows for the noise that either axis shows.
     const PulseMatch& pulse() const { return pulse_; }
+    /// The S/N against the noise that the sub-bands alone show. A binary that is not lined up in time still has it.
+    double snr_in_band() const { return band_pulse_.snr; }
+    /// The S/N as far as it is steady, and without the harmonics that `is_shared` picks by their numbers.
+    double evidence(const std::function<bool(Count)>& is_shared = {}) const;
+    double sample_noise() const { return band_.rows().sample_noise(); }
     const Alignment& in_time() const { return time_; }
     Spread spread_in_time() const { return Spread(time_.rows().responses(time_pulse_)); }
     Spread spread_in_band() const { return Spread(band_.rows().responses(band_pulse_)); }

@@ -116,7 +116,7 @@ private:
         if (!judges_) return std::nullopt;
         const SearchCoverage covered = list_.coverage.value_or(SearchCoverage{});
         const double listed = covered.threshold < 0 ? default_pulsar_threshold : covered.threshold;
-        return VerdictRules{plan_.threshold.value_or(listed), covered.least_dm, covered.beams};
+        return VerdictRules{plan_.threshold.value_or(listed), covered.least_dm, covered.beams, covered.trials};
     }
 
     RefinementRules refinement_rules() const {

@@ -8,11 +8,16 @@
 #include <utility>
 
 #include "astro/dispersion.h"
+#include "stages/folding/kinship.h"
 
 namespace skymill {
 namespace {
 
 constexpr const char* weak_reason = "below the threshold";
+/// A fold that keeps less than this share of its S/N without the harmonics of stronger sources is one of theirs. What it
+/// keeps may pass the threshold, and is then a source of its own if it is at least the second share.
+constexpr double least_own_share = 0.6;
+constexpr double least_significant_share = 0.25;
 
 double folded_snr(const FoldedCandidate& each) {
     return std::fmax(each.candidate.fold_snr, 0);
@@ -31,33 +36,55 @@ void reject(PeriodicCandidate& row, std::string reason) {
     row.reason = std::move(reason);
 }
 
+/// A source whose evidence falls short is weak, whatever else can be said against it.
+void demote(PeriodicCandidate& row, double sigma, std::string reason) {
+    row.sigma = std::min(row.sigma, std::max(sigma, 0.0));
+    reject(row, std::move(reason));
+}
+
+/// Gives the verdict on `source`, and returns whether it is a source at all.
+bool judge(FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, const FoldLayout& layout, const VerdictRules& rules) {
+    PeriodicCandidate& row = source.candidate;
+    reject(row, reason_against(source, rules));
+    const Kinship kinship = kinship_of(source, stronger, layout);
+    const double own_sigma = fold_sigma(kinship.own_snr, std::fmax(rules.trials, 1));
+    const bool stands_alone = own_sigma >= rules.threshold && kinship.own_share > least_significant_share;
+    if (kinship.relative != nullptr && !stands_alone) {
+        if (kinship.own_share < least_own_share) return false;
+        // The Fourier search has already left the shared harmonics out, and is not fooled by single pulses.
+        if (row.method == search_method::ffa || source.search_sigma < rules.threshold) {
+            demote(row, std::min(own_sigma, std::nextafter(rules.threshold, 0)), fmt::format("may belong to the source of {:.6g} s", kinship.relative->candidate.period));
+            return true;
+        }
+    }
+    if (row.sigma < rules.threshold) {
+        reject(row, weak_reason);
+    } else if (!is_borne_out(source)) {
+        demote(row, 0, "not borne out by its fold");
+    }
+    return true;
+}
+
 /// What is believed comes first, then the interference, then the weak sources; each with the highest sigma first.
-std::pair<int, double> place_in_result(const PeriodicCandidate& row) {
-    return {!row.interference ? 0 : row.reason == weak_reason ? 2 : 1, std::isnan(row.sigma) ? 0 : -row.sigma};
+std::pair<int, double> place_in_result(const PeriodicCandidate& row, double threshold) {
+    return {!row.interference ? 0 : row.sigma > 0 && row.sigma >= threshold ? 1 : 2, std::isnan(row.sigma) ? 0 : -row.sigma};
 }
 
 /// One row for each source, with its verdict. What the fold showed to be noise is left out.
 std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const FoldLayout& layout, const VerdictRules& rules) {
     std::erase_if(folded, [](const FoldedCandidate& each) { return each.fit == nullptr || each.candidate.sigma < 0; });
     std::ranges::stable_sort(folded, std::greater(), folded_snr);
-    std::vector<FoldedCandidate> sources;
+    std::vector<FoldedCandidate*> kept;
+    std::vector<FoldedCandidate*> significant;
     for (FoldedCandidate& each : folded) {
-        PeriodicCandidate& row = each.candidate;
-        reject(row, reason_against(each, rules));
-        const auto owner = std::ranges::find_if(sources, [&](const FoldedCandidate& stronger) {
-            return belongs_to(each, stronger, layout.time.step, layout.duration());
-        });
-        if (owner == sources.end()) {
-            sources.push_back(std::move(each));
-        } else if (row.sigma > owner->candidate.sigma) {
-            // The evidence for a harmonic is evidence for its source.
-            owner->candidate.sigma = row.sigma;
-        }
+        if (!judge(each, significant, layout, rules)) continue;
+        kept.push_back(&each);
+        if (place_in_result(each.candidate, rules.threshold).first < 2) significant.push_back(&each);
     }
-    for (FoldedCandidate& each : sources) {
-        if (each.candidate.sigma < rules.threshold) reject(each.candidate, weak_reason);
-    }
-    std::ranges::stable_sort(sources, {}, [](const FoldedCandidate& each) { return place_in_result(each.candidate); });
+    std::ranges::stable_sort(kept, {}, [&](const FoldedCandidate* each) { return place_in_result(each->candidate, rules.threshold); });
+    std::vector<FoldedCandidate> sources;
+    sources.reserve(kept.size());
+    for (FoldedCandidate* each : kept) sources.push_back(std::move(*each));
     return sources;
 }
 
@@ -118,8 +145,9 @@ FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const st
         if (rules && row.sigma < rules->threshold) reject(row, weak_reason);
         rows.push_back(std::move(row));
     }
-    if (rules) std::ranges::stable_sort(rows, {}, place_in_result);
-    for (const PeriodicCandidate& row : rows) lists.at(rules ? place_in_result(row).first : 0).push_back(row);
+    const auto place = [&](const PeriodicCandidate& row) { return rules ? place_in_result(row, rules->threshold) : std::pair(0, 0.0); };
+    std::ranges::stable_sort(rows, {}, place);
+    for (const PeriodicCandidate& row : rows) lists.at(place(row).first).push_back(row);
     FoldTables tables{list, std::move(folds), list, list};
     tables[0].columns = periodic_format().columns(lists[0]);
     tables[2].columns = periodic_format().columns(lists[1]);

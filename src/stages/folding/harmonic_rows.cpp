@@ -10,6 +10,7 @@
 #include <kissfft.hh>
 #include <map>
 #include <numbers>
+#include <numeric>
 
 #include "core/median.h"
 
@@ -20,6 +21,8 @@ constexpr double turn_angle = 2 * std::numbers::pi;
 /// The templates are this ratio apart in width, which costs at most 1 % of S/N. The widest is nearly a sine.
 constexpr double width_ratio = 1.45;
 constexpr double widest_pulse = 0.45;
+/// Keeps an empty or a constant fold from dividing by zero.
+constexpr double least_noise = 1e-30;
 
 using Spectrum = std::vector<std::complex<float>>;
 
@@ -72,6 +75,7 @@ HarmonicRows::HarmonicRows(const ProfileSet& profiles, double samples_per_turn)
                           [&](Count k, Complex phasor) { rows_.push_back(Complex(spectrum[k + 1]) * phasor); });
     }
     for (double& share : shares_) share = total > 0 ? share / total : 0;
+    samples_ = total;
     align(std::vector(delays_));
     measure_noise();
 }
@@ -89,30 +93,31 @@ void HarmonicRows::align(std::span<const double> delays) {
     }
 }
 
-std::vector<double> HarmonicRows::scatter() const {
+std::vector<double> HarmonicRows::scatter(const std::vector<double>& amplitudes) const {
     const auto rows = static_cast<double>(std::ranges::count_if(shares_, [](double share) { return share > 0; }));
-    std::vector<double> amplitudes = shares_;
     std::vector<double> powers(harmonics_);
-    const auto measure = [&] {
-        std::ranges::fill(powers, 0);
-        for (Count i = 0; i < size(); ++i) {
-            for (Count k = 0; k < harmonics_; ++k)
-                powers[k] += std::norm(row(i)[k] - amplitudes[i] * sum_[k]) * rows / (rows - 1);
-        }
-    };
-    measure();
-    // A source that varies in strength is not noisier for it, so each row gets an amplitude of its own. Where the sum
-    // is only noise, that takes one of the row's many degrees of freedom.
-    double norm = 0;
-    for (Count k = 0; k < harmonics_; ++k) norm += powers[k] > 0 ? std::norm(sum_[k]) / powers[k] : 0;
-    if (norm == 0 || harmonics_ < 4) return powers;
     for (Count i = 0; i < size(); ++i) {
-        amplitudes[i] = 0;
-        for (Count k = 0; k < harmonics_; ++k)
-            amplitudes[i] += powers[k] > 0 ? (row(i)[k] * std::conj(sum_[k])).real() / powers[k] / norm : 0;
+        for (Count k = 0; k < harmonics_; ++k) powers[k] += std::norm(row(i)[k] - amplitudes[i] * sum_[k]);
     }
-    measure();
-    for (double& power : powers) power /= 1 - 0.5 / static_cast<double>(harmonics_);
+    for (double& power : powers) power *= rows / (rows - 1);
+    return powers;
+}
+
+// A source that varies in strength is not noisier for it, so each row gets an amplitude of its own. That is fitted to the
+// harmonics that stand out, and takes half a degree of freedom from them.
+std::vector<double> HarmonicRows::scatter_of_varying_source(double white) const {
+    std::vector<double> signal(harmonics_);
+    for (Count k = 0; k < harmonics_; ++k) signal[k] = std::max(std::norm(sum_[k]) - 4 * white, 0.0);
+    const double total = std::reduce(signal.begin(), signal.end());
+    if (total == 0) return scatter(shares_);
+    std::vector<double> amplitudes(size());
+    for (Count i = 0; i < size(); ++i) {
+        for (Count k = 0; k < harmonics_; ++k) {
+            if (signal[k] > 0) amplitudes[i] += (row(i)[k] * std::conj(sum_[k])).real() / std::norm(sum_[k]) * signal[k] / total;
+        }
+    }
+    std::vector<double> powers = scatter(amplitudes);
+    for (Count k = 0; k < harmonics_; ++k) powers[k] /= 1 - signal[k] / total / 2;
     return powers;
 }
 
@@ -122,16 +127,20 @@ void HarmonicRows::measure_noise() {
         // A single profile shows its noise only in the harmonics that the pulse lacks.
         std::vector<double> powers;
         for (Count k = harmonics_ / 2; k < harmonics_; ++k) powers.push_back(std::norm(sum_[k]));
-        noise_.assign(harmonics_, std::max(clipped_mean(powers, 1), 1e-30));
+        white_ = std::max(clipped_mean(powers, 1), least_noise);
+        noise_.assign(harmonics_, white_);
         return;
     }
-    const std::vector<double> powers = scatter();
-    const double white = std::max(clipped_mean(std::span(powers).subspan(harmonics_ < 16 ? 0 : harmonics_ / 4), shape), 1e-30);
+    const auto white_of = [&](std::span<const double> powers) {
+        return std::max(clipped_mean(powers.subspan(harmonics_ < 16 ? 0 : harmonics_ / 4), shape), least_noise);
+    };
+    const std::vector<double> powers = scatter_of_varying_source(white_of(scatter(shares_)));
+    white_ = white_of(powers);
     // Noise counts as white unless half an octave of harmonics, or a single one, is plainly above that. An excess is
     // raised by its own error, since too low a noise would pass for a signal.
     const auto level = [&](double mean, double freedom, double sigmas) {
         const double error = 1 / std::sqrt(freedom);
-        return mean > white * (1 + sigmas * error) ? mean + (mean - white) * error : white;
+        return mean > white_ * (1 + sigmas * error) ? mean + (mean - white_) * error : white_;
     };
     noise_.resize(harmonics_);
     for (Count first = 0; first < harmonics_;) {
@@ -188,14 +197,16 @@ PulseMatch HarmonicRows::best_match() const {
     return best;
 }
 
-std::vector<double> HarmonicRows::snr_around(const PulseMatch& pulse, Count count) const {
+double HarmonicRows::snr_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const {
     const std::vector<double> own = weights(pulse.width);
-    std::vector<double> values(count);
-    for (Count i = 0; i < count; ++i) {
-        for_each_harmonic(std::ssize(own), pulse.phase + static_cast<double>(i) / static_cast<double>(count),
-                          [&](Count k, Complex phasor) { values[i] += own[k] * (sum_[k] * phasor).real(); });
-    }
-    return values;
+    double snr = 0;
+    double variance = 0;
+    for_each_harmonic(std::ssize(own), pulse.phase, [&](Count k, Complex phasor) {
+        if (is_shared(k + 1)) return;
+        snr += own[k] * (sum_[k] * phasor).real();
+        variance += own[k] * own[k] * noise_[k] / 2;
+    });
+    return variance > 0 ? snr / std::sqrt(variance) : 0;
 }
 
 std::pair<double, double> HarmonicRows::power_between(const PulseMatch& pulse, Count factor) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 
 #include "stages/folding/fold_cube.h"
 
@@ -35,6 +36,8 @@ public:
 
     Count size() const { return std::ssize(positions_); }
     const std::vector<double>& positions() const { return positions_; }
+    /// The white noise of one sample.
+    double sample_noise() const { return std::sqrt(white_ / samples_); }
     /// The narrowest pulse that can be told from a narrower one, in turns.
     double least_width() const;
 
@@ -48,8 +51,8 @@ public:
     /// The best pulse of this width, or of any.
     PulseMatch match(double width) const;
     PulseMatch best_match() const;
-    /// The S/N at each of the `count` phases that are evenly spaced from that of `pulse`.
-    std::vector<double> snr_around(const PulseMatch& pulse, Count count) const;
+    /// The S/N of `pulse` without the harmonics that `is_shared` picks by their numbers.
+    double snr_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const;
     /// The significance of the power in the harmonics that are no multiples of `factor`, and its share of all the power.
     std::pair<double, double> power_between(const PulseMatch& pulse, Count factor) const;
     std::vector<RowResponse> responses(const PulseMatch& pulse) const;
@@ -66,7 +69,9 @@ private:
     /// The filter's output for one row or for their sum, at evenly spaced phases.
     static std::vector<float> filter(const Complex* harmonics, std::span<const double> weights, double width);
     const Complex* row(Count index) const { return &rows_[index * harmonics_]; }
-    std::vector<double> scatter() const;
+    /// The noise power of each harmonic, from how the rows differ from `amplitudes` times their sum.
+    std::vector<double> scatter(const std::vector<double>& amplitudes) const;
+    std::vector<double> scatter_of_varying_source(double white) const;
 
     /// Index k is harmonic k + 1.
     Count harmonics_ = 0;
@@ -77,6 +82,8 @@ private:
     std::vector<Complex> sum_;
     /// The expected power of the noise in `sum_`.
     std::vector<double> noise_;
+    double white_ = 0;
+    double samples_ = 0;
 };
 
 }  // namespace skymill

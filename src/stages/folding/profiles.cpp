@@ -66,6 +66,8 @@ Boxcar boxcar_on(std::span<const FoldCell> profile, const PulseMatch& pulse) {
 struct Level {
     double mean = 0;
     double noise = missing;
+    /// How many bins they were measured in.
+    double bins = 0;
 
     float in_noise_units(const FoldCell& cell) const {
         return cell.count > 0 ? static_cast<float>((cell.sum - mean * cell.count) / (noise * std::sqrt(cell.count)))
@@ -100,11 +102,18 @@ Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
         sum += cell.sum;
         count += cell.count;
     }
-    Level level{sum / count, 1};
+    Level level{sum / count, 1, static_cast<double>(cells.size())};
     double squares = 0;
     for (const FoldCell& cell : cells) squares += std::pow(level.in_noise_units(cell), 2);
     level.noise = squares > 0 ? std::sqrt(squares / static_cast<double>(cells.size() - 1)) : missing;
     return level;
+}
+
+/// The noise of a sample off the pulse. Where that agrees with the white noise of the whole fold, it is the latter,
+/// which is known far better.
+double noise_beside(std::span<const FoldCell> profile, const Boxcar& pulse, const FoldFit& fit) {
+    const Level level = off_pulse_level(profile, pulse);
+    return std::abs(level.noise / fit.sample_noise() - 1) < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise() : level.noise;
 }
 
 /// `pulse` is in the bins of `profiles`, and the values are in `bins`. The noise is measured in the fewer of the two, since
@@ -125,19 +134,21 @@ std::vector<float> in_noise_units(const ProfileSet& profiles, const Boxcar& puls
 
 }  // namespace
 
-double boxcar_snr(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse) {
-    const std::vector<FoldCell> profile = cube.in_time(corrections).summed();
-    const Boxcar boxcar = boxcar_on(profile, pulse);
+double boxcar_snr(const FoldCube& cube, const FoldFit& fit) {
+    const std::vector<FoldCell> profile = cube.in_time(fit.corrections()).summed();
+    const Boxcar boxcar = boxcar_on(profile, fit.pulse());
     return boxcar.score / off_pulse_level(profile, boxcar).noise;
 }
 
-FoldProfiles fold_profiles(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse, Count bins,
+FoldProfiles fold_profiles(const FoldCube& cube, const FoldFit& fit, Count bins,
                            const std::vector<double>& curve_sweeps) {
+    const Corrections corrections = fit.corrections();
+    const PulseMatch& pulse = fit.pulse();
     const ProfileSet in_time = cube.in_time(corrections);
     const ProfileSet in_frequency = cube.in_frequency(corrections);
     const ProfileSet whole{cube.bins, {0}, in_time.summed()};
     const Boxcar boxcar = boxcar_on(whole.cells, pulse);
-    const double noise = off_pulse_level(whole.cells, boxcar).noise;
+    const double noise = noise_beside(whole.cells, boxcar, fit);
     FoldProfiles made{boxcar.score / noise, static_cast<double>(boxcar.width) / static_cast<double>(cube.bins),
                       in_noise_units(whole, boxcar, bins), in_noise_units(in_time, boxcar, bins),
                       in_noise_units(in_frequency, boxcar, bins)};

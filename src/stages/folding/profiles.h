@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/folding/harmonic_rows.h"
+#include "stages/folding/fold_fit.h"
 
 namespace skymill {
 
@@ -19,11 +19,11 @@ struct FoldProfiles {
     std::vector<float> curve;
 };
 
-/// The S/N that `fold_profiles` would give.
-double boxcar_snr(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse);
+/// The S/N of that boxcar, by which two forms of one fold can be compared.
+double boxcar_snr(const FoldCube& cube, const FoldFit& fit);
 
 /// The profiles have `bins`, however many the cube has.
-FoldProfiles fold_profiles(const FoldCube& cube, Corrections corrections, const PulseMatch& pulse, Count bins,
+FoldProfiles fold_profiles(const FoldCube& cube, const FoldFit& fit, Count bins,
                            const std::vector<double>& curve_sweeps);
 
 }  // namespace skymill

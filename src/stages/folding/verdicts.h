@@ -9,16 +9,19 @@ struct VerdictRules {
     /// As in SearchCoverage.
     double least_dm = 0;
     Count beams = 1;
+    double trials = not_measured;
 };
 
 /// The harmonic of 50 or 60 Hz that `frequency` agrees with, or 0.
 Count mains_harmonic_of(double frequency);
 
-/// Why the folded source is taken for interference, in words; empty if it is not.
+/// Whether the source's DM is plainly above 0.
+bool is_dispersed(const FoldedCandidate& source);
+/// Whether it fills so little of the band that it is as strong at any DM.
+bool is_narrowband(const FoldedCandidate& source);
+/// Whether the fold shows the signal that the search saw.
+bool is_borne_out(const FoldedCandidate& source);
+/// Why the source is taken for interference, in words; empty if it is not.
 std::string reason_against(const FoldedCandidate& source, const VerdictRules& rules);
-
-/// Whether `source` is only a harmonic, an alias or a sideband of `stronger`. Both have been judged. The samples are
-/// `tsamp` apart and last `duration`.
-bool belongs_to(const FoldedCandidate& source, const FoldedCandidate& stronger, double tsamp, double duration);
 
 }  // namespace skymill

@@ -63,7 +63,7 @@ public:
     }
 
     Count scratch_bytes(const Extent& extent) const override {
-        const Count lines = extent.inputs[0].split("sample").outer;
+        const Count lines = extent.inputs[0].split("time").outer;
         return 4 * (2 * room(lines, false) + lines * (thinned_values() + cells_ + 1)) +
                std::ssize(search_.plan.jobs) * Count{sizeof(FfaJob)};
     }
@@ -71,7 +71,7 @@ public:
     void start(Work& work) override { jobs_ = work.device.constant(search_.plan.jobs); }
 
     void process(Work& work) override {
-        const Count lines = work.inputs[0].info->split("sample").outer;
+        const Count lines = work.inputs[0].info->split("time").outer;
         const Range cell_bytes{0, 4 * lines * cells_};
         const Count values = room(lines, work.device.is_cpu());
         const Scratch scratch{values,
@@ -117,7 +117,7 @@ private:
 
     Lines lines_of(Work& work, const FfaSection& section, const Scratch& scratch) const {
         const View& in = work.inputs[0];
-        const auto [all, points, inner] = in.info->split("sample");
+        const auto [all, points, inner] = in.info->split("time");
         std::vector<int> indices;
         for (int line = 0; line < all; ++line) {
             const Count trial = work.tile.first("dm") + line % in.info->axis("dm").length;
@@ -240,7 +240,7 @@ TableId add_ffa_search(Graph& graph, FfaSearch search) {
     const StreamInfo& info = graph.info(search.series.sums);
     const Contract contract{.inputs = {{search.series.sums}},
                             .table_outputs = {PeakList::schema(true)},
-                            .independent_axes = axes_other_than(info, {"sample"})};
+                            .independent_axes = axes_other_than(info, {"time"})};
     return graph.add(contract, std::make_unique<FastFolding>(std::move(search), info)).tables[0];
 }
 

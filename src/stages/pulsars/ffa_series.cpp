@@ -2,7 +2,7 @@
 // noise. Four steps make it so, and ffa_series.cl has their kernels:
 //
 // 1. Single events, such as sparks and the edges of steps in gain, are clipped at every time scale. Each would
-//    otherwise show at all long periods. A pulse that is clipped still reaches 4 sigma in each turn.
+//    otherwise show at all long periods. A pulse that is clipped still reaches 5 sigma in each turn.
 // 2. The baseline of `normalize` is put back.
 // 3. The spectrum is divided by its own smooth level. That is the baseline which suits each period and width: it takes
 //    nothing from white noise, and weights red noise down only as far as it is there.
@@ -36,9 +36,8 @@ constexpr Count first_ffa_bin = 3;
 ProgramSource series_program(const Device& device) {
     return ProgramSource{"ffa_series.cl"}
         .define("GROUP", device.is_cpu() ? 1 : series_group)
-        .define("OUTLIER", "4.0f")
-        .define("STEP_OUTLIER", "5.0f")
-        .define("LEAST_COEFFICIENTS", 32)
+        .define("OUTLIER", "5.0f")
+        .define("LEAST_BLOCKS", 32)
         .define("MOST_MEASURED", 8192)
         .define("FIRST_BIN", first_ffa_bin);
 }
@@ -117,13 +116,23 @@ private:
     std::vector<float> centres_;
 };
 
+class UnfoldSeries : public Operator {
+public:
+    void process(Work& work) override {
+        const View& in = work.inputs[0];
+        const View& out = work.outputs[0];
+        work.launch(series_program(work.device), "ffa_unfold", Grid::over(in.info->row_size(), 256),
+                    {in.data, in.info->axes.back().length, in.info->row_size(), out.info->axes.back().length, out.data});
+    }
+};
+
 /// Trials from the first of `given` to the last, by the factor that their samples are downsampled by. They are never
-/// closer together than the given ones.
-std::map<Count, std::vector<double>> coarse_trials(const DispersedBand& band, const GridRule& rule,
+/// closer together than the given ones, nor downsampled by more than `coarsest`.
+std::map<Count, std::vector<double>> coarse_trials(const DispersedBand& band, const GridRule& rule, Count coarsest,
                                                    const std::vector<double>& given) {
     std::map<Count, std::vector<double>> trials;
     for (double dm = given[0];;) {
-        const Count factor = rule.downsampling(band, dm);
+        const Count factor = std::min(rule.downsampling(band, dm), coarsest);
         trials[factor].push_back(dm);
         if (dm >= given.back()) return trials;
         const double step = sweep_per_trial * std::max(static_cast<double>(factor), band.smearing(dm)) / band.sweep(1);
@@ -158,8 +167,10 @@ public:
         while (static_cast<double>(rule.least_downsampling) * band.tsamp * std::numbers::sqrt2 < request.resolution) {
             rule.least_downsampling *= 2;
         }
+        // Each length of series needs a transform of its own to be compiled, so the Fourier search's are used again.
+        const Count coarsest = std::max(rule.least_downsampling, sums_.rbegin()->first);
         std::vector<FfaSeries> made;
-        for (const auto& [factor, dms] : coarse_trials(band, rule, given_)) {
+        for (const auto& [factor, dms] : coarse_trials(band, rule, coarsest, given_)) {
             const Count samples = graph_.info(filterbank_).rows() / factor;
             const double tsamp = band.tsamp * static_cast<double>(factor);
             const double shortest = std::max(request.shortest_period / tsamp, double{least_ffa_bins});
@@ -210,12 +221,15 @@ private:
     }
 
     StreamId add_whitening(StreamId prepared, Count samples, const std::vector<Zap>& zaps) {
+        const StreamInfo& series = graph_.info(prepared);
+        const auto back_from = [&](StreamId spectra, std::unique_ptr<Operator> op) {
+            const Contract contract{.inputs = {{spectra}}, .outputs = {{series}}, .independent_axes = axes_other_than(series, {"time"})};
+            return graph_.add(contract, std::move(op)).outputs[0];
+        };
         const StreamId spectra = add_fft(graph_, prepared, {});
-        const StreamInfo& info = graph_.info(spectra);
-        const Contract contract{
-            .inputs = {{spectra}}, .outputs = {{info}}, .independent_axes = axes_other_than(info, {"bin"})};
-        auto whiten = std::make_unique<WhitenSeries>(info.axes.back(), fourier_of(info).points, samples, zaps);
-        return add_inverse_fft(graph_, graph_.add(contract, std::move(whiten)).outputs[0], {});
+        const Axis& bins = graph_.info(spectra).axes.back();
+        const StreamId white = back_from(spectra, std::make_unique<WhitenSeries>(bins, series.axes.back().length, samples, zaps));
+        return back_from(add_fft(graph_, white, {}), std::make_unique<UnfoldSeries>());
     }
 
     Graph& graph_;

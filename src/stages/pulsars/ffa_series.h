@@ -7,7 +7,7 @@ namespace skymill {
 
 /// The trials of a fast folding search that share a time resolution.
 struct FfaSeries {
-    /// One row, whose axes end in `dm`, `time` of length 1, and `sample`. Each series is the running sum of white noise
+    /// One row, whose axes end in `dm` and `time`. Each series is the running sum of white noise
     /// of unit variance and of the signals in it. Only its first `samples` are data.
     StreamId sums{};
     Count samples = 0;

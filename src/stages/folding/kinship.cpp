@@ -1,0 +1,123 @@
+// The last step of sifting, with the periods and DMs that the folds have measured. A bright source shows in the fold of
+// every period that shares a harmonic with it, and its single pulses line up by chance at many a long period.
+
+#include "stages/folding/kinship.h"
+
+#include <array>
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "stages/folding/verdicts.h"
+
+namespace skymill {
+namespace {
+
+/// Lines that are further apart than this many Fourier bins turn against each other, and so count as the fold's noise.
+constexpr double coincidence = 1;
+/// Single pulses of this S/N are no longer Gaussian noise to a fold at another period.
+constexpr double bright_pulse = 2;
+
+/// The amplitude of the sidebands that lie about `bins` Fourier bins from each harmonic of a source, as a share of the
+/// harmonic's. They come from its rising and falling from one sub-integration to the next.
+double sideband_share(const FoldFit& fit, double bins) {
+    const HarmonicRows& rows = fit.in_time().rows();
+    if (2 * std::abs(bins) > static_cast<double>(rows.size())) return 0;
+    const std::vector<RowResponse> responses = rows.responses(rows.match(fit.pulse().width));
+    double most = 0;
+    double total = 0;
+    for (const RowResponse& row : responses) total += row.value;
+    for (const double near : {bins - 0.5, bins, bins + 0.5}) {
+        std::complex<double> sum;
+        for (Count i = 0; i < rows.size(); ++i)
+            sum += responses[i].value * std::polar(1.0, 2 * std::numbers::pi * near * rows.positions()[i]);
+        most = std::max(most, std::abs(sum) / total);
+    }
+    return most;
+}
+
+/// The harmonics of a stronger source, as they lie among those of a weaker one.
+class Family {
+public:
+    Family(const FoldedCandidate& source, const FoldedCandidate& stronger, const FoldLayout& layout)
+        : row_(source.candidate),
+          other_(stronger.candidate),
+          stronger_(stronger),
+          duration_(layout.duration()),
+          rate_(1 / layout.time.step),
+          same_dm_(std::isnan(row_.dm_error) || source.share_at_dm(other_.dm) > 0.8),
+          // A source accounts for lines only at its own DM. One in a few channels has none, but then its lines are in
+          // those channels.
+          related_(is_narrowband(stronger) ? row_.band_share < 0.5 : same_dm_ || !is_dispersed(source)),
+          // A pulse has no harmonics much beyond the inverse of its duty cycle, unless it is bright and has sharp edges.
+          highest_(std::max(2.0, other_.fold_snr / row_.fold_snr) * other_.period / other_.width),
+          doubt_(std::fmin(2 * other_.period_error / other_.period * other_.frequency * duration_, 0.1)) {}
+
+    /// Whether the weaker source's harmonic `number` lies on one of them, or on its alias.
+    bool holds(Count number) const {
+        const double own = static_cast<double>(number) * row_.frequency;
+        return related_ && std::ranges::any_of(std::array{own, rate_ - own, rate_ + own, 2 * rate_ - own}, [&](double frequency) {
+                   const auto [harmonic, bins] = nearest(frequency);
+                   // Where its harmonics are that uncertain, they would cover the others by chance.
+                   const double reach = std::min(coincidence + harmonic * doubt_, other_.frequency * duration_ / 8);
+                   return harmonic >= 1 && harmonic <= highest_ && std::abs(bins) < reach;
+               });
+    }
+
+    bool has_as_part() const {
+        if (row_.interference && other_.interference && row_.mains_harmonic > 0 && other_.mains_harmonic > 0) {
+            const auto mains = [](const PeriodicCandidate& each) { return std::lround(each.frequency / static_cast<double>(each.mains_harmonic)); };
+            if (mains(row_) == mains(other_)) return true;
+        }
+        const auto [harmonic, bins] = nearest(row_.frequency);
+        if (!related_ || !same_dm_ || harmonic < 1 || harmonic > highest_ || other_.time_share > 0.8) return false;
+        return row_.fold_snr < 2 * other_.fold_snr * sideband_share(*stronger_.fit, bins) / std::sqrt(harmonic);
+    }
+
+    bool has_bright_pulses() const {
+        return related_ && same_dm_ && other_.fold_snr > bright_pulse * std::sqrt(stronger_.turns * other_.time_share);
+    }
+
+private:
+    /// The harmonic nearest to `frequency`, and how many Fourier bins above it that is.
+    std::pair<double, double> nearest(double frequency) const {
+        const double harmonic = std::round(frequency / other_.frequency);
+        return {harmonic, (frequency - harmonic * other_.frequency) * duration_};
+    }
+
+    const PeriodicCandidate& row_;
+    const PeriodicCandidate& other_;
+    const FoldedCandidate& stronger_;
+    double duration_;
+    double rate_;
+    bool same_dm_;
+    bool related_;
+    double highest_;
+    /// The error of the stronger source's frequency, in bins.
+    double doubt_;
+};
+
+}  // namespace
+
+Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, const FoldLayout& layout) {
+    const FoldFit& fit = *source.fit;
+    const double whole = fit.evidence();
+    Kinship kinship;
+    std::vector<Family> families;
+    // Harmonics that coincide by chance take less than this.
+    double least_share = 0.9;
+    for (FoldedCandidate* other : stronger) {
+        const Family& family = families.emplace_back(source, *other, layout);
+        if (family.has_as_part()) return {0, 0, other};
+        const double share = fit.evidence([&](Count number) { return family.holds(number); }) / whole;
+        if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses())) kinship.relative = other;
+        least_share = std::min(least_share, share);
+    }
+    kinship.own_snr = fit.evidence([&](Count number) {
+        return std::ranges::any_of(families, [&](const Family& family) { return family.holds(number); });
+    });
+    kinship.own_share = kinship.own_snr / whole;
+    return kinship;
+}
+
+}  // namespace skymill
