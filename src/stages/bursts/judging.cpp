@@ -56,8 +56,8 @@ std::string reason_against(const PulseFit& fit, const SweptBand& band, double th
         return fmt::format("narrowband: without its brightest channels, its S/N is {:.1f}",
                            std::max(fit.snr_of_rest, 0.0));
     }
-    const double needed = std::max(least_dispersion_gain * (fit.partial || fit.drifting ? 2 : 1),
-                                   least_share_of_gain * fit.snr * fit.snr);
+    const double needed =
+        std::max(least_dispersion_gain * (fit.partial || fit.drifting ? 2 : 1), least_share_of_gain * fit.chi_squared);
     if (!dedispersed && band.size() > 1 && fit.dispersion_gain < needed) {
         return fmt::format("undispersed: at DM 0 its S/N is {:.1f}", fit.snr_dm0);
     }

@@ -3,7 +3,8 @@
 // itself.
 //
 // The S/N is that of the best boxcar, as other searches give it. The DM comes from a Gaussian filter, whose S/N changes
-// smoothly: half its square is the logarithm of the likelihood, which also gives the error.
+// smoothly: half its square is the logarithm of the likelihood, which also gives the error. The S/N is that of
+// one run of sub-bands, but the DM is from all that hold signal.
 
 #include "stages/bursts/pulse_fit.h"
 
@@ -11,6 +12,7 @@
 #include <numeric>
 
 #include "stages/bursts/pulse_noise.h"
+#include "stages/bursts/pulse_patches.h"
 
 namespace skymill {
 namespace {
@@ -49,8 +51,11 @@ public:
 
     /// Moves on to the best DM, and to the best boxcar and band there.
     const Boxcar& improve() {
-        const Scan scan = scan_dms();
+        const std::optional<Fitter> patchy = across_patches();
+        const Fitter& timed = patchy ? *patchy : *this;
+        const Scan scan = timed.scan_dms();
         const double dm = std::clamp(scan.dm, 0.0, std::max(surroundings_.highest_dm, box_.dm));
+        moved_ = std::abs(dm - box_.dm) * timed.lever().sweep;
         box_.time -= (dm - box_.dm) * band_.mean_delay(box_.band);
         box_.dm = dm;
         dm_error_ = scan.error;
@@ -60,6 +65,8 @@ public:
     }
 
     double dm_error() const { return dm_error_; }
+    /// By how many samples `improve` has changed the pulse's sweep.
+    double moved() const { return moved_; }
 
     /// All about the boxcar that `settle` gave.
     PulseFit describe() const {
@@ -70,7 +77,9 @@ public:
         if (background_.most_noise > 0) fit.least_snr = box_.snr * background_.noise / background_.most_noise;
         fit.drifting = background_.noise > 1.2;
         fit.snr_of_rest = snr_of_rest(spectrum);
-        if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) compare_with_dm0(fit);
+        const std::optional<Fitter> patchy = across_patches();
+        if (patchy) fit.snr_of_rest = std::max(fit.snr_of_rest, patchy->snr_of_rest(patchy->spectrum_of(pixels())));
+        if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) (patchy ? *patchy : *this).compare_with_dm0(fit);
         return fit;
     }
 
@@ -79,6 +88,46 @@ private:
         double dm = 0;
         double error = NAN;
     };
+
+    /// The mean delay of the signal, and the sweep of an evenly lit band whose delays scatter as much.
+    struct Lever {
+        double delay = 0;
+        double sweep = 0;
+    };
+
+    Lever lever() const { return patchy_lever_.value_or(Lever{band_.mean_delay(box_.band), band_.sweep(box_.band)}); }
+
+    /// `squares` has each sub-band's part in the pulse's chi-squared.
+    Lever lever_of(const std::vector<double>& squares) const {
+        const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+        double mean = 0;
+        for (Count i = 0; i < band_.size(); ++i) mean += squares[i] / total * band_.sub_bands[i].delay;
+        double variance = 0;
+        for (Count i = 0; i < band_.size(); ++i)
+            variance += squares[i] / total * std::pow(band_.sub_bands[i].delay - mean, 2);
+        return {mean, std::sqrt(12 * variance)};
+    }
+
+    /// The same pulse in all its patches, each with its own weight. Nothing if it has none outside its band.
+    std::optional<Fitter> across_patches() const {
+        if (box_.band == band_.whole() || band_.size() < least_sub_bands_to_choose) return std::nullopt;
+        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
+        // The pulse's own band tells neither the level of the others, nor the noise that they all share.
+        Background whole = background_of({cut_.waterfall, band_, band_.whole(), box_.dm, {0, cut_.waterfall.pixels}},
+                                         pixels(), cut_.normalized);
+        whole.noise = std::max(whole.noise, background_.noise);
+        std::vector<Patch> patches = other_patches(spectrum, box_.band, whole);
+        if (patches.empty() || !(box_.snr > 0)) return std::nullopt;
+        patches.insert(patches.begin(), {box_.band, box_.snr * background_.noise});
+
+        Fitter patchy = *this;
+        patchy.patchy_lever_ = lever_of(weigh_patches(patchy.cut_.waterfall, spectrum, patches, whole));
+        for (const Patch& patch : patches) patchy.box_.band = hull(patchy.box_.band, patch.band);
+        patchy.measure_background();
+        patchy.background_.noise = std::max(patchy.background_.noise, whole.noise);
+        patchy.box_.snr = patchy.background_.snr(patchy.profile(box_.dm, pixels()).over(pixels()));
+        return patchy;
+    }
 
     double pixel() const { return static_cast<double>(cut_.waterfall.pixel); }
     double pixel_at(double time) const { return (time - static_cast<double>(cut_.waterfall.start)) / pixel(); }
@@ -131,28 +180,17 @@ private:
         const std::vector<PixelSum> spectrum = spectrum_of(pixels());
         Range best = present_in(spectrum);
         if (band_.size() >= least_sub_bands_to_choose) {
-            const auto gain = [&](const PixelSum& tally) {
-                const double sum = tally.sum - background_.level * tally.weight;
-                return tally.weight > 0 ? sum * std::abs(sum) / tally.weight : 0;
-            };
-            double highest = gain(std::accumulate(spectrum.begin(), spectrum.end(), PixelSum{})) +
-                             band_penalty * std::pow(background_.noise, 2);
-            for (Count first = 0; first < band_.size(); ++first) {
-                PixelSum part;
-                for (Count last = first; last < band_.size() && spectrum[first].weight > 0; ++last) {
-                    const double own = gain(part += spectrum[last]);
-                    if (own <= highest) continue;
-                    highest = own;
-                    best = between(first, last + 1);
-                }
-            }
+            const double whole = std::accumulate(spectrum.begin(), spectrum.end(), PixelSum{}).snr(background_.level);
+            const Patch part = brightest_patch(spectrum, band_.whole(), background_.level);
+            const double gain = part.snr * part.snr - whole * std::abs(whole);
+            if (!part.band.empty() && gain > band_penalty * std::pow(background_.noise, 2)) best = part.band;
         }
         return std::exchange(box_.band, best) != best;
     }
 
     /// The S/N of Gaussian filters at another DM, near where the pulse would then be.
     double match_at(double dm, double reach, std::initializer_list<double> stretches) const {
-        const double centre = pixel_at(box_.time - (dm - box_.dm) * band_.mean_delay(box_.band));
+        const double centre = pixel_at(box_.time - (dm - box_.dm) * lever().delay);
         const auto radius = static_cast<Count>(reach + 3 * sigma() * std::max(stretches)) + 2;
         const PulseProfile around = profile(dm, {std::llround(centre) - radius, 2 * radius + 1});
         double best = 0;
@@ -162,7 +200,7 @@ private:
     }
 
     Scan scan_dms() const {
-        const double sweep = band_.sweep(box_.band);
+        const double sweep = lever().sweep;
         if (box_.band.count < 2 || sweep == 0) return {box_.dm};
         const double step = std::max(box_.width / steps_in_width, pixel() / 4) / sweep;
         std::vector<double> gains;
@@ -192,21 +230,19 @@ private:
         // Beyond this many pixels of sweep, an undispersed signal would be in few of the pulse's sub-bands.
         constexpr double longest_reach = 48;
         const double own_reach = box_.width / pixel() / 2 + 1;
-        const double reach = own_reach + std::min(box_.dm * band_.sweep(box_.band) / pixel() / 2, longest_reach);
+        const double reach = own_reach + std::min(box_.dm * lever().sweep / pixel() / 2, longest_reach);
         const std::initializer_list<double> stretches{0.7, 1, 1.5, 2.2};
         const double dispersed = match_at(box_.dm, own_reach, stretches);
         const double undispersed = match_at(0, reach, stretches);
         fit.dispersion_gain = dispersed * dispersed - undispersed * undispersed;
-        fit.snr_dm0 = dispersed > 0 ? box_.snr * undispersed / dispersed : box_.snr;
+        fit.snr_dm0 = dispersed > 0 ? fit.snr * undispersed / dispersed : fit.snr;
+        fit.chi_squared = box_.snr * box_.snr;
     }
 
-    /// Leaves out the brightest fortieth of the sub-bands, which is as wide as most transmitters.
     double snr_of_rest(const std::vector<PixelSum>& spectrum) const {
         if (band_.size() < least_sub_bands_to_choose) return box_.snr;
-        std::vector<PixelSum> lit(spectrum.begin() + box_.band.first, spectrum.begin() + box_.band.end());
-        std::ranges::sort(lit, std::greater(), [&](const PixelSum& tally) { return tally.snr(background_.level); });
-        const Count left_out = std::min(std::max<Count>((band_.size() + 20) / 40, 1), box_.band.count);
-        return background_.snr(std::accumulate(lit.begin() + left_out, lit.end(), PixelSum{}));
+        const auto first = spectrum.begin() + box_.band.first;
+        return background_.snr(without_brightest({first, first + box_.band.count}, band_.size(), background_.level));
     }
 
     /// The boxcar, and as much on each side as still holds signal, such as a scattering tail.
@@ -258,6 +294,8 @@ private:
     Boxcar box_;
     Background background_;
     double dm_error_ = NAN;
+    double moved_ = 0;
+    std::optional<Lever> patchy_lever_;
 };
 
 bool is_alike(double a, double b) {
@@ -291,7 +329,7 @@ std::optional<PulseFit> fit_pulse(const SweptBand& band, const PulseSurroundings
             fit = std::move(own);
         }
         if (last) return fit;
-        settled = std::abs(box.dm - before.dm) * band.sweep(box.band) <= 1.5 * box.width &&
+        settled = std::max(fitter.moved(), std::abs(box.dm - before.dm) * band.sweep(box.band)) <= 1.5 * box.width &&
                   is_alike(static_cast<double>(box.band.count), static_cast<double>(before.band.count)) &&
                   is_alike(box.width, before.width);
     }

@@ -12,7 +12,9 @@ struct PulseFit : Boxcar {
     /// NaN where the band has no sweep.
     double dm_error = NAN;
     double snr_dm0 = NAN;
-    /// By how much chi-squared is lower at the pulse's DM than at DM 0.
+    /// By how much the pulse lowers chi-squared in the sub-bands that tell its DM, and how much more that is than at DM
+    /// 0.
+    double chi_squared = NAN;
     double dispersion_gain = NAN;
     /// Its S/N without its few brightest sub-bands.
     double snr_of_rest = NAN;
