@@ -16,6 +16,10 @@
 // The filter rests where the lower half of the band lags by this many standard errors. Less will do at the start of a
 // recording, where a few chunks could never show so much.
 #define DISPERSED 4.0f
+// A slow pulsar is in too few chunks to show that in all of them together. So the chunks with this many times the
+// amplitude of white noise are also judged alone, at three scales at once, if they give more lags than one burst does.
+#define BRIGHT 6.0f
+#define LEAST_BRIGHT_LAGS 9
 // A block that is this many standard deviations out holds a pulse. Gaussian interference has one in 150,000.
 #define OUTLIER 4.5f
 
@@ -91,6 +95,7 @@ typedef struct {
     float variance;  // Of a block's mean, from this scale alone.
     float weight;    // The share of the scale that the regressor takes.
     int dispersed;
+    float2 bright;  // The sum of the lags of the bright chunks, and their number.
 } Verdict;
 
 // The amplitude of one chunk or, `by_steps`, that of its step from the chunk before. It is 0 if a chunk is wholly
@@ -123,7 +128,12 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     const int chunks = min(chunk + AFTER + 1, scales_end) - first;
     global const float* figures = &IN_FRAMES(scales, first, 2 * (line * (top + 1) + scale));
     float lag = 0;
-    for (int i = 0; i < chunks; ++i) lag += figures[i * scales_pitch + 1];
+    float2 bright = 0;
+    for (int i = 0; i < chunks; ++i) {
+        const float2 own = vload2(0, figures + i * scales_pitch);
+        lag += own.y;
+        bright += own.x > BRIGHT ? (float2)(own.y, 1) : 0.0f;
+    }
     const float terms = 1 << max(top - scale - 1, 0);
     const float2 median = median_amplitude(figures, scales_pitch, chunks, terms, false);
     // The running level leaves a long, smooth dip around a wide pulse, which would look persistent. So the chunks'
@@ -134,7 +144,7 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     // At the start of a recording one wide pulse could fill most of the window, and would then be no outlier.
     const float amplitude = median.y > BEFORE * 2 / 3 ? median.x : tested.x;
     const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
-                             lag > DISPERSED * sqrt(median.y) * clamp(median.y / (BEFORE / 2), 0.65f, 1.0f)};
+                             lag > DISPERSED * sqrt(median.y) * clamp(median.y / (BEFORE / 2), 0.65f, 1.0f), bright};
     return verdict;
 }
 
@@ -170,6 +180,9 @@ kernel void make_regressor(VIEW(const float, band), VIEW(const float, scales), V
     for (int scale = 0; scale <= top; ++scale) {
         wanted |= verdicts[scale].weight > 0;
         dispersed |= verdicts[scale].dispersed;
+        if (scale + 2 >= top) continue;
+        const float2 bright = verdicts[scale].bright + verdicts[scale + 1].bright + verdicts[scale + 2].bright;
+        dispersed |= bright.y >= LEAST_BRIGHT_LAGS && bright.x > DISPERSED * sqrt(bright.y);
     }
     const int used = wanted && !dispersed ? top + 1 : 0;
 

@@ -271,6 +271,20 @@ TEST_CASE("the fitted zero-DM filter invents nothing between the pulses of a ver
     }
 }
 
+TEST_CASE("the fitted zero-DM filter does not take a bright, slow pulsar for a common mode") {
+    Samples samples = sky(16'000);
+    for (Count start = 300; start < 15'800; start += 500)
+        inject(samples, {.start = start, .dm = 150, .width = 4, .snr = 1000});
+    const Results results = run_pipeline(cleaning, samples);
+    const std::vector<double> before = undispersed(results["level"], {0, 64}, 50);
+    const std::vector<double> after = undispersed(results["out"], {0, 64}, 50);
+    double change = 0;
+    for (Count i = 60; i < std::ssize(after); ++i) {
+        if (i % 10 < 5) change = std::max(change, std::abs(after[i] - before[i]));
+    }
+    CHECK(change < 0.5);
+}
+
 TEST_CASE("each octave of a wide band has its own common mode") {
     Samples samples = sky(4000, 96);
     samples.info.axes[channel_axis] = {"channel", 96, "MHz", 700, 22};
