@@ -16,6 +16,7 @@
 #include <tuple>
 
 #include "stages/bursts/judging.h"
+#include "stages/bursts/pulse_noise.h"
 
 namespace skymill {
 namespace {
@@ -203,6 +204,14 @@ private:
         return pulse.width > pedestal_ratio * boxcar.width && !detailed;
     }
 
+    /// Whether a boxcar runs across a pulse from the sky and not along it, so that its faint wings do not add up there.
+    /// A boxcar with no band stands for all the trials of a second look.
+    bool is_only_crossed(const FoundPulse& pulse, const Boxcar& boxcar) const {
+        if (!pulse.reason.empty()) return false;
+        if (boxcar.band.empty()) return true;
+        return std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band) > pulse.model.shown_length();
+    }
+
     void hide(const std::vector<Entry>& pulses, Waterfall& waterfall, const Boxcar& boxcar) const {
         std::vector<Entry> subtracted;
         for (const Entry& pulse : pulses) {
@@ -214,10 +223,14 @@ private:
             const double margin = pulse->width * std::log10(std::max(pulse->snr / boxcar.snr, 1.0));
             if (is_subtracted(*pulse, boxcar))
                 subtracted.push_back(pulse);
+            else if (is_only_crossed(*pulse, boxcar))
+                pulse->model.mask_closely(band_, waterfall);
             else
                 pulse->model.mask(band_, waterfall, std::min(margin, 2 * pulse->width));
         }
         for (const Entry& pulse : subtracted) pulse->model.subtract(band_, waterfall);
+        if (std::ranges::any_of(pulses, [&](const Entry& pulse) { return is_glaring(band_, *pulse); }))
+            restore_quiet_sub_bands(waterfall);
     }
 
     /// Whether a boxcar runs along the edge of a far brighter pulse, whose faint parts need not be alike at all
@@ -227,7 +240,8 @@ private:
             return false;
         Boxcar margin = pulse.model.extent();
         margin.width += pulse.width;
-        const bool parallel = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band) <= 2 * boxcar.width;
+        const double smear = std::abs(boxcar.dm - pulse.dm) * band_.sweep(boxcar.band);
+        const bool parallel = smear <= std::clamp(pulse.width, boxcar.width, 2 * boxcar.width);
         return parallel && boxcar.width < pedestal_ratio * pulse.width && sweeps_cross(band_, margin, boxcar);
     }
 
@@ -252,13 +266,33 @@ private:
         return fit->significance() - share_of(subtracted, {*fit}).error >= threshold() ? fit : std::nullopt;
     }
 
+    /// A faint pulse that was first fitted in a piece of itself is masked there, and the rest would be a second row. So
+    /// a faint fit is made again with the faint pulses that it touches left in, and is kept if it is as good as the
+    /// parts.
+    PulseFit with_pieces(const PulseFit& fit, BoxcarPeak peak, std::vector<Entry> others) const {
+        double gain = fit.snr * fit.snr;
+        const auto touched = std::erase_if(others, [&](const Entry& pulse) {
+            const bool piece = pulse->reason.empty() && pulse->snr < 2 * threshold() &&
+                               pulse->model.snr_in(band_, fit) > least_snr_added;
+            if (piece) gain += pulse->snr * pulse->snr;
+            return piece;
+        });
+        if (touched == 0 || fit.snr >= 2 * threshold()) return fit;
+        static_cast<Boxcar&>(peak) = fit;
+        const std::optional<PulseFit> whole = measure(peak, others);
+        return whole && whole->snr * whole->snr > least_share_of_parts * gain ? *whole : fit;
+    }
+
     /// The known pulses that are weaker than a new one, and are mostly its signal.
     std::vector<Entry> explained_by(const Entry& whole) const {
         std::vector<Entry> parts;
         for (const Entry& pulse : stretch_.known) {
             if (pulse->snr >= whole->snr) continue;
             // Wide interference is measured with the bursts that lie on it, so its model is no evidence against them.
-            if (!whole->reason.empty() && pulse->reason.empty() && whole->width > 2 * pulse->width) continue;
+            // The model of a faint spark may be as wide, where it has taken in a drift as its wings.
+            const double width =
+                whole->snr < 2 * pulse->snr ? std::max(whole->width, whole->model.extent().width / 4) : whole->width;
+            if (!whole->reason.empty() && pulse->reason.empty() && width > 2 * pulse->width) continue;
             const double snr = share_of({whole}, {*pulse}).snr;
             // Models count in white noise. Where the true noise is lower, a pulse's S/N is above that of its own model.
             const double own = pulse->masked ? pulse->snr : std::min(pulse->snr, pulse->model.snr_in(band_, *pulse));
@@ -325,26 +359,37 @@ private:
         return touched == stretch_.known.end() ? nullptr : *touched;
     }
 
-    /// Whether a far brighter pulse lies in a peak's boxcar, so that a second look will search there without it.
+    /// Whether far brighter pulses may account for most of a peak, so that a second look will search there without
+    /// them.
     bool is_in_glare(const BoxcarPeak& peak) const {
-        const Share share = share_of(stretch_.known, peak);
-        return share.most > least_plateau && is_glaring(band_, *share.largest) && share.largest->snr > 2 * peak.snr;
+        double glare = 0;
+        for (const Entry& pulse : stretch_.known) {
+            if (is_glaring(band_, *pulse) && pulse->snr > 2 * peak.snr) glare += pulse->model.snr_in(band_, peak);
+        }
+        return glare > std::max(least_plateau, peak.snr / 2);
     }
 
     void settle(const BoxcarPeak& peak) { settle(peak, is_in_glare(peak) ? budget_in_glare_ : budget_); }
 
-    void settle(const BoxcarPeak& peak, Count& budget) {
+    /// Returns whether the peak has turned out to be a pulse's, new or known.
+    bool settle(const BoxcarPeak& peak, Count& budget) {
         for (int tries = 0; tries < most_tries; ++tries) {
-            if (explain(peak)) return;
-            if (budget-- <= 0) return catalogue_.drop_peaks(1);
+            if (explain(peak)) return true;
+            if (budget-- <= 0) {
+                catalogue_.drop_peaks(1);
+                return false;
+            }
             const std::vector<Entry> pieces = pieces_of(peak);
-            const std::optional<PulseFit> fit = measure(peak, rivals_of(peak, pieces));
+            const std::vector<Entry> rivals = rivals_of(peak, pieces);
+            const std::optional<PulseFit> fit = measure(peak, rivals);
             for (const Entry& piece : pieces) confirmed_.insert(piece.get());
             if (!fit && pieces.empty()) break;
-            const Entry pulse = fit ? std::make_shared<FoundPulse>(FoundPulse{*fit}) : nullptr;
+            const Entry pulse =
+                fit ? std::make_shared<FoundPulse>(FoundPulse{with_pieces(*fit, peak, rivals)}) : nullptr;
             if (pulse && replaces(pulse, pieces)) add(pulse);
         }
         if (const Entry pulse = touched_by(peak)) catalogue_.add_event(peak, pulse);
+        return false;
     }
 
     /// Takes a second look, and settles its peaks. Bright and marked pulses are hidden from it. Faint ones from the sky
@@ -361,8 +406,10 @@ private:
         // A piece that withstood the device's peaks may still give way to one that is free of the glare.
         if (!peaks.empty()) confirmed_.clear();
         Count budget = stretch_.budget;
-        // These peaks are not compared with their neighbours in DM and width, so only the strongest at a place counts.
+        // These peaks are not compared with their neighbours in DM and width, so a place is left once one of its peaks
+        // has led to a pulse, or a few have failed to.
         std::vector<Boxcar> settled;
+        std::vector<Boxcar> failed;
         for (const BoxcarPeak& peak : peaks) {
             const auto is_same = [&](const Boxcar& other) {
                 const Range shared = overlap(other.band, peak.band);
@@ -370,9 +417,8 @@ private:
                        std::abs(other.dm - peak.dm) * band_.sweep(shared) <=
                            pedestal_ratio * std::max(other.width, peak.width);
             };
-            if (std::ranges::any_of(settled, is_same)) continue;
-            settle(peak, budget);
-            settled.push_back(peak);
+            if (std::ranges::any_of(settled, is_same) || std::ranges::count_if(failed, is_same) >= most_tries) continue;
+            (settle(peak, budget) ? settled : failed).push_back(peak);
         }
         hidden_.clear();
     }

@@ -10,6 +10,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "stages/bursts/pulse_noise.h"
 #include "stages/bursts/pulse_patches.h"
@@ -28,6 +29,9 @@ constexpr double sigmas_in_boxcar = 2.8;
 constexpr int scan_steps = 20;
 constexpr double steps_in_width = 8;
 constexpr int most_cuts = 8;
+/// Other patches are sought at this many DMs on each side, half a width of sweep apart, and need this S/N there.
+constexpr int seek_steps = 8;
+constexpr double least_sought_snr = 10;
 
 /// One waterfall, and the pulse in it.
 class Fitter {
@@ -51,13 +55,14 @@ public:
 
     /// Moves on to the best DM, and to the best boxcar and band there.
     const Boxcar& improve() {
+        const double first_dm = box_.dm;
+        seek_patches();
         const std::optional<Fitter> patchy = across_patches();
         const Fitter& timed = patchy ? *patchy : *this;
         const Scan scan = timed.scan_dms();
         const double dm = std::clamp(scan.dm, 0.0, std::max(surroundings_.highest_dm, box_.dm));
-        moved_ = std::abs(dm - box_.dm) * timed.lever().sweep;
-        box_.time -= (dm - box_.dm) * band_.mean_delay(box_.band);
-        box_.dm = dm;
+        moved_ = std::abs(dm - first_dm) * timed.lever().sweep;
+        box_ = turned_to(dm);
         dm_error_ = scan.error;
         choose_boxcar();
         if (choose_band()) choose_boxcar();
@@ -71,14 +76,14 @@ public:
     /// All about the boxcar that `settle` gave.
     PulseFit describe() const {
         PulseFit fit{box_};
-        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
+        const std::vector<PixelSum> spectrum = spectrum_of(box_);
         fit.partial = box_.band != present_in(spectrum);
         fit.model = model_of(spectrum);
         if (background_.most_noise > 0) fit.least_snr = box_.snr * background_.noise / background_.most_noise;
         fit.drifting = background_.noise > 1.2;
         fit.snr_of_rest = snr_of_rest(spectrum);
         const std::optional<Fitter> patchy = across_patches();
-        if (patchy) fit.snr_of_rest = std::max(fit.snr_of_rest, patchy->snr_of_rest(patchy->spectrum_of(pixels())));
+        if (patchy) fit.snr_of_rest = std::max(fit.snr_of_rest, patchy->snr_of_rest(patchy->spectrum_of(box_)));
         if (band_.size() > 1 && band_.sweep(band_.whole()) > 0) (patchy ? *patchy : *this).compare_with_dm0(fit);
         return fit;
     }
@@ -108,14 +113,47 @@ private:
         return {mean, std::sqrt(12 * variance)};
     }
 
+    /// The boxcar at another DM, with the middle of its band where it is.
+    Boxcar turned_to(double dm) const {
+        return {box_.time - (dm - box_.dm) * band_.mean_delay(box_.band), box_.width, dm, box_.band, box_.snr};
+    }
+
+    bool may_have_patches() const { return box_.band != band_.whole() && band_.size() >= least_sub_bands_to_choose; }
+
+    /// The pulse's own band tells neither the level of the others, nor the noise that they all share.
+    Background background_of_whole() const {
+        const PulseProfile all(cut_.waterfall, band_, band_.whole(), box_.dm, {0, cut_.waterfall.pixels});
+        Background whole = background_of(all, pixels(), cut_.normalized);
+        whole.noise = std::max(whole.noise, background_.noise);
+        return whole;
+    }
+
+    /// The DM of one bright patch may be so far off that the boxcar misses the others. This moves on to where they
+    /// are, among the DMs that sweep little differently in that patch.
+    void seek_patches() {
+        if (!may_have_patches() || box_.snr < 2 * surroundings_.threshold || band_.sweep(box_.band) == 0) return;
+        const Background whole = background_of_whole();
+        const auto snr_of_others = [&](const Boxcar& boxcar) {
+            return snr_of(other_patches(spectrum_of(boxcar), box_.band, whole)) / whole.noise;
+        };
+        if (snr_of_others(box_) > 0) return;
+        Boxcar best = box_;
+        double highest = least_sought_snr;
+        for (int i = -seek_steps; i <= seek_steps; ++i) {
+            const double change = i * box_.width / 2 / band_.sweep(band_.whole());
+            if (box_.dm + change < 0 || std::abs(change) * band_.sweep(box_.band) > box_.width / 2) continue;
+            const Boxcar turned = turned_to(box_.dm + change);
+            if (const double snr = snr_of_others(turned); snr > highest)
+                std::tie(highest, best) = std::pair(snr, turned);
+        }
+        box_ = best;
+    }
+
     /// The same pulse in all its patches, each with its own weight. Nothing if it has none outside its band.
     std::optional<Fitter> across_patches() const {
-        if (box_.band == band_.whole() || band_.size() < least_sub_bands_to_choose) return std::nullopt;
-        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
-        // The pulse's own band tells neither the level of the others, nor the noise that they all share.
-        Background whole = background_of({cut_.waterfall, band_, band_.whole(), box_.dm, {0, cut_.waterfall.pixels}},
-                                         pixels(), cut_.normalized);
-        whole.noise = std::max(whole.noise, background_.noise);
+        if (!may_have_patches()) return std::nullopt;
+        const std::vector<PixelSum> spectrum = spectrum_of(box_);
+        const Background whole = background_of_whole();
         std::vector<Patch> patches = other_patches(spectrum, box_.band, whole);
         if (patches.empty() || !(box_.snr > 0)) return std::nullopt;
         patches.insert(patches.begin(), {box_.band, box_.snr * background_.noise});
@@ -132,11 +170,11 @@ private:
     double pixel() const { return static_cast<double>(cut_.waterfall.pixel); }
     double pixel_at(double time) const { return (time - static_cast<double>(cut_.waterfall.start)) / pixel(); }
     double time_at(double place) const { return static_cast<double>(cut_.waterfall.start) + place * pixel(); }
-    /// The boxcar's pixels.
-    Range pixels() const {
-        return {std::llround(pixel_at(box_.time - box_.width / 2)),
-                std::max<Count>(std::llround(box_.width / pixel()), 1)};
+    Range pixels_of(const Boxcar& boxcar) const {
+        return {std::llround(pixel_at(boxcar.time - boxcar.width / 2)),
+                std::max<Count>(std::llround(boxcar.width / pixel()), 1)};
     }
+    Range pixels() const { return pixels_of(box_); }
     double sigma() const { return std::max(box_.width / pixel() / sigmas_in_boxcar, 0.5); }
 
     PulseProfile profile(double dm, Range some) const { return {cut_.waterfall, band_, box_.band, dm, some}; }
@@ -156,11 +194,12 @@ private:
         box_.snr = background_.snr(around.over(best));
     }
 
-    std::vector<PixelSum> spectrum_of(Range some) const {
+    std::vector<PixelSum> spectrum_of(const Boxcar& boxcar) const {
+        const Range some = pixels_of(boxcar);
         std::vector<PixelSum> spectrum;
         spectrum.reserve(band_.size());
         for (Count i = 0; i < band_.size(); ++i) {
-            const Count shift = shift_to(box_.dm, band_.sub_bands[i], cut_.waterfall);
+            const Count shift = shift_to(boxcar.dm, band_.sub_bands[i], cut_.waterfall);
             spectrum.push_back(tally_of(cut_.waterfall, i, {some.first + shift, some.count}));
         }
         return spectrum;
@@ -177,7 +216,7 @@ private:
 
     /// Returns whether the band has changed.
     bool choose_band() {
-        const std::vector<PixelSum> spectrum = spectrum_of(pixels());
+        const std::vector<PixelSum> spectrum = spectrum_of(box_);
         Range best = present_in(spectrum);
         if (band_.size() >= least_sub_bands_to_choose) {
             const double whole = std::accumulate(spectrum.begin(), spectrum.end(), PixelSum{}).snr(background_.level);
@@ -246,7 +285,7 @@ private:
     }
 
     /// The boxcar, and as much on each side as still holds signal, such as a scattering tail.
-    Range extent_in(const PulseProfile& around) const {
+    Range extent_in(const PulseProfile& around, const Background& base) const {
         const Range box = pixels();
         const Count step = (box.count + 1) / 2;
         Range extent = box;
@@ -254,7 +293,7 @@ private:
             const auto beyond = [&](Count length) {
                 return Range{later ? extent.end() : extent.first - length, length};
             };
-            const auto snr = [&](Count length) { return background_.snr(around.over(beyond(length))); };
+            const auto snr = [&](Count length) { return base.snr(around.over(beyond(length))); };
             while (snr(box.count) > 2 || (snr(3 * box.count) > 2.5 && snr(box.count) > 0.5))
                 extent = hull(extent, beyond(step));
             extent = hull(extent, beyond(step));
@@ -262,13 +301,45 @@ private:
         return extent;
     }
 
+    /// The level of a bright pulse's boxcar may be that of its own wings. The true one then lies a little lower, beyond
+    /// them.
+    Background under_wings(const PulseProfile& around) const {
+        constexpr double highest_wing = 0.1;
+        const PixelSum own = around.over(pixels());
+        const double lowest = std::lerp(background_.level, own.sum / own.weight, -highest_wing);
+        const Count length = 3 * pixels().count;
+        Background base = background_;
+        for (int turn = 0; turn < 3; ++turn) {
+            const Range extent = extent_in(around, base);
+            const PixelSum beyond = around.over({extent.first - length, length}) + around.over({extent.end(), length});
+            if (!(base.snr(beyond) < -3 && beyond.sum / beyond.weight > lowest)) break;
+            base.level = beyond.sum / beyond.weight;
+        }
+        return base;
+    }
+
+    /// The extent, without the ends in which no boxcar of the pulse's width shows signal.
+    Range shown_in(const PulseProfile& around, const Background& base, Range extent) const {
+        const Range box = pixels();
+        const auto shows = [&](Range end) { return base.snr(around.over(end)) > 2; };
+        Count first = extent.first;
+        while (first < box.first && !shows({first + 1 - box.count, box.count})) ++first;
+        Count end = extent.end();
+        while (end > box.end() && !shows({end - 1, box.count})) --end;
+        return between(first, end);
+    }
+
     PulseModel model_of(const std::vector<PixelSum>& spectrum) const {
         const PulseProfile around = whole_profile();
-        const Range extent = extent_in(around);
-        const auto signal = [&](const PixelSum& tally) { return tally.sum - background_.level * tally.weight; };
+        const Background base = under_wings(around);
+        const Range extent = extent_in(around, base);
+        const Range shown = shown_in(around, base, extent);
+        const auto signal = [&](const PixelSum& tally) { return tally.sum - base.level * tally.weight; };
         PulseModel model{.dm = box_.dm,
                          .first = time_at(static_cast<double>(extent.first)),
                          .last = time_at(static_cast<double>(extent.end())),
+                         .faint_before = static_cast<double>(shown.first - extent.first) * pixel(),
+                         .faint_after = static_cast<double>(extent.end() - shown.end()) * pixel(),
                          .shares = {}};
         const double in_box = signal(around.over(pixels()));
         const double total = std::max(signal(around.over(extent)), in_box);

@@ -42,19 +42,27 @@ double PulseModel::snr_in(const SweptBand& band, const Boxcar& boxcar) const {
     return weight > 0 ? sum / std::sqrt(weight * boxcar.width) : 0;
 }
 
-Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double margin) const {
+Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double from,
+                            double to) const {
     const double lag = (dm - waterfall.dm) * sub_band.delay - static_cast<double>(waterfall.start);
-    const double smear =
-        margin + std::abs(dm - waterfall.dm) * sub_band.spread / 2 + static_cast<double>(waterfall.row) / 2;
+    const double smear = std::abs(dm - waterfall.dm) * sub_band.spread / 2 + static_cast<double>(waterfall.row) / 2;
     const auto pixel = static_cast<double>(waterfall.pixel);
-    return overlap(between(static_cast<Count>(std::floor((first + lag - smear) / pixel)),
-                           static_cast<Count>(std::ceil((last + lag + smear) / pixel))),
+    return overlap(between(static_cast<Count>(std::floor((from + lag - smear) / pixel)),
+                           static_cast<Count>(std::ceil((to + lag + smear) / pixel))),
                    {0, waterfall.pixels});
 }
 
 void PulseModel::mask(const SweptBand& band, Waterfall& waterfall, double margin) const {
+    mask_between(band, waterfall, first - margin, last + margin);
+}
+
+void PulseModel::mask_closely(const SweptBand& band, Waterfall& waterfall) const {
+    mask_between(band, waterfall, first + faint_before, last - faint_after);
+}
+
+void PulseModel::mask_between(const SweptBand& band, Waterfall& waterfall, double from, double to) const {
     for (Count i = reach.first; i < reach.end(); ++i) {
-        const Range pixels = pixels_of(band.sub_bands[i], waterfall, margin);
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall, from, to);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel)
             waterfall.sums(i)[pixel] = waterfall.weights(i)[pixel] = 0;
     }
@@ -65,7 +73,7 @@ void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
     double matched = 0;
     double expected = 0;
     for (Count i = reach.first; i < reach.end() && !fluences.empty(); ++i) {
-        const Range pixels = pixels_of(band.sub_bands[i], waterfall, 0);
+        const Range pixels = pixels_of(band.sub_bands[i], waterfall, first, last);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel) {
             const double weight = waterfall.weights(i)[pixel];
             if (weight == 0) continue;

@@ -17,6 +17,9 @@ struct PulseModel {
     double first = 0;
     double last = 0;
     Range reach;
+    /// How many samples after `first`, and before `last`, hold too little of the signal to show above the noise.
+    double faint_before = 0;
+    double faint_after = 0;
     /// The share of the signal before each of some evenly spaced times, from `first` to `last`.
     std::vector<float> shares{0, 1};
     /// For each sub-band of the whole band: the sum of the signal, and the weight of one sample. Without them the
@@ -26,10 +29,13 @@ struct PulseModel {
 
     /// A boxcar that holds all of it.
     Boxcar extent() const { return {(first + last) / 2, last - first, dm, reach}; }
+    double shown_length() const { return last - faint_after - first - faint_before; }
     /// The S/N that it gives `boxcar` in white noise.
     double snr_in(const SweptBand& band, const Boxcar& boxcar) const;
     /// Makes the pixels missing that hold its signal, or lie within `margin` samples of it.
     void mask(const SweptBand& band, Waterfall& waterfall, double margin) const;
+    /// Makes only those missing in which its signal shows.
+    void mask_closely(const SweptBand& band, Waterfall& waterfall) const;
     /// Takes off no more than the waterfall shows of it. A wide pulse may have been measured with narrow ones in it,
     /// which are masked by now.
     void subtract(const SweptBand& band, Waterfall& waterfall) const;
@@ -38,7 +44,9 @@ private:
     double share_before(double time) const;
     /// The share of a sub-band's signal that falls between two times, when that sub-band is dedispersed at `other_dm`.
     double share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const;
-    Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double margin) const;
+    /// The pixels of a sub-band that hold what lies between two of the pulse's times.
+    Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double from, double to) const;
+    void mask_between(const SweptBand& band, Waterfall& waterfall, double from, double to) const;
 };
 
 }  // namespace skymill

@@ -130,6 +130,36 @@ void standardise(Waterfall& waterfall) {
     }
 }
 
+void restore_quiet_sub_bands(Waterfall& waterfall) {
+    // A sub-band that is all but constant, with a count now and then, is quiet for another reason. Its mean deviation
+    // is a small share of its standard one, where that of a Gaussian is 0.8.
+    constexpr double least_share = 0.72;
+    constexpr double least_variance = 0.003;
+    for (Count index = 0; index < waterfall.sub_bands; ++index) {
+        const std::span<float> sums = waterfall.sums(index);
+        const std::span<float> weights = waterfall.weights(index);
+        PixelSum all;
+        double squares = 0;
+        double count = 0;
+        for (Count i = 0; i < waterfall.pixels; ++i) {
+            if (weights[i] == 0) continue;
+            all += {sums[i], weights[i]};
+            squares += sums[i] * sums[i] / weights[i];
+            ++count;
+        }
+        const double level = all.sum / all.weight;
+        const double variance = (squares - level * all.sum) / (count - 1);
+        if (!(variance > least_variance && variance < 1 - 4 * std::sqrt(2 / count))) continue;
+        double deviations = 0;
+        for (Count i = 0; i < waterfall.pixels; ++i) deviations += std::abs(PixelSum{sums[i], weights[i]}.snr(level));
+        if (deviations < least_share * count * std::sqrt(variance)) continue;
+        for (Count i = 0; i < waterfall.pixels; ++i) {
+            sums[i] = static_cast<float>((sums[i] - level * weights[i]) / variance);
+            weights[i] /= static_cast<float>(variance);
+        }
+    }
+}
+
 void weigh_sub_bands(Waterfall& waterfall, Count width) {
     // Squares are cut off at 4 sigma, so that a few pulses do not count against their own sub-bands.
     constexpr float largest_square = 16;

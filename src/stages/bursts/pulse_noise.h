@@ -7,6 +7,10 @@ namespace skymill {
 /// Gives each sub-band of a waterfall whose noise is not known a level of 0 and unit noise.
 void standardise(Waterfall& waterfall);
 
+/// Bright pulses that fill much of the time count as noise when a channel is normalised. Once they are masked, this
+/// levels the sub-bands that are left clearly too quiet, and gives them the weight that they deserve.
+void restore_quiet_sub_bands(Waterfall& waterfall);
+
 /// Weights down the sub-bands that are noisier than the rest in sums of `width` pixels.
 void weigh_sub_bands(Waterfall& waterfall, Count width);
 

@@ -33,6 +33,12 @@ Patch brightest_patch(const std::vector<PixelSum>& spectrum, Range within, doubl
     return {best, std::sqrt(highest)};
 }
 
+double snr_of(std::span<const Patch> patches) {
+    double snr = 0;
+    for (const Patch& patch : patches) snr = std::hypot(snr, patch.snr);
+    return snr;
+}
+
 PixelSum without_brightest(std::vector<PixelSum> lit, Count sub_bands, double level) {
     std::ranges::sort(lit, std::greater(), [&](const PixelSum& tally) { return tally.snr(level); });
     const Count left_out = std::min<Count>(std::max<Count>((sub_bands + 20) / 40, 1), std::ssize(lit));
@@ -58,9 +64,7 @@ std::vector<Patch> other_patches(const std::vector<PixelSum>& spectrum, Range br
 
 std::vector<double> weigh_patches(Waterfall& waterfall, const std::vector<PixelSum>& spectrum,
                                   const std::vector<Patch>& patches, const Background& background) {
-    double others = 0;
-    for (std::size_t i = 1; i < patches.size(); ++i) others = std::hypot(others, patches[i].snr);
-    const double most_snr = std::max(others, most_telling_snr * background.noise);
+    const double most_snr = std::max(snr_of(std::span(patches).subspan(1)), most_telling_snr * background.noise);
 
     std::vector<double> squares(spectrum.size());
     std::vector<double> gains(spectrum.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "stages/bursts/pulse_noise.h"
 
 namespace skymill {
@@ -10,6 +12,9 @@ struct Patch {
     double snr = 0;
 };
 Patch brightest_patch(const std::vector<PixelSum>& spectrum, Range within, double level);
+
+/// What an ideal filter gets from all of them.
+double snr_of(std::span<const Patch> patches);
 
 /// The sum of some of a band's `sub_bands`, without the brightest fortieth of that band, which is as wide as most
 /// transmitters.

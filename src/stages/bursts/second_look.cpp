@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "stages/bursts/boxcar_search.h"
@@ -20,12 +21,13 @@ constexpr double least_glaring_snr = 40;
 /// A trial is searched again if one channel of a pulse adds this S/N to a boxcar. That is little, but each channel of
 /// each pulse makes such a spike.
 constexpr double least_spike = 0.5;
-/// A boxcar that is much narrower than the pulse stands out from it, so the pixels need be no finer than this.
+/// A boxcar that is much narrower than the pulse mostly stands out from it on the device. So the pulse needs only the
+/// first number of pixels across it. It gets up to the second, if they take no more than that share of the additions.
 constexpr double pixels_in_glare = 4;
+constexpr double most_pixels_in_glare = 16;
+constexpr double share_for_fine_pixels = 0.4;
 /// One waterfall serves the DMs whose sweeps differ from its own by up to this many pixels.
 constexpr Count most_shift = 64;
-/// The widest boxcar, in pixels.
-constexpr Count widest_pixels = 32;
 /// Boxcars are tried more sparsely than on the device, and so read lower. A peak is therefore measured once it reaches
 /// this share of the threshold.
 constexpr double share_of_threshold = 0.85;
@@ -33,13 +35,44 @@ constexpr double share_of_threshold = 0.85;
 constexpr double margin_widths = 8;
 
 /// Of the widths that a tier searches, the nearest to the pulse's.
-double width_in(const Tier& tier, const PulseFit& pulse) {
+double width_in(const Tier& tier, const Boxcar& pulse) {
     return std::clamp(pulse.width, static_cast<double>(tier.least_width * tier.factor()),
                       static_cast<double>(tier.most_width * tier.factor()));
 }
 
+/// A pulse in some band, and how many times its brightest sub-bands there outshine the mean.
+struct Glare : Boxcar {
+    double unevenness = 1;
+};
+
+Glare glare_of(const PulseModel& model, const Boxcar& part) {
+    // A sixteenth of the sub-bands together is hardly raised by their noise.
+    const Count brightest = part.band.count / 16 + 1;
+    const auto first = model.fluences.begin() + part.band.first;
+    std::vector<float> fluences(first, first + part.band.count);
+    std::ranges::sort(fluences, std::greater());
+    const auto mean_of = [&](Count count) {
+        return std::accumulate(fluences.begin(), fluences.begin() + count, 0.0) / static_cast<double>(count);
+    };
+    const double mean = mean_of(part.band.count);
+    return {part, mean > 0 ? mean_of(brightest) / mean : 1};
+}
+
+/// A pulse in its own band, and in the bands on either side, where a patchy one may still be bright.
+std::vector<Glare> parts_of(const SweptBand& band, const PulseFit& pulse) {
+    std::vector<Glare> parts{glare_of(pulse.model, pulse)};
+    const Range reach = pulse.model.reach;
+    for (const Range side : {between(reach.first, pulse.band.first), between(pulse.band.end(), reach.end())}) {
+        if (side.empty()) continue;
+        Boxcar part{pulse.time, pulse.width, pulse.dm, side};
+        part.snr = pulse.model.snr_in(band, part);
+        if (part.snr > least_plateau) parts.push_back(glare_of(pulse.model, part));
+    }
+    return parts;
+}
+
 /// The times at which `pulse` disturbs a trial, if it does.
-Range disturbed_times(const SweptBand& band, const SecondLook& look, const TrialSeries& trial, const PulseFit& pulse) {
+Range disturbed_times(const SweptBand& band, const SecondLook& look, const TrialSeries& trial, const Glare& pulse) {
     const Range lit = overlap(trial.band, pulse.band);
     if (lit.empty()) return {};
     const double width = width_in(look.tier, pulse);
@@ -51,12 +84,12 @@ Range disturbed_times(const SweptBand& band, const SecondLook& look, const Trial
     // Plateaus that are longer than the spacing of the pulses lie on top of each other.
     const double plateau = aligned * std::min(wider / std::min(smear, look.spacing), 1.0);
     const double spike = aligned / static_cast<double>(band.channels_in(lit).count);
-    if (plateau < least_plateau && spike < least_spike) return {};
+    if (plateau * pulse.unevenness < least_plateau && spike < least_spike) return {};
     const double at_top = pulse.time + (pulse.dm - trial.dm) * band.first_delay(lit);
     const double at_bottom = pulse.time + (pulse.dm - trial.dm) * band.last_delay(lit);
-    // A high plateau that fills much of the window in which the device measures the noise disturbs all of that window.
+    // High plateaus that fill much of the window in which the device measures the noise disturb all of that window.
     const auto window = static_cast<double>(noise_window_rows * look.tier.factor());
-    const bool fills_window = smear > window / 4 && plateau > 4 * least_plateau;
+    const bool fills_window = smear > std::min(window, look.spacing) / 4 && plateau > 4 * least_plateau;
     const double margin = margin_widths * wider + (fills_window ? window / 2 : 0);
     return between(std::llround(std::min(at_top, at_bottom) - margin),
                    std::llround(std::max(at_top, at_bottom) + margin));
@@ -71,7 +104,8 @@ public:
           look_(look),
           pixel_(pixel),
           dm_step_(static_cast<double>(2 * most_shift * pixel) / band.last_delay(band.whole())),
-          tile_pixels_(look.most_pixels - 2 * most_shift - widest_pixels) {
+          widest_pixels_(look.tier.most_width * look.tier.factor() / pixel),
+          tile_pixels_(look.most_pixels - 2 * most_shift - widest_pixels_) {
         if (look.where == Look::ahead)
             plan_ahead();
         else
@@ -127,15 +161,18 @@ private:
     }
 
     void plan_around() {
+        std::vector<Glare> parts;
+        for (const PulseFit* pulse : look_.pulses) {
+            for (const Glare& part : parts_of(band_, *pulse)) parts.push_back(part);
+        }
         const TrialSeries* last = nullptr;
         for (const TrialSeries& trial : look_.tier.trials) {
             const bool alike = last != nullptr && last->band == trial.band &&
                                std::abs(trial.dm - last->dm) * band_.sweep(trial.band) < static_cast<double>(pixel_);
             if (alike) continue;
             last = &trial;
-            for (const PulseFit* pulse : look_.pulses) {
-                add(&trial - look_.tier.trials.data(), disturbed_times(band_, look_, trial, *pulse));
-            }
+            for (const Glare& part : parts)
+                add(&trial - look_.tier.trials.data(), disturbed_times(band_, look_, trial, part));
         }
     }
 
@@ -176,7 +213,7 @@ private:
         const auto samples = static_cast<double>(width * pixel_);
         const double least_square = std::pow(share_of_threshold * trial.threshold, 2);
         bool running = false;
-        for (Count i = profile.pixels().first; i < profile.pixels().end() - widest_pixels; i += (width + 2) / 3) {
+        for (Count i = profile.pixels().first; i < profile.pixels().end() - widest_pixels_; i += (width + 2) / 3) {
             const PixelSum own = profile.over({i, width});
             const double square = own.sum * std::abs(own.sum) / std::max(own.weight, 1.0);
             tally.squares -= std::min(square, 0.0);
@@ -196,12 +233,12 @@ private:
         std::map<Count, WidthTally> tallies;
         for (const Count width : Tier::widths) {
             const Count rows = width * pixel_ / tier.factor();
-            if (width <= widest_pixels && rows >= tier.least_width && rows <= tier.most_width) tallies[width] = {};
+            if (width <= widest_pixels_ && rows >= tier.least_width) tallies[width] = {};
         }
         for (const auto& [index, starts] : trials) {
             const TrialSeries& trial = tier.trials[index];
             const PulseProfile profile(waterfall, band_, trial.band, trial.dm,
-                                       {most_shift + starts.first, starts.count + widest_pixels});
+                                       {most_shift + starts.first, starts.count + widest_pixels_});
             for (auto& [width, tally] : tallies) try_boxcars(profile, waterfall.start, index, width, tally);
         }
         for (const auto& [width, tally] : tallies) {
@@ -216,6 +253,8 @@ private:
     const SecondLook& look_;
     Count pixel_;
     double dm_step_;
+    /// The widest boxcar.
+    Count widest_pixels_;
     Count tile_pixels_;
     /// By the waterfall's DM, in units of `dm_step_`, and then by its time, in tiles.
     std::map<std::pair<Count, Count>, Tile> tiles_;
@@ -234,11 +273,12 @@ std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const SecondLook& look) 
     const Count factor = look.tier.factor();
     const double narrowest = std::ranges::min(look.pulses, {}, &PulseFit::width)->width;
     // Coarser pixels make less work, at the cost of the narrowest bursts.
-    const double finest = std::max(narrowest / pixels_in_glare / static_cast<double>(factor), 1.0);
+    const double finest = std::max(narrowest / most_pixels_in_glare / static_cast<double>(factor), 1.0);
     for (auto rows = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(finest)));
          rows <= look.tier.most_width; rows *= 2) {
+        const bool fine = static_cast<double>(2 * rows * factor) <= narrowest / pixels_in_glare;
         const GlareSearch search(band, look, rows * factor);
-        if (search.additions() <= look.most_additions) return search.peaks();
+        if (search.additions() <= look.most_additions * (fine ? share_for_fine_pixels : 1)) return search.peaks();
     }
     return {};
 }

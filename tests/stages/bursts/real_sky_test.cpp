@@ -162,6 +162,51 @@ TEST_CASE("faint bursts are found on the uneven plateaus of a bright pulsar that
     CHECK(bursts.rows() == 119);
 }
 
+TEST_CASE("a burst keeps the samples between the pulses of a bright, fast pulsar") {
+    Samples samples = sky(9000);
+    for (Count start = 20; start < 8900; start += 29)
+        inject(samples, {.start = start, .dm = 57, .width = 4, .snr = 300});
+    std::vector<Pulse> faint(6);
+    for (Count i = 0; i < 6; ++i) faint[i] = {.start = 2500 + 1013 * i, .dm = 250, .width = 6, .snr = 14};
+    for (const Pulse& pulse : faint) inject(samples, pulse);
+    const Table bursts = believed(search(samples, {"dm_max=300"}).tables.at("bursts"));
+    for (const Pulse& pulse : faint) CHECK(snr_of(bursts, samples, pulse) > 0.7 * pulse.snr);
+    CHECK(bursts.rows() == 307 + 6);
+}
+
+TEST_CASE("a near pulse that one narrow patch dominates is believed, and has its DM from the whole band") {
+    Samples samples = sky(7000, 128);
+    Count start = 0;
+    for (const auto& [patch, rest] : {std::pair{50.0, 20.0}, {300.0, 100.0}, {1000.0, 30.0}}) {
+        for (const Range channels : {Range{10, 6}, Range{90, 7}}) {
+            start += 1000;
+            inject_gaussian(samples, {.start = start, .dm = 27, .width = 8, .snr = rest});
+            inject_gaussian(samples, {.start = start, .dm = 27, .width = 8, .snr = patch, .channels = channels});
+        }
+    }
+    const Table bursts = search(samples, {"dm_max=100"}).tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() == 6);
+    CHECK(believed(bursts).rows() == 6);
+    for (Count row = 0; row < 6; ++row) {
+        CHECK(bursts.column("band_high")[row] - bursts.column("band_low")[row] < 20);
+        CHECK(bursts.column("dm_error")[row] < 2);
+        CHECK(std::abs(bursts.column("dm")[row] - 27) < 4 * bursts.column("dm_error")[row]);
+    }
+}
+
+TEST_CASE("an undispersed pulse with a bright patch is still marked") {
+    Samples samples = sky(5000, 128);
+    for (Count i = 1; i <= 4; ++i) {
+        inject_gaussian(samples, {.start = 1000 * i, .width = 16, .snr = static_cast<double>(10 * i)});
+        inject_gaussian(samples, {.start = 1000 * i, .width = 16, .snr = 200, .channels = {25 * i, 6}});
+    }
+    const Table bursts = search(samples, {"dm_max=100"}).tables.at("bursts");
+    INFO(listing(bursts));
+    CHECK(count_with(bursts, "undispersed:") == 4);
+    CHECK(believed(bursts).rows() == 0);
+}
+
 TEST_CASE("the pulses of a fast pulsar do not raise each other's noise") {
     std::vector<Pulse> pulses;
     for (Count start = 20; start < 4900; start += 33)
@@ -199,6 +244,7 @@ TEST_CASE("a storm gives way in its own beam and time, and the result is the sam
     for (const Pulse& pulse : pulses)
         CHECK(snr_of(believed(bursts), samples, pulse) > 0.85 * ideal_snr(samples, pulse));
     CHECK(bursts.rows() > 100);
+    INFO(listing(believed(bursts)));
     // The baseline takes a step where the storm ends, which may leave one faint row.
     CHECK(believed(bursts).rows() <= 3);
     CHECK(same_bursts(search(samples, {"dm_max=500"}, {.block = 1777, .as_pipe = true}).tables.at("bursts"), bursts));
