@@ -4,6 +4,8 @@
     whole     `pulsars` and `search` on one recording, start-up included
     batch     `search` on many recordings in one process, as a multiple of real time
     memory    `pulsars` within --memory, which must give the same candidates
+    ffa       fast folding of a series of 2^23 samples at 64 us, for periods of 1 to 30 s
+    folds     500 folds of a Parkes pointing (537 s, 2 bits), with its second reading and cleaning
     stacking  the peak memory of `skymill stack` on 10 days and on 1000
 
 The recording is 134 s of 1024 channels at 64 us (2.1 GB), with a pulsar of 89.3713 ms at DM 68, which every run must
@@ -23,6 +25,24 @@ from runs import skymill, spread
 
 PERIOD, DM, SKY_SECONDS = 0.0893713, 68.0, (1 << 21) * 64e-6
 RANGE = "--set=dm_max=1000"
+FAST_FOLDING = """stages:
+  - {use: normalize}
+  - {use: dedisperse, dms: [0]}
+  - {use: ffa, period_min: 1, period_max: 30}
+outputs: [ffa]
+"""
+# The search only has to give the candidates, so it has few trials, and a threshold that noise passes.
+SOURCES = """stages:
+  - {use: normalize}
+  - {id: clean, use: flag}
+  - {use: dedisperse, tolerance: 6, edge: pad}
+  - {use: fft, length: all, resize: pad}
+  - {use: whiten}
+  - {use: harmonics, threshold: -9}
+  - {use: ffa, from: dedisperse, threshold: -6}
+  - {use: sift, from: [harmonics, ffa]}
+  - {use: fold, from: [sift, clean], top: 500}
+"""
 
 
 def recording(options: argparse.Namespace, folder: Path) -> Path:
@@ -90,6 +110,33 @@ def memory(options: argparse.Namespace, folder: Path) -> None:
     print(f"memory: {run.seconds:.2f} s within {options.memory}; the same {describe(tight)}")
 
 
+def timed(options: argparse.Namespace, folder: Path, pipeline: str, path: Path) -> list[float]:
+    (folder / "own.yaml").write_text(pipeline)
+    words = ("run", folder / "own.yaml", path, "-o", folder, "--force")
+    return [skymill(options.skymill, *words).seconds for _ in range(1 + options.repeats)][1:]
+
+
+def ffa(options: argparse.Namespace, folder: Path) -> None:
+    """The series are the beams of one file. The time to read and normalise them is measured apart, and subtracted."""
+    series, path = 256, folder / "series.h5"
+    shape = f"--samples={1 << 23} --tsamp=64us --channels=1 --beams={series} --bits=8"
+    skymill(options.skymill, "simulate", path, *shape.split(), "--pulsar=period=7.7,snr=20,width=40ms")
+    reading = "stages: [{use: normalize}, {use: dedisperse, dms: [0]}, {use: aggregate, over: [time]}]"
+    without = min(timed(options, folder, reading, path))
+    each = [(seconds - without) / series * 1e3 for seconds in timed(options, folder, FAST_FOLDING, path)]
+    print(f"ffa: {spread(each)} ms for each series")
+
+
+def folds(options: argparse.Namespace, folder: Path) -> None:
+    path = folder / "htru.fil"
+    shape = f"--samples={1 << 23} --tsamp=64us --channels=1024 --fch1=1581.8046875 --foff=-0.390625 --bits=2"
+    skymill(options.skymill, "simulate", path, *shape.split(), "--smearing", f"--pulsar=period={PERIOD},dm={DM},snr=30")
+    without = min(timed(options, folder, SOURCES + "outputs: [sift]", path))
+    seconds = [each - without for each in timed(options, folder, SOURCES + "outputs: [fold, fold.folds]", path)]
+    with h5py.File(folder / "htru.fil.own.h5") as file:
+        print(f"folds: {spread(seconds)} s for {file['fold'].attrs['folded']} folds")
+
+
 def stacking(options: argparse.Namespace, folder: Path) -> None:
     """Each day is one real result of `daily`, with its spectra drawn afresh and its date moved on."""
     shape = "--samples=16384 --tsamp=12.4928ms --channels=32 --fch1=109.0390625 --foff=0.078125"
@@ -118,7 +165,7 @@ def stacking(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (whole, batch, memory, stacking)}
+    cases = {case.__name__: case for case in (whole, batch, memory, ffa, folds, stacking)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", nargs="+", choices=list(cases))
     parser.add_argument("--skymill", default="skymill", help="the program")

@@ -1,110 +1,121 @@
 // Makes dedispersed series fit for fast folding; src/stages/pulsars/ffa_series.cpp gives the steps and their reasons.
 
-#include "group.cl"
+#define EACH_OF(i, count) for (long i = get_local_id(0); i < (count); i += GROUP)
 
-#define EACH_OF(i, count) for (long i = get_local_id(0); i < (count); i += get_local_size(0))
-
-// The mean of `total` over `count`, each summed over the work-group; 0 if there are none.
-float group_mean(float total, float count, local float* scratch) {
-    count = group_sum(count, scratch);
-    return group_sum(total, scratch) / fmax(count, 1);
+// The sum of `part.x` over that of `part.y` in the work-group; 0 if that is 0. `scratch` has room for GROUP + 16.
+float group_mean(float2 part, local float2* scratch) {
+#if GROUP > 1
+    const int self = get_local_id(0);
+    scratch[self] = part;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    part = 0;
+    for (int i = self; i < GROUP && self < 16; i += 16) part += scratch[i];
+    if (self < 16) scratch[GROUP + self] = part;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    part = 0;
+    for (int i = 0; i < 16; ++i) part += scratch[GROUP + i];
+#endif
+    return part.y > 0 ? part.x / part.y : 0;
 }
 
-// The standard deviation of values about zero, from their mean magnitude without the outliers. It looks at no more than
-// MOST_MEASURED of them, evenly spread. Exact zeros are missing values.
-float robust_sigma(global const float* values, long count, local float* scratch) {
+// A work-item's part of the mean magnitude of the values up to `limit`. It looks at no more than MOST_MEASURED, evenly
+// spread. Exact zeros are missing values.
+float2 own_magnitudes(global const float* values, long count, float limit) {
     const long step = (count + MOST_MEASURED - 1) / MOST_MEASURED;
-    float sigma = INFINITY;
-    for (int turn = 0; turn < 4; ++turn) {
-        float total = 0, taken = 0;
-        EACH_OF(i, count / step) {
-            const float size = fabs(values[i * step]);
-            const bool counts = size > 0 && size <= 4 * sigma;
-            total += counts ? size : 0;
-            taken += counts;
-        }
-        sigma = group_mean(total, taken, scratch) * sqrt(M_PI_F / 2);
+    float2 part = 0;
+    EACH_OF(i, count / step) {
+        const float size = fabs(values[i * step]);
+        if (size > 0 && size <= limit) part += (float2)(size, 1);
     }
-    return sigma;
+    return part;
 }
 
-// Scales down every block of 1, 2, 4... values of `x` whose sum is an outlier, until it no longer is. The finest blocks go
-// first, so an event takes only its own samples with it. `sums` and `gains` each have room for `count` values, and hold
-// the blocks of each width after those of the one before.
-void clip_events(global float* x, long count, global float* sums, global float* gains, local float* scratch) {
-    const float finest = OUTLIER * robust_sigma(x, count, scratch);
-    EACH_OF(i, count) x[i] = clamp(x[i], -finest, finest);
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    int scales = 0;
-    long start = 0;
-    for (; count >> (scales + 1) >= LEAST_BLOCKS; start += count >> ++scales) {
-        const long blocks = count >> (scales + 1);
-        global const float* finer = scales == 0 ? x : sums + start - (count >> scales);
-        EACH_OF(i, blocks) sums[start + i] = finer[2 * i] + finer[2 * i + 1];
-        barrier(CLK_GLOBAL_MEM_FENCE);
-        const float limit = OUTLIER * robust_sigma(sums + start, blocks, scratch);
-        EACH_OF(i, blocks) {
-            const float gain = fabs(sums[start + i]) > limit ? limit / fabs(sums[start + i]) : 1;
-            gains[start + i] = gain;
-            sums[start + i] *= gain;
-        }
-        barrier(CLK_GLOBAL_MEM_FENCE);
-    }
-    for (int scale = scales; scale > 0; --scale) {
-        const long blocks = count >> scale;
-        start -= blocks;
-        global float* finer = scale == 1 ? x : gains + start - (count >> (scale - 1));
-        EACH_OF(i, 2 * blocks) finer[i] *= gains[start + i / 2];
-        barrier(CLK_GLOBAL_MEM_FENCE);
+// One work-group for each series gives the size from which a value is an outlier. The standard deviation is 1.25 times
+// the mean magnitude, and is measured three times, each without the outliers of the last.
+kernel void ffa_find_limit(global const float* all_values, long offset, long pitch, long count, global float* limits,
+                           long limits_offset) {
+    local float2 scratch[GROUP + 16];
+    global const float* values = all_values + offset + get_group_id(0) * pitch;
+    float mean = group_mean(own_magnitudes(values, count, INFINITY), scratch);
+    mean = group_mean(own_magnitudes(values, count, 5 * mean), scratch);
+    mean = group_mean(own_magnitudes(values, count, 5 * mean), scratch);
+    if (get_local_id(0) == 0) limits[limits_offset + get_group_id(0)] = OUTLIER * sqrt(M_PI_F / 2) * mean;
+}
+
+// One work-group for each series copies it less its mean, which would hide the outliers and leave an edge at the padding.
+kernel void ffa_centre(global const float* all_values, long offset, long pitch, long count, global float* all_out,
+                       long out_offset, long out_pitch) {
+    local float2 scratch[GROUP + 16];
+    global const float* values = all_values + offset + get_group_id(0) * pitch;
+    global float* out = all_out + out_offset + get_group_id(0) * out_pitch;
+    float2 part = 0;
+    EACH_OF(i, count) part += (float2)(values[i], values[i] != 0 ? 1.0f : 0.0f);
+    const float mean = group_mean(part, scratch);
+    EACH_OF(i, count) out[i] = values[i] == 0 ? 0 : values[i] - mean;
+}
+
+// Clips the values of one scale, and sums them in pairs into those of the next. Work-groups are [series][strip].
+kernel void ffa_clip_pairs(global const float* finer, long finer_offset, long pitch, long pairs, long strips,
+                           global const float* limits, long limits_offset, global float* sums, long sums_offset) {
+    const Division place = divide_index(get_group_id(0), strips);
+    const float limit = limits[limits_offset + place.quotient];
+    const long first = place.remainder * STRIP;
+    finer += finer_offset + place.quotient * pitch + 2 * first;
+    sums += sums_offset + place.quotient * pitch + first;
+    EACH_OF(i, min(pairs - first, (long)STRIP)) {
+        sums[i] = clamp(finer[2 * i], -limit, limit) + clamp(finer[2 * i + 1], -limit, limit);
     }
 }
 
-// Copies `count` values less their mean.
-void copy_centred(global const float* from, global float* to, long count, local float* scratch) {
+// Replaces the sums of one scale by their gains: what their own clipping leaves, times the gain of the coarser block that
+// they are in. The first `coarser_count` of those follow the sums. Work-groups are [series][strip].
+kernel void ffa_find_gains(global float* sums, long offset, long pitch, long count, long coarser_count, long strips,
+                           global const float* limits, long limits_offset) {
+    const Division place = divide_index(get_group_id(0), strips);
+    const float limit = limits[limits_offset + place.quotient];
+    const long first = place.remainder * STRIP;
+    sums += offset + place.quotient * pitch;
+    EACH_OF(i, min(count - first, (long)STRIP)) {
+        const long at = first + i;
+        const float size = fabs(sums[at]);
+        sums[at] = (size > limit ? limit / size : 1) * (at / 2 < coarser_count ? sums[count + at / 2] : 1);
+    }
+}
+
+// One work-item for each series adds up the steps of its baseline, with their outliers clipped, into a level that starts
+// and ends at zero.
+kernel void ffa_add_up_steps(global const float* steps, long offset, long pitch, long count, long series,
+                             global const float* limits, long limits_offset, global float* levels) {
+    if (get_global_id(0) >= series) return;
+    const float limit = limits[limits_offset + get_global_id(0)];
+    steps += offset + get_global_id(0) * pitch;
+    levels += get_global_id(0) * count;
     float total = 0;
-    EACH_OF(i, count) total += from[i];
-    const float mean = group_sum(total, scratch) / count;
-    EACH_OF(i, count) to[i] = from[i] == 0 ? 0 : from[i] - mean;
-    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (long i = 1; i < count; ++i) total += clamp(steps[i], -limit, limit);
+    float level = levels[0] = 0;
+    for (long i = 1; i < count; ++i) levels[i] = level += clamp(steps[i], -limit, limit) - total / (count - 1);
 }
 
-// Adds up the steps of the baseline, with their outliers clipped, into a level that starts and ends at zero.
-void add_up_steps(global const float* steps, long count, global float* levels, local float* scratch) {
-    const float limit = OUTLIER * robust_sigma(steps, count, scratch);
-    float total = 0;
-    EACH_OF(i, count) total += clamp(steps[i], -limit, limit);
-    const float mean = group_sum(total, scratch) / max(count - 1, 1L);
-    if (get_local_id(0) == 0) {
-        float level = levels[0] = 0;
-        for (long i = 1; i < count; ++i) levels[i] = level += clamp(steps[i], -limit, limit) - mean;
-    }
-    barrier(CLK_GLOBAL_MEM_FENCE);
-}
-
-// One work-group for each series of `samples`, which becomes one of `points` with zeros at its end. `all_steps` is null
-// if there is no baseline to put back; each of its `chunks` spans `chunk_rows` samples. `all_work` has room for
-// `2 * points + chunks` values for each series.
-kernel void ffa_prepare(global const float* all_series, long series_offset, long series_pitch, long samples,
-                        global const float* all_steps, long steps_offset, long steps_pitch, long chunks,
-                        float chunk_rows, global float* all_work, global float* all_out, long out_offset, long points) {
-    local float scratch[GROUP];
-    const long line = get_group_id(0);
-    global float* work = all_work + line * (2 * points + chunks);
-    global float* out = all_out + out_offset + line * points;
-    copy_centred(all_series + series_offset + line * series_pitch, out, samples, scratch);
-    clip_events(out, samples, work, work + points, scratch);
-    // A mean would leave an edge at the padding.
-    copy_centred(out, out, samples, scratch);
-    global float* levels = work + 2 * points;
-    if (all_steps != 0) add_up_steps(all_steps + steps_offset + line * steps_pitch, chunks, levels, scratch);
-    EACH_OF(i, points) {
-        float level = 0;
-        if (all_steps != 0) {
-            const float place = clamp((i + 0.5f) / chunk_rows - 0.5f, 0.0f, (float)(chunks - 1));
-            const long before = (long)place;
-            level = mix(levels[before], levels[min(before + 1, chunks - 1)], place - before);
+// Finishes each series in place: clips it, applies the `gains` of its pairs, adds its baseline, and puts zeros from
+// `samples` up to `points`. `levels` is null if there is no baseline. Work-groups are [series][strip].
+kernel void ffa_finish(global float* series, long offset, long samples, long points, long strips,
+                       global const float* limits, global const float* gains, long pairs, global const float* levels,
+                       long chunks, float chunks_per_row) {
+    const Division place = divide_index(get_group_id(0), strips);
+    const float limit = limits[place.quotient];
+    const long first = place.remainder * STRIP;
+    series += offset + place.quotient * points;
+    gains += place.quotient * points;
+    EACH_OF(i, min(points - first, (long)STRIP)) {
+        const long at = first + i;
+        float value = at < samples ? clamp(series[at], -limit, limit) * (at / 2 < pairs ? gains[at / 2] : 1) : 0;
+        if (levels != 0 && at < samples) {
+            const float chunk = clamp((at + 0.5f) * chunks_per_row - 0.5f, 0.0f, (float)(chunks - 1));
+            const long before = (long)chunk;
+            global const float* own = levels + place.quotient * chunks;
+            value += mix(own[before], own[min(before + 1, chunks - 1)], chunk - before);
         }
-        out[i] = i < samples ? out[i] + level : 0;
+        series[at] = value;
     }
 }
 
@@ -112,26 +123,22 @@ kernel void ffa_prepare(global const float* all_series, long series_offset, long
 // mean, which lines hardly raise, and then averages the powers that noise could have given.
 kernel void ffa_measure_noise(global const float2* spectra, long offset, long bins, constant long* edges, int blocks,
                               global float* levels) {
-    local float scratch[GROUP];
+    local float2 scratch[GROUP + 16];
     const Division place = divide_index(get_group_id(0), blocks);
     global const float2* block = spectra + offset + place.quotient * bins + edges[place.remainder];
     const long length = edges[place.remainder + 1] - edges[place.remainder];
     const long step = (length + MOST_MEASURED - 1) / MOST_MEASURED;
-    float total = 0, count = 0;
-    EACH_OF(i, length / step) {
-        total += log(fmax(dot(block[i * step], block[i * step]), FLT_MIN));
-        count += 1;
-    }
+    float2 part = 0;
+    EACH_OF(i, length / step) part += (float2)(log(fmax(dot(block[i * step], block[i * step]), FLT_MIN)), 1);
     const float euler = 0.5772f;
     // Exponential noise exceeds five times its mean once in 150, and the rest has 0.966 of that mean.
-    const float limit = 5 * exp(group_mean(total, count, scratch) + euler);
-    total = count = 0;
+    const float limit = 5 * exp(group_mean(part, scratch) + euler);
+    part = 0;
     EACH_OF(i, length / step) {
         const float power = dot(block[i * step], block[i * step]);
-        total += power < limit ? power : 0;
-        count += power < limit;
+        if (power < limit) part += (float2)(power, 1);
     }
-    const float level = group_mean(total, count, scratch) / 0.966f;
+    const float level = group_mean(part, scratch) / 0.966f;
     if (get_local_id(0) == 0) levels[get_group_id(0)] = level;
 }
 

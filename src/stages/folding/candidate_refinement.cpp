@@ -30,6 +30,9 @@ constexpr double most_period_change = 1.0 / 8;
 constexpr double promising_snr = 7;
 /// A fold tries this many phases, widths, periods, derivatives and DMs for each trial of the search that it follows.
 constexpr double fold_trials = 1000;
+/// Fast folding knows its noise only to half an octave, so a narrower bump can pass for a pulse as wide as this. The fold
+/// then decides alone.
+constexpr double doubtful_duty = 0.1;
 constexpr Count dm_curve_points = 129;
 
 /// A fold while it is refined.
@@ -80,7 +83,9 @@ public:
 
     /// The better of the search's significance and the fold's.
     double sigma() const {
-        return std::isnan(rules_.trials) ? candidate_.sigma : std::max(candidate_.sigma, fold_sigma(fit_->evidence(), rules_.trials));
+        if (std::isnan(rules_.trials)) return candidate_.sigma;
+        const bool doubtful = candidate_.method == search_method::ffa && searched_duty(candidate_) > doubtful_duty;
+        return std::max(doubtful ? std::min(candidate_.sigma, 0.0) : candidate_.sigma, fold_sigma(fit_->evidence(), rules_.trials));
     }
 
     FoldedCandidate result() {

@@ -2,6 +2,7 @@
 // candidate_refinement.cpp measures each candidate, verdicts.cpp judges it, and fold_tables.cpp makes the tables.
 
 #include <cmath>
+#include <map>
 
 #include "astro/constants.h"
 #include "astro/dispersion.h"
@@ -100,11 +101,11 @@ private:
         list_ = {.attributes = first.attributes, .observation = first.observation, .type = first.type, .coverage = first.coverage};
         list_.observation.dispersion_constant = plan_.dispersion_constant.value_or(dispersion_constant());
         list_.attributes["dispersion_constant"] = dispersion_constant();
-        // The lists take turns, so that a storm of rejected sources leaves half of the folds to the others.
+        // The lists and the searches take turns, so that a storm in one leaves the others their share of the folds.
         std::vector<std::pair<Count, PeriodicCandidate>> ranked;
         for (const Table* list : lists) {
-            Count rank = 0;
-            for (PeriodicCandidate& row : periodic_format().rows(*list)) ranked.emplace_back(rank++, std::move(row));
+            std::map<std::string, Count> ranks;
+            for (const PeriodicCandidate& row : periodic_format().rows(*list)) ranked.emplace_back(ranks[row.method]++, row);
         }
         std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
         for (auto& [rank, row] : ranked) (std::ssize(to_fold_) < plan_.top ? to_fold_ : unfolded_).push_back(std::move(row));

@@ -50,7 +50,7 @@ public:
           // those channels.
           related_(is_narrowband(stronger) ? row_.band_share < 0.5 : same_dm_ || !is_dispersed(source)),
           // A pulse has no harmonics much beyond the inverse of its duty cycle, unless it is bright and has sharp edges.
-          highest_(std::max(2.0, other_.fold_snr / row_.fold_snr) * other_.period / other_.width),
+          highest_(std::max(2.0, other_.fold_snr / 10) * other_.period / other_.width),
           doubt_(std::fmin(2 * other_.period_error / other_.period * other_.frequency * duration_, 0.1)) {}
 
     /// Whether the weaker source's harmonic `number` lies on one of them, or on its alias.

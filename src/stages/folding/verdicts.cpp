@@ -21,7 +21,7 @@ constexpr double least_time_rows = 2.5;
 /// Noise alone gives a fold about this S/N, with its period and DM refined.
 constexpr double least_confirming_snr = 5.5;
 /// Power grids keep within this share of their frequency, and their higher harmonics are too weak to matter.
-constexpr double mains_tolerance = 1e-3;
+constexpr double mains_tolerance = 2e-3;
 constexpr Count highest_mains_harmonic = 20;
 
 /// The DM is near 0, and known well enough to say so. Up to an error of a third of `least_dm`, the line is drawn low

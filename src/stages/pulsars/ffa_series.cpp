@@ -30,6 +30,9 @@ namespace {
 /// placed pulse of one sample loses a sixth of its S/N, which the later fold wins back.
 constexpr double sweep_per_trial = 2.5;
 constexpr Count series_group = 256;
+constexpr Count series_strip = 2048;
+/// Events are clipped at every scale of which the series has so many blocks, whose noise can then be measured.
+constexpr Count least_blocks = 32;
 /// The bins below this hold drifts that no period can be told from.
 constexpr Count first_ffa_bin = 3;
 
@@ -37,7 +40,7 @@ ProgramSource series_program(const Device& device) {
     return ProgramSource{"ffa_series.cl"}
         .define("GROUP", device.is_cpu() ? 1 : series_group)
         .define("OUTLIER", "5.0f")
-        .define("LEAST_BLOCKS", 32)
+        .define("STRIP", series_strip)
         .define("MOST_MEASURED", 8192)
         .define("FIRST_BIN", first_ffa_bin);
 }
@@ -46,28 +49,65 @@ Grid group_for_each(const Work& work, Count items) {
     return Grid::of_groups(items, work.device.is_cpu() ? 1 : series_group);
 }
 
+/// Scales down every block of 1, 2, 4... samples whose sum is an outlier, until it no longer is. The finest blocks go
+/// first, so an event takes only its own samples with it. Then it adds the baseline, and pads the series.
 class PrepareSeries : public Operator {
 public:
-    PrepareSeries(Count chunks, double chunk_rows) : chunks_(chunks), chunk_rows_(static_cast<float>(chunk_rows)) {}
+    PrepareSeries(Count chunks, double chunk_rows) : chunks_(chunks), chunk_rows_(chunk_rows) {}
 
-    Count scratch_bytes(const Extent& extent) const override { return work_bytes(extent.outputs[0]); }
+    Count scratch_bytes(const Extent& extent) const override {
+        return extent.outputs[0].row_bytes() + 4 * (chunks_ + most_scales) * extent.inputs[0].row_size();
+    }
 
     void process(Work& work) override {
         const View& in = work.inputs[0];
-        const View& out = work.outputs[0];
-        const View steps = work.inputs.size() > 1 ? work.inputs[1] : View{};
-        work.launch(series_program(work.device), "ffa_prepare", group_for_each(work, in.info->row_size()),
-                    {in.data, in.pitch, in.rows.count, steps.data, steps.pitch, chunks_, chunk_rows_,
-                     work.device.allocate(work_bytes(*out.info)), out.data, out.info->axes.back().length});
+        const Slice out = work.outputs[0].data;
+        const Count lines = in.info->row_size();
+        const Count samples = in.rows.count;
+        const Count points = work.outputs[0].info->axes.back().length;
+        const ProgramSource program = series_program(work.device);
+        // The sums of each scale lie after those of the one before, and so do the limits.
+        const Buffer sums = work.device.allocate(4 * lines * points);
+        const Buffer limits = work.device.allocate(4 * lines * most_scales);
+        const auto find_limit = [&](const Slice& values, Count pitch, Count count, Count scale) {
+            work.launch(program, "ffa_find_limit", group_for_each(work, lines), {values, pitch, count, Slice{limits, scale * lines}});
+        };
+        const auto strips = [](Count count) { return ceil_div(count, series_strip); };
+
+        work.launch(program, "ffa_centre", group_for_each(work, lines), {in.data, in.pitch, samples, out, points});
+        std::vector<Slice> scales{out};
+        find_limit(out, points, samples, 0);
+        for (Count scale = 1; samples >> scale >= least_blocks; ++scale) {
+            const Count count = samples >> scale;
+            scales.push_back(scale == 1 ? Slice{sums} : scales.back() + (samples >> (scale - 1)));
+            work.launch(program, "ffa_clip_pairs", group_for_each(work, lines * strips(count)),
+                        {scales[scale - 1], points, count, strips(count), Slice{limits, (scale - 1) * lines}, scales[scale]});
+            find_limit(scales[scale], points, count, scale);
+        }
+        for (Count scale = std::ssize(scales) - 1; scale > 0; --scale) {
+            const Count count = samples >> scale;
+            work.launch(program, "ffa_find_gains", group_for_each(work, lines * strips(count)),
+                        {scales[scale], points, count, scale + 1 < std::ssize(scales) ? count / 2 : 0, strips(count), Slice{limits, scale * lines}});
+        }
+
+        Buffer levels;
+        if (chunks_ > 0) {
+            const View& steps = work.inputs[1];
+            levels = work.device.allocate(4 * lines * chunks_);
+            find_limit(steps.data, steps.pitch, chunks_, most_scales - 1);
+            work.launch(program, "ffa_add_up_steps", Grid::over(lines, 32),
+                        {steps.data, steps.pitch, chunks_, lines, Slice{limits, (most_scales - 1) * lines}, levels});
+        }
+        work.launch(program, "ffa_finish", group_for_each(work, lines * strips(points)),
+                    {out, samples, points, strips(points), limits, sums, scales.size() > 1 ? samples / 2 : 0, levels, chunks_,
+                     static_cast<float>(1 / chunk_rows_)});
     }
 
 private:
-    Count work_bytes(const StreamInfo& out) const {
-        return 2 * out.row_bytes() + 4 * chunks_ * out.row_size() / out.axes.back().length;
-    }
+    static constexpr Count most_scales = 64;
 
     Count chunks_;
-    float chunk_rows_;
+    double chunk_rows_;
 };
 
 class WhitenSeries : public Operator {
