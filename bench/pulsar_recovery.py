@@ -6,7 +6,7 @@
     crowded   faint pulsars beside one of S/N 3000 and strong interference, at 1024 channels and DM 0 to 1000
     riptide   fast folding beside riptide on the same series (needs the package riptide-ffa)
 
-A recording is 268 s of 256 channels at 256 us, from 1582 MHz down to 1182 MHz, searched to DM 300.
+A recording is 268 s of 64 channels at 128 us, from 1582 MHz down to 1182 MHz, searched to DM 300.
 """
 
 import argparse
@@ -21,9 +21,9 @@ from runs import skymill
 
 Table = dict[str, NDArray[np.float64]]
 
-SAMPLES, TSAMP = 1 << 20, 256e-6
+SAMPLES, TSAMP = 1 << 21, 128e-6
 # Each period has the duty cycle that is usual for it, and DMs at which a channel does not smear it away.
-KINDS = {0.002: (0.1, 25), 0.01: (0.05, 60), 0.05: (0.04, 250), 0.25: (0.03, 250), 1: (0.02, 250)}
+KINDS = {0.002: (0.1, 10), 0.01: (0.05, 25), 0.05: (0.04, 100), 0.25: (0.03, 250), 1: (0.02, 250)}
 KINDS |= {5: (0.01, 250), 30: (0.005, 250)}
 FOLDING = """stages:
   - {use: normalize}
@@ -85,7 +85,7 @@ def found(options: argparse.Namespace, folder: Path) -> None:
         pulls, false = [], []
         for snr in options.snrs:
             skies = [drawn(random, snr) for _ in range(options.count)]
-            tables = searched(options, folder, [[*dirt, *(p.option() for p in sky)] for sky in skies], 256, 300)
+            tables = searched(options, folder, [[*dirt, *(p.option() for p in sky)] for sky in skies], 64, 300)
             hits = np.zeros(len(KINDS), int)
             for sky, table in zip(skies, tables, strict=True):
                 false += strays(table, sky)
@@ -103,13 +103,13 @@ def found(options: argparse.Namespace, folder: Path) -> None:
 
 def false(options: argparse.Namespace, folder: Path) -> None:
     for name, sky in (("white", []), ("red", ["--red-noise=3"]), ("dirty", ["--dirty"])):
-        rows = [strays(table, []) for table in searched(options, folder, [sky] * options.count, 256, 300)]
+        rows = [strays(table, []) for table in searched(options, folder, [sky] * options.count, 64, 300)]
         print(f"{name}: {sum(map(len, rows))} believed rows in {options.count} recordings: {[r for r in rows if r]}")
 
 
 def crowded(options: argparse.Namespace, folder: Path) -> None:
     random = np.random.default_rng(options.seed)
-    skies = [[*drawn(random, 25), Pulsar(random.uniform(0.3, 1), 27, 0.01, 3000)] for _ in range(3)]
+    skies = [[*drawn(random, 25), Pulsar(random.uniform(0.3, 1), 27, 0.01, 3000)] for _ in range(2)]
     interference = ["--mains=frequency=50,level=1", Pulsar(0.1371, 0, 0.03, 400).option()]
     tables = searched(options, folder, [[*interference, *(p.option() for p in sky)] for sky in skies], 1024, 1000)
     for sky, table in zip(skies, tables, strict=True):

@@ -45,10 +45,12 @@ kernel void fold_pairs(global const float* input, long offset, long pitch, int c
     for (int i = get_local_id(0); i < whole; i += LANES) {
         sums[i] = cell_at(input, start + 2 * i, counted) + cell_at(input, start + 2 * i + 1, counted);
     }
-    if (get_local_id(0) == 0 && whole < min(pairs - first, (long)STRIP)) sums[whole] = cell_at(input, start + 2 * whole, counted);
+    if (get_local_id(0) == 0 && whole < min(pairs - first, (long)STRIP))
+        sums[whole] = cell_at(input, start + 2 * whole, counted);
 }
 
-// Adds row `start + t` of the input to sum t of a strip, for t from `first` up to `end`.
+// Adds row `start + t` of the input to sum t of a strip, for t from `first` up to `end`. On a GPU, an `end` of INT_MAX
+// stands for all.
 __attribute__((always_inline)) void add_channel(float2* sums, global const float* input, long start, int first, int end,
                                                 int counted) {
 #if ON_CPU
@@ -57,19 +59,20 @@ __attribute__((always_inline)) void add_channel(float2* sums, global const float
 #pragma unroll
     for (int j = 0; j < STRIP / LANES; ++j) {
         const int t = j * LANES + get_local_id(0);
-        if (t >= first && t < end) sums[j] += cell_at(input, start + t, counted);
+        if (end == INT_MAX || (t >= first && t < end)) sums[j] += cell_at(input, start + t, counted);
     }
 #endif
 }
 
 // Sums the channels of each sub-band along their lags, into `series`, which is [group][sub-band][row]. Its row t takes
-// row `first_row + t + lag` of each channel, where the input has that among its `rows`. `channels` lists the channels of
-// each sub-band in turn. `groups` has, for each, its beam and then the lags of those channels.
+// row `first_row + t + lag` of each channel, where the input has that among its `rows`. `channels` lists the channels
+// of each sub-band in turn. `groups` has, for each, its beam and then the lags of those channels.
 //
 // Work-groups are [sub-band][strip][group], so that those which read the same samples run together.
 kernel void fold_subbands(global const float* input, long offset, long pitch, int counted, long rows, long first_row,
                           int strips, int group_count, global const int* subband_starts, int subbands,
-                          global const int* channels, global const int* groups, long first_group, global float2* series) {
+                          global const int* channels, global const int* groups, long first_group,
+                          global float2* series) {
     const uint group = (uint)get_group_id(0) % group_count;
     const uint strip = (uint)get_group_id(0) / group_count % strips;
     const uint subband = (uint)get_group_id(0) / group_count / strips;
@@ -78,8 +81,25 @@ kernel void fold_subbands(global const float* input, long offset, long pitch, in
     offset += groups[0] * channel_count * pitch;
     float2 sums[STRIP / LANES];
     for (int j = 0; j < STRIP / LANES; ++j) sums[j] = 0;
-    for (int i = subband_starts[subband]; i < subband_starts[subband + 1]; ++i) {
-        const long row = first_row + strip * STRIP + groups[1 + i];
+    first_row += strip * STRIP;
+    int i = subband_starts[subband];
+    const int last = subband_starts[subband + 1] - 1;
+#if !ON_CPU
+    // Most strips lie wholly within the input. Without the tests, the loads of several channels are under way at once.
+    if (first_row >= 0 && first_row + max(groups[1 + i], groups[1 + last]) + STRIP <= rows) {
+        if (counted) {
+#pragma unroll 4
+            for (; i <= last; ++i)
+                add_channel(sums, input, offset + channels[i] * pitch + first_row + groups[1 + i], 0, INT_MAX, true);
+        } else {
+#pragma unroll 4
+            for (; i <= last; ++i)
+                add_channel(sums, input, offset + channels[i] * pitch + first_row + groups[1 + i], 0, INT_MAX, false);
+        }
+    }
+#endif
+    for (; i <= last; ++i) {
+        const long row = first_row + groups[1 + i];
         const int first = clamp(-row, 0L, (long)STRIP);
         const int end = clamp(rows - row, 0L, (long)STRIP);
         const long start = offset + channels[i] * pitch + row;
@@ -142,6 +162,15 @@ kernel void fold_phases(global const float2* series, long pitch, int task_count,
             if (is_long && share > 0) break;
             const long stride = is_long ? period : shares * period;
             long edge = first_turn(run, period, delay) + share * period + (long)run.bin_width * bin;
+            if (run.bin_width <= 1UL << 32) {
+                // A bin of at most one row needs no inner loop, and so has the loads of several turns under way at
+                // once.
+#pragma unroll 4
+                for (; row_from(edge) < run.end; edge += stride) {
+                    const int t = row_from(edge);
+                    if (t >= run.first && t < row_from(edge + (long)run.bin_width)) total += own[t];
+                }
+            }
             for (; row_from(edge) < run.end; edge += stride) {
                 const int end = min(row_from(edge + (long)run.bin_width), run.end);
                 for (int t = max(row_from(edge), run.first); t < end; ++t) total += own[t];

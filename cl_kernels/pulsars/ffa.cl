@@ -7,8 +7,8 @@
 // What is folded is the running sum of the series, less each row's mean. Folding is linear, so the profiles are running
 // sums too, and a boxcar is the difference of two bins.
 //
-// A cell holds the best boxcar within one Fourier bin of frequency, as a word: its S/N, then WIDTH_BITS for its width,
-// then PLACE_BITS for its frequency within the cell. The maximum of such words does not depend on their order.
+// A cell holds the best boxcar within a CELLS_PER_BIN-th of a Fourier bin, as a word: its S/N, then WIDTH_BITS for its
+// width, then PLACE_BITS for its frequency within the cell. The maximum of such words does not depend on their order.
 
 #include "lanes.cl"
 
@@ -120,26 +120,28 @@ void report(Task task, int e, int w, float snr, global uint* cells) {
     const float excess = (task.drift * task.radix + e + 0.5f) / (task.block_rows * task.radix);
     const float turns =
         task.job->part_turn - (task.job->whole_turns + task.job->part_turn) * excess / (task.bins + excess);
-    const float whole = floor(turns);
-    const uint place = min((uint)((turns - whole) * (1 << PLACE_BITS)), (1u << PLACE_BITS) - 1);
+    const float in_cells = turns * CELLS_PER_BIN;
+    const float whole = floor(in_cells);
+    const uint place = min((uint)((in_cells - whole) * (1 << PLACE_BITS)), (1u << PLACE_BITS) - 1);
     const uint score = (uint)fmin(snr * SNR_STEPS, (1 << (32 - WIDTH_BITS - PLACE_BITS)) - 1);
-    atomic_max(cells + task.job->whole_turns + (int)whole, (score << WIDTH_BITS | w) << PLACE_BITS | place);
+    atomic_max(cells + task.job->whole_turns * CELLS_PER_BIN + (int)whole,
+               (score << WIDTH_BITS | w) << PLACE_BITS | place);
 }
 
 #if ON_CPU
 
 // Makes profile `e`, and up to 7 bins beyond its end. `to` is a macro's argument, since its address space varies.
-#define JOIN(space, to)                                                                            \
-    {                                                                                              \
-        int offsets[RADIX];                                                                        \
+#define JOIN(space, to)                                                                                  \
+    {                                                                                                    \
+        int offsets[RADIX];                                                                              \
         for (int j = 0; j < task.radix; ++j) offsets[j] = j * (task.bins + PAD) + LAG(j, e, task.radix); \
-        for (int i = 0; i < task.bins; i += LANES) {                                               \
-            float8 sum = 0;                                                                        \
-            _Pragma("unroll") for (int j = 0; j < RADIX; ++j) {                                    \
-                if (j < task.radix) sum += *(local const loose_float8*)(rows + offsets[j] + i);    \
-            }                                                                                      \
-            *(space loose_float8*)(to + i) = sum;                                                  \
-        }                                                                                          \
+        for (int i = 0; i < task.bins; i += LANES) {                                                     \
+            float8 sum = 0;                                                                              \
+            _Pragma("unroll") for (int j = 0; j < RADIX; ++j) {                                          \
+                if (j < task.radix) sum += *(local const loose_float8*)(rows + offsets[j] + i);          \
+            }                                                                                            \
+            *(space loose_float8*)(to + i) = sum;                                                        \
+        }                                                                                                \
     }
 
 void join_rows(Task task, local const float* rows, global float* to) {
@@ -255,8 +257,8 @@ void search_rows(Task task, local float* rows, float threshold, global uint* cel
 #endif
 
 // Takes every `factor`th value of the running sums of the series `lines`, which makes those of their coarser series.
-kernel void ffa_thin(global const float* sums, long offset, long pitch, global const int* lines,
-                     long factor, long length, long total, global float* thinned) {
+kernel void ffa_thin(global const float* sums, long offset, long pitch, global const int* lines, long factor,
+                     long length, long total, global float* thinned) {
     if (get_global_id(0) >= total) return;
     const Division place = divide_index(get_global_id(0), length);
     thinned[get_global_id(0)] = sums[offset + lines[place.quotient] * pitch + place.remainder * factor];

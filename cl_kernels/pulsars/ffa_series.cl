@@ -42,7 +42,8 @@ kernel void ffa_find_limit(global const float* all_values, long offset, long pit
     if (get_local_id(0) == 0) limits[limits_offset + get_group_id(0)] = OUTLIER * sqrt(M_PI_F / 2) * mean;
 }
 
-// One work-group for each series copies it less its mean, which would hide the outliers and leave an edge at the padding.
+// One work-group for each series copies it less its mean, which would hide the outliers and leave an edge at the
+// padding.
 kernel void ffa_centre(global const float* all_values, long offset, long pitch, long count, global float* all_out,
                        long out_offset, long out_pitch) {
     local float2 scratch[GROUP + 16];
@@ -67,8 +68,8 @@ kernel void ffa_clip_pairs(global const float* finer, long finer_offset, long pi
     }
 }
 
-// Replaces the sums of one scale by their gains: what their own clipping leaves, times the gain of the coarser block that
-// they are in. The first `coarser_count` of those follow the sums. Work-groups are [series][strip].
+// Replaces the sums of one scale by their gains: what their own clipping leaves, times the gain of the coarser block
+// that they are in. The first `coarser_count` of those follow the sums. Work-groups are [series][strip].
 kernel void ffa_find_gains(global float* sums, long offset, long pitch, long count, long coarser_count, long strips,
                            global const float* limits, long limits_offset) {
     const Division place = divide_index(get_group_id(0), strips);
@@ -82,8 +83,8 @@ kernel void ffa_find_gains(global float* sums, long offset, long pitch, long cou
     }
 }
 
-// One work-item for each series adds up the steps of its baseline, with their outliers clipped, into a level that starts
-// and ends at zero.
+// One work-item for each series adds up the steps of its baseline, with their outliers clipped, into a level that
+// starts and ends at zero.
 kernel void ffa_add_up_steps(global const float* steps, long offset, long pitch, long count, long series,
                              global const float* limits, long limits_offset, global float* levels) {
     if (get_global_id(0) >= series) return;

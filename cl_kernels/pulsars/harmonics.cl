@@ -63,8 +63,8 @@ ulong rank_of(global const uint* cells, uint cell) {
     return upsample(cells[cell], ~cell);
 }
 
-// One work-group for each series from `first_series` on. The records of its best cells, in no fixed order, fill the room
-// between its two `starts`. A record has the cell, its word and the power of each harmonic.
+// One work-group for each series from `first_series` on. The records of its best cells, in no fixed order, fill the
+// room between its two `starts`. A record has the cell, its word and the power of each harmonic.
 kernel void harmonics_pick(global const float* spectra, long offset, long entries, long cell_count,
                            global const uint* all_cells, global const uint* all_found, global const uint* counts,
                            long first_series, global const long* starts, global uint* all_records) {

@@ -23,15 +23,15 @@ const RowFormat<PeriodicCandidate>& periodic_format() {
                                    .text("method", &Row::method)
                                    .flag(interference_column, &Row::interference)
                                    .text("reason", &Row::reason)
-.real("period_error", "s", &Row::period_error)
-.real("pdot", "s/s", &Row::pdot)
-.real("pdot_error", "s/s", &Row::pdot_error)
-.real("dm_error", dm_unit, &Row::dm_error)
-.real("dm_sigma", "", &Row::dm_sigma)
-.real("band_share", "", &Row::band_share)
-.real("time_share", "", &Row::time_share)
-.integer("mains_harmonic", &Row::mains_harmonic)
-.real("beam_share", "", &Row::beam_share);
+                                   .real("period_error", "s", &Row::period_error)
+                                   .real("pdot", "s/s", &Row::pdot)
+                                   .real("pdot_error", "s/s", &Row::pdot_error)
+                                   .real("dm_error", dm_unit, &Row::dm_error)
+                                   .real("dm_sigma", "", &Row::dm_sigma)
+                                   .real("band_share", "", &Row::band_share)
+                                   .real("time_share", "", &Row::time_share)
+                                   .integer("mains_harmonic", &Row::mains_harmonic)
+                                   .real("beam_share", "", &Row::beam_share);
     return format;
 }
 

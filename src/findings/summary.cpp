@@ -112,7 +112,8 @@ std::string describe_row(const Table& table, Count row) {
 /// Rows that are marked as interference are counted, but not shown.
 std::string describe_candidates(const NamedTable& named) {
     const Table& table = named.table;
-    const bool raw = table.type.kind == table_kind::burst_events || table.type.kind == table_kind::fourier_peaks;
+    const bool raw = table.type.kind == table_kind::burst_events || table.type.kind == table_kind::fourier_peaks ||
+                     table.type.kind == table_kind::ffa_peaks;
     const char* noun = raw ? "detection" : "candidate";
     const std::vector<Count> believed = believed_rows(table);
     const Count marked = table.rows() - std::ssize(believed);

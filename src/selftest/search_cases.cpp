@@ -178,11 +178,32 @@ outputs: [pulsars])",
                       6);
 }
 
+/// The pulse is too narrow for a sum of harmonics, and the period too long for the baseline.
+void check_fast_folding(Trial& trial) {
+    constexpr Count period = 101;
+    constexpr float height = 0.7F;
+    Noise noise = low_band(2048);
+    for (Count start = 5; start < noise.info.rows(); start += period) add_pulse(noise, start, 2, 4, height);
+    trial.run(R"(
+stages:
+  - {use: normalize, baseline: 128}
+  - {use: dedisperse, dms: [4], resolution: 0, edge: pad}
+  - {use: ffa, period_min: 20 ms, duty_min: 0.025}
+  - {id: pulsars, use: sift})",
+              noise);
+    const Table& pulsars = trial.table("pulsars");
+    const double pulses = static_cast<double>(noise.info.rows()) / period;
+    const double snr = height * std::sqrt(pulses * 2 * band_channels);
+    trial.expect_near("the period", first_of(pulsars, "period"), period * 1e-3, 2e-4);
+    trial.expect_near("the significance", first_of(pulsars, "sigma"), 0.8 * snr, 0.3 * snr);
+}
+
 }  // namespace
 
 std::vector<SelftestCase> search_cases() {
     return {{"dedisperse", check_dedisperse}, {"cleaning", check_cleaning},      {"dirt", check_dirt},
-            {"bursts", check_bursts},         {"bursts-wide", check_wide_burst}, {"pulsars", check_pulsars}};
+            {"bursts", check_bursts},         {"bursts-wide", check_wide_burst}, {"pulsars", check_pulsars},
+            {"ffa", check_fast_folding}};
 }
 
 }  // namespace skymill

@@ -87,14 +87,17 @@ std::string bestprof_text(const Table& folds, Count row, const PeriodicCandidate
     add("Best DM", fmt::format("{:.3f}", source.dm));
 
     // The table has the period at the middle of the fold, and this format at its start.
-    const double derivative = source.period * source.acceleration / light_speed;
+    const double derivative = std::isnan(source.pdot) ? source.period * source.acceleration / light_speed : source.pdot;
     const double period = source.period - derivative * samples * tsamp / 2;
     for (const std::string frame : {"topo", "bary"}) {
         const bool known = (frame == "bary") == observation.barycentric;
-        const auto measured = [&](double value) { return known ? fmt::format("{:<17.15g} +/- 0", value) : "N/A"; };
-        add("P_" + frame + " (ms)", measured(period * 1000));
-        add("P'_" + frame + " (s/s)", measured(derivative));
-        add("P''_" + frame + " (s/s^2)", measured(0));
+        const auto measured = [&](double value, double error) {
+            return known ? fmt::format("{:<17.15g} +/- {:.3g}", value, std::isfinite(error) ? error : 0) : "N/A";
+        };
+        add("P_" + frame + " (ms)",
+            measured(period * 1000, std::hypot(source.period_error, source.pdot_error * samples * tsamp / 2) * 1000));
+        add("P'_" + frame + " (s/s)", measured(derivative, source.pdot_error));
+        add("P''_" + frame + " (s/s^2)", measured(0, 0));
     }
     for (const char* orbit : {"P_orb (s)", "asin(i)/c (s)", "eccentricity", "w (rad)", "T_peri"}) add(orbit, "N/A");
     text += std::string(54, '#') + '\n';
@@ -113,6 +116,8 @@ void export_bestprof(const Table& folds, const Destination& destination) {
     const std::string input = files.empty() ? "unknown" : files[0].substr(files[0].rfind('/') + 1);
     const std::vector<PeriodicCandidate> sources = periodic_format().rows(folds);
     for (Count row = 0; row < std::min(profiles->axes[0].length, folds.rows()); ++row) {
+        // A fold that has judged its candidates also holds those that it rejected.
+        if (sources[row].interference && folds.attributes.contains("judged")) continue;
         destination.write_text(
             fmt::format("{}_cand{}{}.bestprof", destination.part, row, destination.beam_suffix(sources[row].beam)),
             bestprof_text(folds, row, sources[row], profile_of(*profiles, row), input));

@@ -37,7 +37,8 @@ Candidate::Candidate(const PeriodicCandidate& source, const SearchLabel& search)
       sigma(source.sigma),
       harmonics(source.harmonics > 0 ? static_cast<double>(source.harmonics) : not_measured),
       interference(source.interference),
-      reason(source.reason) {}
+      reason(source.reason),
+      dm_error(source.dm_error) {}
 
 double Candidate::strength() const {
     return std::fmax(std::isnan(sigma) ? snr : sigma, 0);

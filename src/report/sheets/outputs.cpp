@@ -75,7 +75,7 @@ std::vector<Candidate> Outputs::candidates_of(Count search) const {
         // Where the list was written as it was before folding, the folds have the refined numbers.
         std::map<Count, PeriodicCandidate> refined;
         for (const NamedTable* named : own.of_kind(table_kind::folds)) {
-            if (own.candidates->table.type.revision > 0) break;
+            if (own.candidates->table.type.revision > 0 || named->table.attributes.contains("renumbered")) break;
             for (const PeriodicCandidate& source : periodic_format().rows(named->table))
                 refined.emplace(source.id, source);
         }
@@ -156,7 +156,8 @@ Contents Outputs::contents(Count most_values) const {
     if (std::ranges::any_of(streams_, is_mask, &StreamOutput::first)) shown.insert(flag_summary_);
     for (const NamedTable& named : tables_) {
         if (shown.contains(&named)) continue;
-        if (is_of_kind(&named, table_kind::periodic) || is_of_kind(&named, table_kind::fourier_peaks)) {
+        if (is_of_kind(&named, table_kind::periodic) || is_of_kind(&named, table_kind::fourier_peaks) ||
+            is_of_kind(&named, table_kind::ffa_peaks)) {
             add_listing(contents, named.group, named.table);
         } else if (is_of_kind(&named, table_kind::flagging)) {
             add_flag_shares(contents, named.group, named.table);

@@ -128,6 +128,40 @@ Panel dm_panel(const ResultReader& reader, const Folds& folds, Count row, const 
     return panel;
 }
 
+/// The S/N around the fold's period and derivative. Results from before it was stored have none.
+Panel period_panel(const ResultReader& reader, const Folds& folds, Count row, const Rect& frame) {
+    if (!has_array(folds.table, "period_map", 3) || !has_array(folds.table, "period_offsets", 2) ||
+        !has_array(folds.table, "pdot_offsets", 2)) {
+        return {.frame = frame, .placeholder = "no map of S/N was stored"};
+    }
+    // Each scale is in the power of ten that keeps its numbers short.
+    const auto scale_from = [&](const char* array, const char* name, const char* unit) {
+        const Field field = folds.field(array);
+        const std::vector<double> offsets = field.line(reader, field.row(row), 1);
+        const double most = extent(offsets).high * (1 + 1 / std::fmax(static_cast<double>(offsets.size()) - 1, 1));
+        const double exponent = most > 0 && std::isfinite(most) ? std::floor(std::log10(most)) : 0;
+        const double edge = most / std::pow(10, exponent);
+        return Scale{name, fmt::format("10^{:.0f} {}", exponent, unit), {-edge, edge}}.usable();
+    };
+    Panel panel{frame, scale_from("period_offsets", "ΔP", "s"), scale_from("pdot_offsets", "ΔP-dot", "s/s")};
+    const Field map = folds.field("period_map");
+    Grid grid = map.grid(reader, map.row(row), 2, 1, map.axis(2).length, map.axis(1).length).means();
+    grid.x = panel.x.range;
+    grid.y = panel.y.range;
+    const Scale colours = Scale{"S/N", "", extent(grid.values)}.usable();
+    panel.show(std::move(grid), colours);
+    return panel;
+}
+
+/// " ± 0.31", or nothing if the error was not measured.
+std::string error_text(double error, const std::string& text) {
+    return std::isnan(error) ? "" : " ± " + (std::isinf(error) ? std::string("∞") : text);
+}
+
+std::string share_text(double share) {
+    return std::isnan(share) ? "–" : percent(share);
+}
+
 /// "12.5 σ, 8 harm."
 std::string search_text(const PeriodicCandidate& pulsar) {
     if (std::isnan(pulsar.sigma)) return "–";
@@ -139,22 +173,32 @@ std::vector<FactList> fold_facts(const Table& table, const PeriodicCandidate& pu
     const double acceleration = pulsar.acceleration;
     const double duration = number_in(table.attributes, "tsamp") * number_in(table.attributes, "samples");
     const int digits = static_cast<int>(std::fmin(std::fmax(std::log10(duration / pulsar.period), 0) + 4.5, 12));
+    const double pdot = std::isnan(pulsar.pdot) ? pulsar.period * acceleration / light_speed : pulsar.pdot;
     std::vector<Fact> numbers{
-        {"Period", period_text(pulsar.period, digits)},
+        {"Period",
+         period_text(pulsar.period, digits) + error_text(pulsar.period_error, period_text(pulsar.period_error, 2))},
         {"Frequency", rounded(1 / pulsar.period, digits) + " Hz"},
-        {"DM", std::isnan(pulsar.dm) ? "–" : fixed(pulsar.dm, 2) + " pc/cm³"},
+        {"DM", std::isnan(pulsar.dm)
+                   ? "–"
+                   : fixed(pulsar.dm, 2) + error_text(pulsar.dm_error, rounded(pulsar.dm_error, 2)) + " pc/cm³"},
         {"Accel.", rounded(acceleration, 3) + " m/s²"},
-        {"P-dot", rounded(pulsar.period * acceleration / light_speed, 3) + " s/s"},
+        {"P-dot",
+         fmt::format("{:.2g}{} s/s", pdot, error_text(pulsar.pdot_error, fmt::format("{:.2g}", pulsar.pdot_error)))},
         {"Width", fmt::format("{} ({})", period_text(pulsar.width, 3), percent(pulsar.width / pulsar.period))},
         {"Folded S/N", fixed(pulsar.fold_snr, 1)},
-        {"Search", search_text(pulsar)}};
+        {"Evidence", search_text(pulsar)},
+        {"Verdict", pulsar.interference        ? pulsar.reason
+                    : std::isnan(pulsar.sigma) ? "–"
+                                               : "believed"}};
     std::vector<Fact> setting = observation_facts(table.observation);
     setting.push_back({"Beam", fixed(pulsar.beam, 0)});
     setting.push_back({"Folded", fmt::format("{} at {}", period_text(duration, 3),
                                              period_text(number_in(table.attributes, "tsamp"), 3))});
+    setting.push_back({"Band filled", share_text(pulsar.band_share)});
+    setting.push_back({"Time filled", share_text(pulsar.time_share)});
     setting.push_back({"Frame", text_in(table.attributes, "period_frame")});
-    return {{{left, figure_top - 14}, 236, numbers},
-            {{left + 236, figure_top - 14}, figure_width - left - 242, setting}};
+    return {{{left, figure_top - 14}, 290, numbers},
+            {{left + 290, figure_top - 14}, figure_width - left - 296, setting}};
 }
 
 Figure fold_figure(const ResultReader& reader, const Folds& folds, Count row) {
@@ -163,15 +207,16 @@ Figure fold_figure(const ResultReader& reader, const Folds& folds, Count row) {
     const Panel profile = profile_panel(reader, folds, row, {figure_left, figure_top + 4, 330, 150});
     const Panel by_time = phase_panel(reader, folds, "phase_time", row, {figure_left, 238, 330, 420});
     const Panel growth = growth_panel(by_time, pulsar.width / pulsar.period, pulsar.fold_snr, {430, 238, 96, 420});
-    const Panel by_band = phase_panel(reader, folds, "phase_frequency", row, {right, 238, 362, 240});
-    const Panel by_dm = dm_panel(reader, folds, row, {right, 532, 362, 126});
+    const Panel by_band = phase_panel(reader, folds, "phase_frequency", row, {right, 238, 362, 130});
+    const Panel by_dm = dm_panel(reader, folds, row, {right, 420, 362, 76});
+    const Panel by_period = period_panel(reader, folds, row, {right, 548, 362 - colour_bar_room, 110});
     std::string title = fmt::format("{} {}{}: {}", pulsar.interference ? "Rejected signal" : "Pulsar candidate",
                                     pulsar.id + 1, folds.name_suffix, period_text(pulsar.period, 6));
     if (!std::isnan(pulsar.dm)) title += ", DM " + fixed(pulsar.dm, 1);
     if (!pulsar.reason.empty()) title += " (" + pulsar.reason + ")";
-    Figure figure = figure_of(title, {profile, by_time, growth, by_band, by_dm},
+    Figure figure = figure_of(title, {profile, by_time, growth, by_band, by_dm, by_period},
                               "A pulsar is an upright line in both maps, grows steadily, and peaks at a DM above 0.");
-    figure.fact_lists = fold_facts(folds.table, pulsar, 510);
+    figure.fact_lists = fold_facts(folds.table, pulsar, 450);
     return figure;
 }
 

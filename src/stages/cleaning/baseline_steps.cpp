@@ -15,10 +15,11 @@ std::optional<BaselineSteps> add_baseline_steps(Graph& graph, StreamId cleaned) 
     const Count chunk = removed->window.chunk;
     StreamInfo info{.axes = graph.info(cleaned).axes};
     info.axes[0] = info.axes[0].strided(chunk, 0);
-    const Contract contract{.inputs = {{removed->running, {2, 1, -1}}, {cleaned, {2 * chunk, chunk, -chunk}, Layout::series}},
-                            .outputs = {{info, Layout::series}},
-                            .rows = rows_of_first_input,
-                            .independent_axes = info.inner_axes()};
+    const Contract contract{
+        .inputs = {{removed->running, {2, 1, -1}}, {cleaned, {2 * chunk, chunk, -chunk}, Layout::series}},
+        .outputs = {{info, Layout::series}},
+        .rows = rows_of_first_input,
+        .independent_axes = info.inner_axes()};
     const Step step{ProgramSource{"baseline_steps.cl"}, "baseline_steps", element_grid, {chunk}};
     return BaselineSteps{add_step(graph, contract, step)[0], chunk};
 }

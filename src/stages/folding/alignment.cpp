@@ -1,5 +1,5 @@
-// Optimises a fold without folding again, as PRESTO's prepfold and PSRCHIVE's pdmp do (Lorimer & Kramer 2005, Handbook of
-// Pulsar Astronomy, chapter 6). An error in the period shifts the pulse in proportion to time, one in its derivative
+// Optimises a fold without folding again, as PRESTO's prepfold and PSRCHIVE's pdmp do (Lorimer & Kramer 2005, Handbook
+// of Pulsar Astronomy, chapter 6). An error in the period shifts the pulse in proportion to time, one in its derivative
 // along a parabola, and one in DM in proportion to the delay. Each is undone by turning the rows in phase: first over a
 // grid, and then by Newton's method, whose curvature gives the errors.
 
@@ -38,6 +38,13 @@ ProfileSet in_whole_turns(const ProfileSet& subints, double turns) {
     return rows;
 }
 
+/// Samples fall at ever new phases, so a fold also holds the harmonics above the Nyquist frequency. Only where the
+/// period is a whole number of samples are those the same as the ones below it.
+double independent_harmonics(const FoldCube& cube) {
+    const double samples_of_slip = std::abs(std::remainder(cube.samples_per_turn, 1)) * cube.turns;
+    return cube.samples_per_turn * (samples_of_slip > 4 * cube.samples_per_turn ? 0.75 : 0.5);
+}
+
 }  // namespace
 
 Alignment::Alignment(HarmonicRows rows, bool in_time, const Bounds& bounds, Values start)
@@ -49,11 +56,12 @@ Alignment::Alignment(HarmonicRows rows, bool in_time, const Bounds& bounds, Valu
 }
 
 Alignment Alignment::in_time(const FoldCube& cube, double sweep, const Bounds& bounds, Values start) {
-    return {{in_whole_turns(cube.in_time({.sweep = sweep}), cube.turns), cube.samples_per_turn}, true, bounds, start};
+    return {
+        {in_whole_turns(cube.in_time({.sweep = sweep}), cube.turns), independent_harmonics(cube)}, true, bounds, start};
 }
 
 Alignment Alignment::in_frequency(const FoldCube& cube, Corrections corrections, const Bounds& bounds) {
-    return {{cube.in_frequency({corrections.drift, corrections.bulge}), cube.samples_per_turn},
+    return {{cube.in_frequency({corrections.drift, corrections.bulge}), independent_harmonics(cube)},
             false,
             bounds,
             {corrections.sweep, 0}};
@@ -124,7 +132,8 @@ std::optional<Alignment::Matrix> Alignment::inverse_curvature(const std::vector<
     Matrix matrix{};
     for (Count row = 0; row < rows_.size(); ++row) {
         const Vector lever = levers(row);
-        for (int i = 0; i < 9; ++i) matrix.at(i / 3).at(i % 3) -= responses[row].curvature * lever.at(i / 3) * lever.at(i % 3);
+        for (int i = 0; i < 9; ++i)
+            matrix.at(i / 3).at(i % 3) -= responses[row].curvature * lever.at(i / 3) * lever.at(i % 3);
     }
     // Gauss-Jordan elimination in place. Every pivot is positive at a maximum.
     for (int pivot = 0; pivot < 3; ++pivot) {
@@ -168,7 +177,8 @@ PulseMatch Alignment::polish() {
         }
         move_to(next);
         const PulseMatch moved = rows_.match(pulse.width);
-        // The S/N is interpolated between phases, which is not exact enough to judge the last small steps of a bright pulse.
+        // The S/N is interpolated between phases, which is not exact enough to judge the last small steps of a bright
+        // pulse.
         const double size = std::abs(next[0] - before[0]) + std::abs(next[1] - before[1]);
         if (moved.snr < pulse.snr && size > pulse.width / 20) {
             move_to(before);
@@ -196,7 +206,8 @@ Alignment::Values Alignment::errors(const PulseMatch& pulse) const {
     const double expected = rows_.slope_variance(pulse);
     const auto freedom = static_cast<double>(rows_.size() - told - 1);
     double seen = 0;
-    for (const RowResponse& row : responses) seen += row.slope * row.slope * static_cast<double>(rows_.size()) / freedom;
+    for (const RowResponse& row : responses)
+        seen += row.slope * row.slope * static_cast<double>(rows_.size()) / freedom;
     const bool exceeds = freedom > 0 && seen > expected * (1 + 2 * std::sqrt(2 / freedom));
     for (int i = 0; i < told; ++i) {
         double variance = 0;

@@ -30,8 +30,8 @@ constexpr double most_period_change = 1.0 / 8;
 constexpr double promising_snr = 7;
 /// A fold tries this many phases, widths, periods, derivatives and DMs for each trial of the search that it follows.
 constexpr double fold_trials = 1000;
-/// Fast folding knows its noise only to half an octave, so a narrower bump can pass for a pulse as wide as this. The fold
-/// then decides alone.
+/// Fast folding knows its noise only to half an octave, so a narrower bump can pass for a pulse as wide as this. The
+/// fold then decides alone.
 constexpr double doubtful_duty = 0.1;
 constexpr Count dm_curve_points = 129;
 
@@ -85,7 +85,8 @@ public:
     double sigma() const {
         if (std::isnan(rules_.trials)) return candidate_.sigma;
         const bool doubtful = candidate_.method == search_method::ffa && searched_duty(candidate_) > doubtful_duty;
-        return std::max(doubtful ? std::min(candidate_.sigma, 0.0) : candidate_.sigma, fold_sigma(fit_->evidence(), rules_.trials));
+        return std::max(doubtful ? std::min(candidate_.sigma, 0.0) : candidate_.sigma,
+                        fold_sigma(fit_->evidence(), rules_.trials));
     }
 
     FoldedCandidate result() {
@@ -114,7 +115,9 @@ private:
     FitRange range() const {
         if (!rules_.search) return {};
         const bool strong = !(candidate_.sigma < default_pulsar_threshold);
-        const double reach = is_roughly_placed() ? most_turns : std::clamp(reach_in_widths * searched_duty(candidate_), strong ? least_strong_reach : 0, most_turns);
+        const double reach = is_roughly_placed() ? most_turns
+                                                 : std::clamp(reach_in_widths * searched_duty(candidate_),
+                                                              strong ? least_strong_reach : 0, most_turns);
         FitRange range{shortened_by_ * std::min(reach, cube_.turns / shortened_by_ * most_period_change)};
         if (!has_band()) return range;
         const double sweep = shortened_by_ * (is_weak(candidate_) ? reach : most_turns);
@@ -126,7 +129,8 @@ private:
 
     /// The lower channels show the pulsar as it was earlier, so a part of the drift appears as a sweep.
     double sweep_from_drift() const {
-        return -fit_->corrections().drift * layout_.delay(0, target_.dm, rules_.dispersion_constant) / layout_.duration();
+        return -fit_->corrections().drift * layout_.delay(0, target_.dm, rules_.dispersion_constant) /
+               layout_.duration();
     }
 
     double dm_at(double sweep) const {

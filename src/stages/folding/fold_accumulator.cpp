@@ -68,13 +68,15 @@ void add_phase_runs(std::vector<PhaseRun>& runs, const FoldTarget& target, const
     Count length = 1 << 16;
     while (length > 64 && std::abs(curvature) * step * static_cast<long double>(length * length) > 0.2L) length /= 2;
     const Count before_zero = round_up(std::max<Count>(-slab.first, 0), length);
-    for (Count origin = (slab.first + before_zero) / length * length - before_zero; origin < slab.end(); origin += length) {
+    for (Count origin = (slab.first + before_zero) / length * length - before_zero; origin < slab.end();
+         origin += length) {
         const long double rate = (turns_at(origin + length) - turns_at(origin)) / static_cast<long double>(length);
         const Range own = overlap({origin, length}, slab);
-        runs.push_back({in_fixed_point(turns_at(origin)), in_fixed_point(rate / delay_units),
-                        static_cast<std::uint64_t>(std::llround(0x1p32L / (rate * static_cast<long double>(target.bins)))),
-                        static_cast<int>(origin - slab.first), static_cast<int>(own.first - origin),
-                        static_cast<int>(own.end() - origin)});
+        runs.push_back(
+            {in_fixed_point(turns_at(origin)), in_fixed_point(rate / delay_units),
+             static_cast<std::uint64_t>(std::llround(0x1p32L / (rate * static_cast<long double>(target.bins)))),
+             static_cast<int>(origin - slab.first), static_cast<int>(own.first - origin),
+             static_cast<int>(own.end() - origin)});
     }
 }
 
@@ -87,7 +89,7 @@ Count series_cells(const FoldLayout& layout, Count rows) {
 /// The room for the profiles of a sub-integration, in cells. It is small beside the recording.
 Count total_cells(const FoldLayout& layout, Count targets, Count most_bins) {
     const Count each = layout.subbands() * most_bins;
-    const Count modest = std::min(layout.time.length * std::ssize(layout.channels) / 64, Count{4} << 20);
+    const Count modest = std::min(layout.time.length * std::ssize(layout.channels) / 64, Count{8} << 20);
     return std::max(each, std::min(targets * each, modest));
 }
 
@@ -197,7 +199,8 @@ void FoldAccumulator::fold_set(Work& work, const std::vector<Level>& levels, Ran
         for (; end < targets.end() && group_of(end)->downsampling == level.downsampling; ++end) {
             if (active_[end].group == active_[end - 1].group) continue;
             const Count longer = std::max(lag, group_of(end)->longest_lag);
-            if ((active_[end].group - active_[first].group + 1) * round_up(own.count + longer, strip_length) > room) break;
+            if ((active_[end].group - active_[first].group + 1) * round_up(own.count + longer, strip_length) > room)
+                break;
             lag = longer;
         }
         const Range reached = between(own.first - lag, own.end());
@@ -226,8 +229,8 @@ void FoldAccumulator::fold_slab(Work& work, const Level& level, Range rows, Rang
         const FoldTarget& target = targets_[active.target];
         const auto first_run = static_cast<int>(runs.size());
         add_phase_runs(runs, target, layout_, slab);
-        tasks.push_back({active.first_cell, static_cast<int>(active.group - groups.first), static_cast<int>(target.bins),
-                         first_run, static_cast<int>(runs.size()) - first_run});
+        tasks.push_back({active.first_cell, static_cast<int>(active.group - groups.first),
+                         static_cast<int>(target.bins), first_run, static_cast<int>(runs.size()) - first_run});
     }
     work.launch(fold_program(work.device), "fold_phases", Grid::of_groups(targets.count * subbands, lanes),
                 {series, strips * strip_length, static_cast<int>(targets.count), subbands, work.device.constant(tasks),

@@ -9,7 +9,8 @@ namespace skymill {
 class FoldAccumulator {
 public:
     /// No target has more than `most_bins`.
-    FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, Count most_bins, double dispersion_constant);
+    FoldAccumulator(const FoldLayout& layout, std::vector<FoldTarget> targets, Count most_bins,
+                    double dispersion_constant);
 
     static Count scratch_bytes(const FoldLayout& layout, Count targets, Count most_bins, const Extent& extent);
 

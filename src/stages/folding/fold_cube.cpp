@@ -93,7 +93,8 @@ void FoldCube::remove_means() {
 
 FoldCube FoldCube::at_fraction(Count factor) const {
     const auto times = static_cast<double>(factor);
-    const auto new_bins = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(std::max<Count>(bins / factor, 4))));
+    const auto new_bins =
+        static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(std::max<Count>(bins / factor, 4))));
     FoldCube made{new_bins, turns * times, samples_per_turn / times, subints, subbands};
     const Count profiles = std::ssize(cells) / bins;
     made.cells.resize(profiles * new_bins);

@@ -159,9 +159,14 @@ Corrections FoldFit::errors() const {
     return {drift, bulge, band_.errors(band_pulse_)[0]};
 }
 
-double FoldFit::evidence(const std::function<bool(Count)>& is_shared) const {
-    const double steady = std::min(spread_in_time().steady_snr / time_pulse_.snr, 1.0);
-    return steady * (is_shared ? whole_.snr_without(pulse_, is_shared) : pulse_.snr);
+double FoldFit::evidence() const {
+    return pulse_.snr * std::min(spread_in_time().steady_snr / time_pulse_.snr, 1.0);
+}
+
+RowResponse FoldFit::share_without(const std::function<bool(Count)>& is_shared) const {
+    RowResponse left = whole_.response_without(pulse_, is_shared);
+    left.value /= pulse_.snr;
+    return left;
 }
 
 double FoldFit::share_at_sweep(double sweep) const {
@@ -175,7 +180,8 @@ bool FoldFit::repeats(Count factor) const {
     constexpr double least_sigma = 3.5;
     const Unevenness heights(time_.rows(), time_pulse_, factor);
     const auto [sigma, share] = whole_.power_between(pulse_, factor);
-    return heights.mean > time_pulse_.snr / 2 && (heights.sigma < least_sigma || heights.share < least_difference / 2) &&
+    return heights.mean > 0.7 * time_pulse_.snr &&
+           (heights.sigma < least_sigma || heights.share < least_difference / 2) &&
            (sigma < 2 * least_sigma || share < least_difference / 2);
 }
 

@@ -43,8 +43,10 @@ public:
     const PulseMatch& pulse() const { return pulse_; }
     /// The S/N against the noise that the sub-bands alone show. A binary that is not lined up in time still has it.
     double snr_in_band() const { return band_pulse_.snr; }
-    /// The S/N as far as it is steady, and without the harmonics that `is_shared` picks by their numbers.
-    double evidence(const std::function<bool(Count)>& is_shared = {}) const;
+    /// The S/N as far as it is steady.
+    double evidence() const;
+    /// The filter's output without the harmonics that `is_shared` picks by their numbers, as a share of all of it.
+    RowResponse share_without(const std::function<bool(Count)>& is_shared) const;
     double sample_noise() const { return band_.rows().sample_noise(); }
     const Alignment& in_time() const { return time_; }
     Spread spread_in_time() const { return Spread(time_.rows().responses(time_pulse_)); }

@@ -1,5 +1,6 @@
-// Summing the channels of a sub-band costs far more than folding the sum. An error in DM smears a sub-band much less than
-// it does the whole band, so candidates of similar DM share those sums, and differ only in the delays between them.
+// Summing the channels of a sub-band costs far more than folding the sum. An error in DM smears a sub-band much less
+// than it does the whole band, so candidates of similar DM share those sums, and differ only in the delays between
+// them.
 
 #include "stages/folding/fold_groups.h"
 

@@ -24,6 +24,7 @@ constexpr double longest_folded_period = 0x1p29;
 constexpr double longest_sweep = 100;
 /// So many of the strongest candidates are also folded at two and at three times their period.
 constexpr Count most_with_multiples = 24;
+constexpr double least_turns_of_multiple = 5;
 
 struct FoldPlan {
     StreamInfo stream;
@@ -98,17 +99,22 @@ private:
 
     void take_lists(const std::vector<const Table*>& lists) {
         const Table& first = *lists[0];
-        list_ = {.attributes = first.attributes, .observation = first.observation, .type = first.type, .coverage = first.coverage};
+        list_ = {.attributes = first.attributes,
+                 .observation = first.observation,
+                 .type = first.type,
+                 .coverage = first.coverage};
         list_.observation.dispersion_constant = plan_.dispersion_constant.value_or(dispersion_constant());
         list_.attributes["dispersion_constant"] = dispersion_constant();
         // The lists and the searches take turns, so that a storm in one leaves the others their share of the folds.
         std::vector<std::pair<Count, PeriodicCandidate>> ranked;
         for (const Table* list : lists) {
             std::map<std::string, Count> ranks;
-            for (const PeriodicCandidate& row : periodic_format().rows(*list)) ranked.emplace_back(ranks[row.method]++, row);
+            for (const PeriodicCandidate& row : periodic_format().rows(*list))
+                ranked.emplace_back(ranks[row.method]++, row);
         }
         std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
-        for (auto& [rank, row] : ranked) (std::ssize(to_fold_) < plan_.top ? to_fold_ : unfolded_).push_back(std::move(row));
+        for (auto& [rank, row] : ranked)
+            (std::ssize(to_fold_) < plan_.top ? to_fold_ : unfolded_).push_back(std::move(row));
         const bool given = !to_fold_.empty() && to_fold_[0].method == search_method::given;
         judges_ = !plan_.given && !given && first.type.role == TableRole::candidates;
     }
@@ -117,7 +123,8 @@ private:
         if (!judges_) return std::nullopt;
         const SearchCoverage covered = list_.coverage.value_or(SearchCoverage{});
         const double listed = covered.threshold < 0 ? default_pulsar_threshold : covered.threshold;
-        return VerdictRules{plan_.threshold.value_or(listed), covered.least_dm, covered.beams, covered.trials};
+        return VerdictRules{plan_.threshold.value_or(listed), covered.least_dm, covered.beams, covered.trials,
+                            covered.threshold < 0};
     }
 
     RefinementRules refinement_rules() const {
@@ -154,13 +161,15 @@ private:
         std::vector<FoldTarget> targets;
         for (const PeriodicCandidate& candidate : to_fold_) {
             const bool tests_multiples = judges_ && plan_.refine && std::ssize(own_targets_) < most_with_multiples &&
-                                         candidate.sigma >= default_pulsar_threshold && !candidate.interference &&
-                                         18 * candidate.period < plan_.layout.duration();
-            own_targets_.push_back({std::ssize(targets), tests_multiples ? 3 : 1});
+                                         candidate.sigma >= default_pulsar_threshold && !candidate.interference;
+            const auto fitting =
+                static_cast<Count>(plan_.layout.duration() / candidate.period / least_turns_of_multiple);
+            own_targets_.push_back({std::ssize(targets), tests_multiples ? std::clamp<Count>(fitting, 1, 3) : 1});
             for (Count i = 0; i < own_targets_.back().count; ++i) targets.push_back(target_of(candidate, i + 1, beams));
         }
         if (plan_.chunk > 0) baseline_ = std::make_unique<SlowBaseline>(plan_.layout, std::ssize(beams), plan_.chunk);
-        return accumulator_.emplace(plan_.layout, std::move(targets), most_fold_bins(plan_.layout), dispersion_constant());
+        return accumulator_.emplace(plan_.layout, std::move(targets), most_fold_bins(plan_.layout),
+                                    dispersion_constant());
     }
 
     std::vector<FoldedCandidate> refine_all() {
@@ -283,10 +292,12 @@ void plan_fold(StageContext& context) {
 
     const std::optional<BaselineSteps> steps = add_baseline_steps(context.graph, input);
     const Count chunk = steps ? steps->chunk : 0;
-    FoldPlan plan{stream,
-                  {stream, parameters.integer("bins"), parameters.integer("subints"), parameters.integer("subbands"), chunk},
-                  parameters.integer("top"),
-                  parameters.boolean("refine"), chunk};
+    FoldPlan plan{
+        stream,
+        {stream, parameters.integer("bins"), parameters.integer("subints"), parameters.integer("subbands"), chunk},
+        parameters.integer("top"),
+        parameters.boolean("refine"),
+        chunk};
     if (parameters.has("threshold")) plan.threshold = parameters.number("threshold");
     if (parameters.has("dispersion_constant")) plan.dispersion_constant = parameters.number("dispersion_constant");
     if (!from_table) {
@@ -313,7 +324,9 @@ StageType fold_stage() {
     };
     return {.name = "fold",
             .summary =
-"Folds cleaned channels at a given period, or at those of tables of candidates ('from: [sources, clean]'), and refines period, derivative and DM. Candidates are then judged: the ports `undispersed` and `weak` list those that are not believed, and `folds` has the profiles of all.",
+                "Folds cleaned channels at a given period, or at those of tables of candidates ('from: [sources, "
+                "clean]'), and refines period, derivative and DM. Candidates are then judged: the ports `undispersed` "
+                "and `weak` list those that are not believed, and `folds` has the profiles of all.",
             .parameters =
                 {{.name = "period",
                   .help = "The period to fold at, as seen at the middle of the recording.",
@@ -323,7 +336,10 @@ StageType fold_stage() {
                  {.name = "acceleration", .help = "The acceleration that goes with 'period'.", .unit = "m/s^2"},
                  count("beam", "", "The beam to fold at 'period'; by default, each.", 0, 1e9),
                  count("top", "500", "How many rows of the tables are folded.", 1, 5000),
- {.name = "threshold", .help = "The least significance of a source, in sigma, from its search or its fold. By default that of the table, or 4 where that lists weak sources.", .least = 0},
+                 {.name = "threshold",
+                  .help = "The least significance of a source, in sigma, from its search or its fold. By default that "
+                          "of the table, or 4 where that lists weak sources.",
+                  .least = 0},
                  count("bins", "256", "The phase bins of the profiles that are written.", 8, 4096),
                  count("subints", "32", "The most sub-integrations.", 1, 256),
                  count("subbands", "32", "The most sub-bands.", 1, 256),

@@ -14,8 +14,8 @@ namespace skymill {
 namespace {
 
 constexpr const char* weak_reason = "below the threshold";
-/// A fold that keeps less than this share of its S/N without the harmonics of stronger sources is one of theirs. What it
-/// keeps may pass the threshold, and is then a source of its own if it is at least the second share.
+/// A fold that keeps less than this share of its S/N without the harmonics of stronger sources is one of theirs. What
+/// it keeps may pass the threshold, and is then a source of its own if it is at least the second share.
 constexpr double least_own_share = 0.6;
 constexpr double least_significant_share = 0.25;
 
@@ -43,7 +43,8 @@ void demote(PeriodicCandidate& row, double sigma, std::string reason) {
 }
 
 /// Gives the verdict on `source`, and returns whether it is a source at all.
-bool judge(FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, const FoldLayout& layout, const VerdictRules& rules) {
+bool judge(FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, const FoldLayout& layout,
+           const VerdictRules& rules) {
     PeriodicCandidate& row = source.candidate;
     reject(row, reason_against(source, rules));
     const Kinship kinship = kinship_of(source, stronger, layout);
@@ -52,8 +53,9 @@ bool judge(FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, 
     if (kinship.relative != nullptr && !stands_alone) {
         if (kinship.own_share < least_own_share) return false;
         // The Fourier search has already left the shared harmonics out, and is not fooled by single pulses.
-        if (row.method == search_method::ffa || source.search_sigma < rules.threshold) {
-            demote(row, std::min(own_sigma, std::nextafter(rules.threshold, 0)), fmt::format("may belong to the source of {:.6g} s", kinship.relative->candidate.period));
+        if (row.method == search_method::ffa || kinship.own_snr == 0 || source.search_sigma < rules.threshold) {
+            demote(row, std::min(own_sigma, std::nextafter(rules.threshold, 0)),
+                   fmt::format("may belong to the source of {:.6g} s", kinship.relative->candidate.period));
             return true;
         }
     }
@@ -67,11 +69,15 @@ bool judge(FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, 
 
 /// What is believed comes first, then the interference, then the weak sources; each with the highest sigma first.
 std::pair<int, double> place_in_result(const PeriodicCandidate& row, double threshold) {
-    return {!row.interference ? 0 : row.sigma > 0 && row.sigma >= threshold ? 1 : 2, std::isnan(row.sigma) ? 0 : -row.sigma};
+    return {!row.interference                         ? 0
+            : row.sigma > 0 && row.sigma >= threshold ? 1
+                                                      : 2,
+            std::isnan(row.sigma) ? 0 : -row.sigma};
 }
 
 /// One row for each source, with its verdict. What the fold showed to be noise is left out.
-std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const FoldLayout& layout, const VerdictRules& rules) {
+std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const FoldLayout& layout,
+                                    const VerdictRules& rules) {
     std::erase_if(folded, [](const FoldedCandidate& each) { return each.fit == nullptr || each.candidate.sigma < 0; });
     std::ranges::stable_sort(folded, std::greater(), folded_snr);
     std::vector<FoldedCandidate*> kept;
@@ -81,7 +87,8 @@ std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const F
         kept.push_back(&each);
         if (place_in_result(each.candidate, rules.threshold).first < 2) significant.push_back(&each);
     }
-    std::ranges::stable_sort(kept, {}, [&](const FoldedCandidate* each) { return place_in_result(each->candidate, rules.threshold); });
+    std::ranges::stable_sort(
+        kept, {}, [&](const FoldedCandidate* each) { return place_in_result(each->candidate, rules.threshold); });
     std::vector<FoldedCandidate> sources;
     sources.reserve(kept.size());
     for (FoldedCandidate* each : kept) sources.push_back(std::move(*each));
@@ -114,8 +121,9 @@ std::vector<Array> fold_arrays(const std::vector<FoldedCandidate>& folded, const
 }
 
 std::string describe_interference(const std::vector<PeriodicCandidate>& rows) {
-    return fmt::format("periodic signals taken for interference: {}, the strongest with a period of {:.6g} s and {:.1f} sigma ({})",
-                       rows.size(), rows[0].period, rows[0].sigma, rows[0].reason);
+    return fmt::format(
+        "periodic signals taken for interference: {}, the strongest with a period of {:.6g} s and {:.1f} sigma ({})",
+        rows.size(), rows[0].period, rows[0].sigma, rows[0].reason);
 }
 
 }  // namespace
@@ -128,32 +136,43 @@ FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const st
     if (rules) {
         folded = judged(std::move(folded), layout, *rules);
         list.attributes["threshold"] = rules->threshold;
+        list.attributes["judged"] = Count{1};
+        if (rules->renumbers) list.attributes["renumbered"] = Count{1};
     } else if (list.type.revision == 0 && !folded.empty() && folded[0].candidate.method == search_method::given) {
         // A later fold keeps the order and the ids that the first one gave.
         rank_by_fold(folded);
     }
     std::vector<PeriodicCandidate> rows(folded.size());
     std::ranges::transform(folded, rows.begin(), &FoldedCandidate::candidate);
-    Table folds{periodic_format().columns(rows), fold_arrays(folded, layout), list.attributes, list.observation};
-    folds.attributes["tsamp"] = layout.time.step;
-    folds.attributes["samples"] = layout.time.length;
-    folds.attributes["start"] = layout.time.origin;
-
-    std::array<std::vector<PeriodicCandidate>, 3> lists;
     for (PeriodicCandidate row : unfolded) {
         if (rules && row.sigma < 0) continue;
         if (rules && row.sigma < rules->threshold) reject(row, weak_reason);
         rows.push_back(std::move(row));
     }
-    const auto place = [&](const PeriodicCandidate& row) { return rules ? place_in_result(row, rules->threshold) : std::pair(0, 0.0); };
-    std::ranges::stable_sort(rows, {}, place);
-    for (const PeriodicCandidate& row : rows) lists.at(place(row).first).push_back(row);
+    const auto place = [&](const PeriodicCandidate* row) {
+        return rules ? place_in_result(*row, rules->threshold) : std::pair(0, 0.0);
+    };
+    std::vector<PeriodicCandidate*> ordered(rows.size());
+    std::ranges::transform(rows, ordered.begin(), [](PeriodicCandidate& row) { return &row; });
+    std::ranges::stable_sort(ordered, {}, place);
+    std::array<std::vector<PeriodicCandidate>, 3> lists;
+    for (Count i = 0; i < std::ssize(ordered); ++i) {
+        if (rules && rules->renumbers) ordered[i]->id = i;
+        lists.at(place(ordered[i]).first).push_back(*ordered[i]);
+    }
+
+    rows.resize(folded.size());
+    Table folds{periodic_format().columns(rows), fold_arrays(folded, layout), list.attributes, list.observation};
+    folds.attributes["tsamp"] = layout.time.step;
+    folds.attributes["samples"] = layout.time.length;
+    folds.attributes["start"] = layout.time.origin;
     FoldTables tables{list, std::move(folds), list, list};
     tables[0].columns = periodic_format().columns(lists[0]);
     tables[2].columns = periodic_format().columns(lists[1]);
     tables[3].columns = periodic_format().columns(lists[2]);
     if (!lists[1].empty()) tables[0].warnings.push_back(describe_interference(lists[1]));
-    if (const auto left = std::ranges::count_if(unfolded, [](const PeriodicCandidate& row) { return row.sigma >= 0; }); left > 0) {
+    if (const auto left = std::ranges::count_if(unfolded, [](const PeriodicCandidate& row) { return row.sigma >= 0; });
+        left > 0) {
         tables[0].warnings.push_back(fmt::format(
             "{} sources were not folded, so they are listed as the search left them; raise 'top' to judge them", left));
     }

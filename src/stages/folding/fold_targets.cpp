@@ -17,10 +17,12 @@ constexpr Count many_harmonics = 16;
 
 double wanted_bins(const PeriodicCandidate& candidate, double samples, Count shown) {
     const double duty = searched_duty(candidate);
-    if (is_weak(candidate)) return std::min((std::isnan(candidate.width) ? 4 : 2) / duty, 4 * samples);
+    if (is_weak(candidate))
+        return std::min(std::isnan(candidate.width) ? 4 / duty : std::min(2 / duty, finest_bins / 2.0), 2 * samples);
     const bool may_be_narrower = duty == 0 || (std::isnan(candidate.width) && candidate.harmonics >= many_harmonics);
     const double for_pulse = std::min(may_be_narrower ? finest_bins : 4 / duty, samples);
-    return std::max(for_pulse, duty == 0 ? static_cast<double>(shown) : std::min<double>(static_cast<double>(shown), 4 * samples));
+    return std::max(for_pulse,
+                    duty == 0 ? static_cast<double>(shown) : std::min<double>(static_cast<double>(shown), 4 * samples));
 }
 
 }  // namespace
@@ -42,16 +44,18 @@ FoldTarget fold_target(const PeriodicCandidate& candidate, Count multiple, doubl
                       .acceleration = candidate.acceleration,
                       .bins = most_fold_bins(layout)};
     const double wanted = wanted_bins(candidate, candidate.period / layout.time.step, layout.bins);
-    while (target.bins % 2 == 0 && static_cast<double>(target.bins) >= 2 * std::max<double>(wanted, least_bins)) target.bins /= 2;
+    while (target.bins % 2 == 0 && static_cast<double>(target.bins) >= 2 * std::max<double>(wanted, least_bins))
+        target.bins /= 2;
 
     const double bin = target.period / static_cast<double>(target.bins);
     const bool exact = searched_duty(candidate) == 0;
-    const double blur = exact ? bin / 16 : std::min(std::max(is_weak(candidate) ? bin : bin / 2, smearing / 2), target.period / 4);
+    const double blur =
+        exact ? bin / 16 : std::min(std::max(is_weak(candidate) ? bin : bin / 2, smearing / 2), target.period / 4);
     while (target.downsampling < layout.most_downsampling &&
            static_cast<double>(2 * target.downsampling) * layout.time.step <= blur) {
         target.downsampling *= 2;
     }
-    target.smearing = exact ? 0 : std::max(blur, layout.time.step);
+    target.smearing = exact ? 0 : std::max(blur, layout.time.step) * (is_weak(candidate) ? 2 : 1);
     return target;
 }
 

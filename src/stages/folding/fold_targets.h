@@ -16,8 +16,8 @@ double searched_duty(const PeriodicCandidate& candidate);
 /// The most bins that a target gets.
 Count most_fold_bins(const FoldLayout& layout);
 
-/// How to fold `candidate` at `multiple` times its period. The beam and the DM are left to the caller. `smearing` is that
-/// within a channel, in seconds.
+/// How to fold `candidate` at `multiple` times its period. The beam and the DM are left to the caller. `smearing` is
+/// that within a channel, in seconds.
 FoldTarget fold_target(const PeriodicCandidate& candidate, Count multiple, double smearing, const FoldLayout& layout);
 
 }  // namespace skymill

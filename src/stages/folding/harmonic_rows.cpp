@@ -1,6 +1,6 @@
-// Matched filtering of a fold in the Fourier domain, as in pulsar timing (Taylor 1992, Phil. Trans. R. Soc. A 341, 117).
-// Each harmonic is weighted by the template over its own noise, which is measured from how the rows differ. So red
-// noise, and the lines of other sources that lie near a harmonic, count for as little as they should.
+// Matched filtering of a fold in the Fourier domain, as in pulsar timing (Taylor 1992, Phil. Trans. R. Soc. A 341,
+// 117). Each harmonic is weighted by the template over its own noise, which is measured from how the rows differ. So
+// red noise, and the lines of other sources that lie near a harmonic, count for as little as they should.
 
 #include "stages/folding/harmonic_rows.h"
 
@@ -29,7 +29,8 @@ using Spectrum = std::vector<std::complex<float>>;
 Spectrum transformed(const Spectrum& values, bool inverse) {
     thread_local std::map<std::pair<std::size_t, bool>, kissfft<float>> plans;
     Spectrum made(values.size());
-    plans.try_emplace({values.size(), inverse}, values.size(), inverse).first->second.transform(values.data(), made.data());
+    plans.try_emplace({values.size(), inverse}, values.size(), inverse)
+        .first->second.transform(values.data(), made.data());
     return made;
 }
 
@@ -55,8 +56,9 @@ double clipped_mean(std::span<const double> values, double shape) {
 
 }  // namespace
 
-HarmonicRows::HarmonicRows(const ProfileSet& profiles, double samples_per_turn)
-    : harmonics_(std::max<Count>(static_cast<Count>(std::min(static_cast<double>(profiles.bins - 1), samples_per_turn) / 2), 1)),
+HarmonicRows::HarmonicRows(const ProfileSet& profiles, double most_harmonics)
+    : harmonics_(
+          std::max<Count>(static_cast<Count>(std::min(static_cast<double>(profiles.bins - 1) / 2, most_harmonics)), 1)),
       positions_(profiles.positions),
       delays_(profiles.size()) {
     double total = 0;
@@ -103,8 +105,8 @@ std::vector<double> HarmonicRows::scatter(const std::vector<double>& amplitudes)
     return powers;
 }
 
-// A source that varies in strength is not noisier for it, so each row gets an amplitude of its own. That is fitted to the
-// harmonics that stand out, and takes half a degree of freedom from them.
+// A source that varies in strength is not noisier for it, so each row gets an amplitude of its own. That is fitted to
+// the harmonics that stand out, and takes half a degree of freedom from them.
 std::vector<double> HarmonicRows::scatter_of_varying_source(double white) const {
     std::vector<double> signal(harmonics_);
     for (Count k = 0; k < harmonics_; ++k) signal[k] = std::max(std::norm(sum_[k]) - 4 * white, 0.0);
@@ -113,7 +115,8 @@ std::vector<double> HarmonicRows::scatter_of_varying_source(double white) const 
     std::vector<double> amplitudes(size());
     for (Count i = 0; i < size(); ++i) {
         for (Count k = 0; k < harmonics_; ++k) {
-            if (signal[k] > 0) amplitudes[i] += (row(i)[k] * std::conj(sum_[k])).real() / std::norm(sum_[k]) * signal[k] / total;
+            if (signal[k] > 0)
+                amplitudes[i] += (row(i)[k] * std::conj(sum_[k])).real() / std::norm(sum_[k]) * signal[k] / total;
         }
     }
     std::vector<double> powers = scatter(amplitudes);
@@ -185,7 +188,8 @@ PulseMatch HarmonicRows::match(double width) const {
     const double after = values[(best + 1) % count];
     const double bend = 2 * values[best] - before - after;
     const double offset = bend > 0 ? (after - before) / (2 * bend) : 0;
-    return {(static_cast<double>(best) + offset) / static_cast<double>(count), width, values[best] + bend * offset * offset / 2};
+    return {(static_cast<double>(best) + offset) / static_cast<double>(count), width,
+            values[best] + bend * offset * offset / 2};
 }
 
 PulseMatch HarmonicRows::best_match() const {
@@ -197,7 +201,7 @@ PulseMatch HarmonicRows::best_match() const {
     return best;
 }
 
-double HarmonicRows::snr_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const {
+RowResponse HarmonicRows::response_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const {
     const std::vector<double> own = weights(pulse.width);
     double snr = 0;
     double variance = 0;
@@ -206,7 +210,7 @@ double HarmonicRows::snr_without(const PulseMatch& pulse, const std::function<bo
         snr += own[k] * (sum_[k] * phasor).real();
         variance += own[k] * own[k] * noise_[k] / 2;
     });
-    return variance > 0 ? snr / std::sqrt(variance) : 0;
+    return {.value = snr, .share = variance};
 }
 
 std::pair<double, double> HarmonicRows::power_between(const PulseMatch& pulse, Count factor) const {

@@ -31,8 +31,7 @@ struct RowResponse {
 class HarmonicRows {
 public:
     HarmonicRows() = default;
-    /// Harmonics beyond half of `samples_per_turn` are aliases, and are left out.
-    HarmonicRows(const ProfileSet& profiles, double samples_per_turn);
+    HarmonicRows(const ProfileSet& profiles, double most_harmonics);
 
     Count size() const { return std::ssize(positions_); }
     const std::vector<double>& positions() const { return positions_; }
@@ -51,9 +50,11 @@ public:
     /// The best pulse of this width, or of any.
     PulseMatch match(double width) const;
     PulseMatch best_match() const;
-    /// The S/N of `pulse` without the harmonics that `is_shared` picks by their numbers.
-    double snr_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const;
-    /// The significance of the power in the harmonics that are no multiples of `factor`, and its share of all the power.
+    /// The filter's output without the harmonics that `is_shared` picks by their numbers, and the share of it that is
+    /// left.
+    RowResponse response_without(const PulseMatch& pulse, const std::function<bool(Count)>& is_shared) const;
+    /// The significance of the power in the harmonics that are no multiples of `factor`, and its share of all the
+    /// power.
     std::pair<double, double> power_between(const PulseMatch& pulse, Count factor) const;
     std::vector<RowResponse> responses(const PulseMatch& pulse) const;
     /// The variance of the whole fold's `slope`.

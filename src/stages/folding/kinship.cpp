@@ -18,6 +18,9 @@ constexpr double coincidence = 1;
 /// Single pulses of this S/N are no longer Gaussian noise to a fold at another period.
 constexpr double bright_pulse = 2;
 
+/// A source that is so many times as strong as a fold leaves enough in it to pass for another source.
+constexpr double glaring_ratio = 15;
+
 /// The amplitude of the sidebands that lie about `bins` Fourier bins from each harmonic of a source, as a share of the
 /// harmonic's. They come from its rising and falling from one sub-integration to the next.
 double sideband_share(const FoldFit& fit, double bins) {
@@ -45,18 +48,25 @@ public:
           stronger_(stronger),
           duration_(layout.duration()),
           rate_(1 / layout.time.step),
-          same_dm_(std::isnan(row_.dm_error) || source.share_at_dm(other_.dm) > 0.8),
+          share_at_its_dm_(std::isnan(row_.dm_error) ? 1 : source.share_at_dm(other_.dm)),
+          same_dm_(!(std::abs(row_.dm - other_.dm) > 4 * std::hypot(row_.dm_error, other_.dm_error)) ||
+                   share_at_its_dm_ > 0.98),
+          near_dm_(same_dm_ || share_at_its_dm_ > 0.6),
           // A source accounts for lines only at its own DM. One in a few channels has none, but then its lines are in
           // those channels.
-          related_(is_narrowband(stronger) ? row_.band_share < 0.5 : same_dm_ || !is_dispersed(source)),
-          // A pulse has no harmonics much beyond the inverse of its duty cycle, unless it is bright and has sharp edges.
+          related_(is_narrowband(stronger) ? row_.band_share < 0.5 : near_dm_ || !is_dispersed(source)),
+          // A pulse has no harmonics much beyond the inverse of its duty cycle, unless it is bright and has sharp
+          // edges.
           highest_(std::max(2.0, other_.fold_snr / 10) * other_.period / other_.width),
           doubt_(std::fmin(2 * other_.period_error / other_.period * other_.frequency * duration_, 0.1)) {}
 
     /// Whether the weaker source's harmonic `number` lies on one of them, or on its alias.
     bool holds(Count number) const {
         const double own = static_cast<double>(number) * row_.frequency;
-        return related_ && std::ranges::any_of(std::array{own, rate_ - own, rate_ + own, 2 * rate_ - own}, [&](double frequency) {
+        // The mains wander, so each of their harmonics is many bins wide.
+        if (related_ && other_.interference && other_.mains_harmonic > 0 && mains_harmonic_of(own) > 0) return true;
+        return related_ &&
+               std::ranges::any_of(std::array{own, rate_ - own, rate_ + own, 2 * rate_ - own}, [&](double frequency) {
                    const auto [harmonic, bins] = nearest(frequency);
                    // Where its harmonics are that uncertain, they would cover the others by chance.
                    const double reach = std::min(coincidence + harmonic * doubt_, other_.frequency * duration_ / 8);
@@ -66,7 +76,9 @@ public:
 
     bool has_as_part() const {
         if (row_.interference && other_.interference && row_.mains_harmonic > 0 && other_.mains_harmonic > 0) {
-            const auto mains = [](const PeriodicCandidate& each) { return std::lround(each.frequency / static_cast<double>(each.mains_harmonic)); };
+            const auto mains = [](const PeriodicCandidate& each) {
+                return std::lround(each.frequency / static_cast<double>(each.mains_harmonic));
+            };
             if (mains(row_) == mains(other_)) return true;
         }
         const auto [harmonic, bins] = nearest(row_.frequency);
@@ -77,6 +89,8 @@ public:
     bool has_bright_pulses() const {
         return related_ && same_dm_ && other_.fold_snr > bright_pulse * std::sqrt(stronger_.turns * other_.time_share);
     }
+
+    bool outshines(double snr) const { return related_ && near_dm_ && other_.fold_snr > glaring_ratio * snr; }
 
 private:
     /// The harmonic nearest to `frequency`, and how many Fourier bins above it that is.
@@ -90,33 +104,52 @@ private:
     const FoldedCandidate& stronger_;
     double duration_;
     double rate_;
+    double share_at_its_dm_;
+    /// The fit of a fold that only leaks from another source may stop short of that one's DM.
     bool same_dm_;
+    bool near_dm_;
     bool related_;
     double highest_;
     /// The error of the stronger source's frequency, in bins.
     double doubt_;
 };
 
+/// The height that the harmonics which are left give a pulse, as a share of the height from all. It is about 1 for a
+/// pulse of its own, as long as enough of them are left to tell.
+double own_share_of(const RowResponse& left) {
+    constexpr double enough = 0.3;
+    return left.value / std::max(left.share, enough);
+}
+
+bool is_plain(const FoldedCandidate& source) {
+    return source.candidate.time_share > 0.85 &&
+           std::abs(source.fit->corrections().bulge) < 4 * source.fit->errors().bulge;
+}
+
 }  // namespace
 
-Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* const> stronger, const FoldLayout& layout) {
+Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* const> stronger,
+                   const FoldLayout& layout) {
     const FoldFit& fit = *source.fit;
-    const double whole = fit.evidence();
     Kinship kinship;
     std::vector<Family> families;
     // Harmonics that coincide by chance take less than this.
-    double least_share = 0.9;
+    double least_share = 0.8;
     for (FoldedCandidate* other : stronger) {
         const Family& family = families.emplace_back(source, *other, layout);
         if (family.has_as_part()) return {0, 0, other};
-        const double share = fit.evidence([&](Count number) { return family.holds(number); }) / whole;
-        if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses())) kinship.relative = other;
+        const double share = own_share_of(fit.share_without([&](Count number) { return family.holds(number); }));
+        // What leaks from it comes and goes, or was lined up by bending the period.
+        if (family.outshines(fit.evidence()) && !is_plain(source)) return {0, share, other};
+        if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses()))
+            kinship.relative = other;
         least_share = std::min(least_share, share);
     }
-    kinship.own_snr = fit.evidence([&](Count number) {
+    const RowResponse left = fit.share_without([&](Count number) {
         return std::ranges::any_of(families, [&](const Family& family) { return family.holds(number); });
     });
-    kinship.own_share = kinship.own_snr / whole;
+    kinship.own_snr = left.share > 0 ? fit.evidence() * left.value / std::sqrt(left.share) : 0;
+    kinship.own_share = own_share_of(left);
     return kinship;
 }
 

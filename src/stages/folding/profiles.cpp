@@ -1,5 +1,5 @@
-// The profiles of a fold that is lined up, and the S/N of its best boxcar, as PRESTO's prepfold and PSRCHIVE's pdmp give
-// them (Lorimer & Kramer 2005, Handbook of Pulsar Astronomy, chapter 7).
+// The profiles of a fold that is lined up, and the S/N of its best boxcar, as PRESTO's prepfold and PSRCHIVE's pdmp
+// give them (Lorimer & Kramer 2005, Handbook of Pulsar Astronomy, chapter 7).
 
 #include "stages/folding/profiles.h"
 
@@ -113,11 +113,12 @@ Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
 /// which is known far better.
 double noise_beside(std::span<const FoldCell> profile, const Boxcar& pulse, const FoldFit& fit) {
     const Level level = off_pulse_level(profile, pulse);
-    return std::abs(level.noise / fit.sample_noise() - 1) < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise() : level.noise;
+    return std::abs(level.noise / fit.sample_noise() - 1) < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise()
+                                                                                          : level.noise;
 }
 
-/// `pulse` is in the bins of `profiles`, and the values are in `bins`. The noise is measured in the fewer of the two, since
-/// bins that were split are not independent.
+/// `pulse` is in the bins of `profiles`, and the values are in `bins`. The noise is measured in the fewer of the two,
+/// since bins that were split are not independent.
 std::vector<float> in_noise_units(const ProfileSet& profiles, const Boxcar& pulse, Count bins) {
     const Count fewer = std::min(bins, profiles.bins);
     const ProfileSet measured = profiles.rebinned(fewer);
@@ -149,7 +150,10 @@ FoldProfiles fold_profiles(const FoldCube& cube, const FoldFit& fit, Count bins,
     const ProfileSet whole{cube.bins, {0}, in_time.summed()};
     const Boxcar boxcar = boxcar_on(whole.cells, pulse);
     const double noise = noise_beside(whole.cells, boxcar, fit);
-    FoldProfiles made{boxcar.score / noise, static_cast<double>(boxcar.width) / static_cast<double>(cube.bins),
+    // The lines of a brighter source, or red noise, can fill a profile with ripples that the matched filter ignores.
+    const double snr =
+        noise > 1.5 * fit.sample_noise() ? std::max(boxcar.score / noise, fit.evidence()) : boxcar.score / noise;
+    FoldProfiles made{snr, static_cast<double>(boxcar.width) / static_cast<double>(cube.bins),
                       in_noise_units(whole, boxcar, bins), in_noise_units(in_time, boxcar, bins),
                       in_noise_units(in_frequency, boxcar, bins)};
     for (const double sweep : curve_sweeps) {
@@ -157,7 +161,7 @@ FoldProfiles fold_profiles(const FoldCube& cube, const FoldFit& fit, Count bins,
         // The pulse is smeared towards one side, and its middle moves by about half as much as its end.
         const double widest = widest_boxcar(pulse) + std::abs(change);
         const Boxcar best = best_boxcar(in_frequency.summed(change), pulse.phase - change / 2, widest, 4);
-        made.curve.push_back(static_cast<float>(best.score / noise));
+        made.curve.push_back(static_cast<float>(best.score / boxcar.score * snr));
     }
     return made;
 }

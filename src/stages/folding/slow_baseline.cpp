@@ -11,7 +11,8 @@ namespace {
 double interpolated(const std::vector<double>& values, double index) {
     index = std::clamp(index, 0.0, static_cast<double>(values.size() - 1));
     const auto before = static_cast<std::size_t>(index);
-    return std::lerp(values[before], values[std::min(before + 1, values.size() - 1)], index - static_cast<double>(before));
+    return std::lerp(values[before], values[std::min(before + 1, values.size() - 1)],
+                     index - static_cast<double>(before));
 }
 
 /// Clips the steps that stand out from those of other turns at the same phase, such as a jump in the receiver's gain.
@@ -26,18 +27,21 @@ void clip_jumps(std::vector<double>& steps, double period) {
     std::vector<std::vector<double>> by_phase(phases);
     for (std::size_t i = 0; i < steps.size(); ++i) by_phase[phase_of(i)].push_back(steps[i]);
     std::vector<double> usual(phases);
-    for (Count phase = 0; phase < phases; ++phase) usual[phase] = by_phase[phase].empty() ? 0 : upper_median(by_phase[phase]);
+    for (Count phase = 0; phase < phases; ++phase)
+        usual[phase] = by_phase[phase].empty() ? 0 : upper_median(by_phase[phase]);
     // A running median often stands still, so the noise is taken from a mean, which is clipped in its turn.
     double limit = HUGE_VAL;
     for (int turn = 0; turn < 3; ++turn) {
         double total = 0;
-        for (std::size_t i = 0; i < steps.size(); ++i) total += std::min(std::abs(steps[i] - usual[phase_of(i)]), limit);
+        for (std::size_t i = 0; i < steps.size(); ++i)
+            total += std::min(std::abs(steps[i] - usual[phase_of(i)]), limit);
         limit = 8 * total / static_cast<double>(steps.size());
     }
     for (std::size_t i = 0; i < steps.size(); ++i) {
         const Count phase = phase_of(i);
         // The edge of a bright pulse falls now in one chunk and now in the next.
-        const double edge = std::abs(usual[(phase + phases - 1) % phases]) + std::abs(usual[phase]) + std::abs(usual[(phase + 1) % phases]);
+        const double edge = std::abs(usual[(phase + phases - 1) % phases]) + std::abs(usual[phase]) +
+                            std::abs(usual[(phase + 1) % phases]);
         steps[i] = std::clamp(steps[i], usual[phase] - limit - edge, usual[phase] + limit + edge);
     }
 }
@@ -62,7 +66,8 @@ void SlowBaseline::add(const float* steps, Range chunks, Range beams) {
                 const Range members = layout_.members(subband);
                 float sum = 0;
                 for (Count i = members.first; i < members.end(); ++i) sum += steps[layout_.channels[i]];
-                steps_[(beam * layout_.subbands() + subband) * chunks_ + chunk] = sum / static_cast<float>(members.count);
+                steps_[(beam * layout_.subbands() + subband) * chunks_ + chunk] =
+                    sum / static_cast<float>(members.count);
             }
         }
     }
@@ -80,7 +85,8 @@ std::vector<double> SlowBaseline::levels(Count beam, Count subband, double perio
         areas[i + 1] = areas[i] + levels[i];
     }
     for (Count i = 0; i < chunks_; ++i) {
-        const double start = std::clamp(static_cast<double>(i) + (1 - length) / 2, 0.0, static_cast<double>(chunks_) - length);
+        const double start =
+            std::clamp(static_cast<double>(i) + (1 - length) / 2, 0.0, static_cast<double>(chunks_) - length);
         levels[i] -= (interpolated(areas, start + length) - interpolated(areas, start)) / length;
     }
     return levels;
@@ -112,8 +118,10 @@ void SlowBaseline::restore(FoldCube& cube, const FoldTarget& target, double disp
             for (Count bin = 0; bin < cube.bins; ++bin) {
                 const Count place = (2 * bin + 1) * nodes;
                 const Count node = place / (2 * cube.bins);
-                const double part = static_cast<double>(place - node * 2 * cube.bins) / static_cast<double>(2 * cube.bins);
-                cells[bin].sum += static_cast<float>(folded[node] + part * (folded[node + 1] - folded[node])) * cells[bin].count;
+                const double part =
+                    static_cast<double>(place - node * 2 * cube.bins) / static_cast<double>(2 * cube.bins);
+                cells[bin].sum +=
+                    static_cast<float>(folded[node] + part * (folded[node + 1] - folded[node])) * cells[bin].count;
             }
         }
     }

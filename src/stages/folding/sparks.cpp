@@ -19,6 +19,8 @@ constexpr double least_spark_snr = 5.5;
 constexpr double least_pulse_snr = 4;
 /// One DM is preferred if it gives this many times the S/N of the other.
 constexpr double preference = 1.15;
+/// Events that are more frequent than this are a bright source. Removing only some of its pulses would turn its lines
+/// into noise at every harmonic.
 constexpr int most_sparks_in_subint = 8;
 
 /// The boxcars on the profiles of a set, at widths that double, each in units of the noise at its width.
@@ -31,12 +33,14 @@ public:
     };
 
     /// `noise` is measured if it is empty.
-    explicit Boxcars(ProfileSet profiles, std::vector<double> noise = {}) : bins_(profiles.bins), noise_(std::move(noise)) {
+    explicit Boxcars(ProfileSet profiles, std::vector<double> noise = {})
+        : bins_(profiles.bins), noise_(std::move(noise)) {
         const bool measure = noise_.empty();
         std::vector<FoldCell> sums = std::move(profiles.cells);
         for (Count width = 1; 8 * width <= bins_ || width == 1; width *= 2) {
             std::vector<float>& scores = scores_.emplace_back(sums.size());
-            std::ranges::transform(sums, scores.begin(), [](FoldCell cell) { return cell.count > 0 ? cell.sum / std::sqrt(cell.count) : 0; });
+            std::ranges::transform(sums, scores.begin(),
+                                   [](FoldCell cell) { return cell.count > 0 ? cell.sum / std::sqrt(cell.count) : 0; });
             if (measure) noise_.push_back(noise_of(scores, std::max<Count>(width, std::ssize(scores) / 2048)));
             const std::vector<FoldCell> narrower = sums;
             for (Count row = 0; row < std::ssize(sums); row += bins_) {
@@ -114,11 +118,12 @@ bool remove_sparks(FoldCube& cube, Corrections corrections, double undispersed) 
     std::optional<Boxcars> pulses;
     const auto bins = static_cast<double>(cube.bins);
     const Count smear = std::min<Count>(std::llround(std::abs(corrections.sweep - undispersed) * bins), cube.bins);
-    bool removed = false;
+    std::vector<std::pair<Count, Range>> sparks;
     for (Count row = 0; row < rows; ++row) {
-        for (int turn = 0; turn < most_sparks_in_subint; ++turn) {
+        for (int turn = 0;; ++turn) {
             const Boxcars::Event event = events.best(row, {0, cube.bins});
             if (event.snr < least_spark_snr) break;
+            if (turn == most_sparks_in_subint) return false;
             const Count width = Count{1} << event.level;
             const Range span = between(event.first - width, event.first + 2 * width);
             events.forget(row, span);
@@ -127,17 +132,19 @@ bool remove_sparks(FoldCube& cube, Corrections corrections, double undispersed) 
             if (pulse.snr > preference * event.snr) continue;
             if (event.snr < preference * pulse.snr && recurs(*pulses, rows, row, pulse)) continue;
             // Interference that recurs is what was folded.
-            if (recurs(all_events, rows, row, event)) continue;
-            for (Count subband = 0; subband < std::ssize(cube.subbands); ++subband) {
-                const double delay = at_zero.delay_at(cube.subints[row]) + undispersed * cube.subbands[subband];
-                const Count shift = std::llround((delay - std::floor(delay)) * bins) + cube.bins;
-                FoldCell* cells = &cube.cells[(row * std::ssize(cube.subbands) + subband) * cube.bins];
-                for (Count bin = span.first; bin < span.end(); ++bin) cells[(bin + shift) % cube.bins] = {};
-            }
-            removed = true;
+            if (!recurs(all_events, rows, row, event)) sparks.emplace_back(row, span);
         }
     }
-    return removed;
+    if (std::ssize(sparks) > rows * most_sparks_in_subint / 3) return false;
+    for (const auto& [row, span] : sparks) {
+        for (Count subband = 0; subband < std::ssize(cube.subbands); ++subband) {
+            const double delay = at_zero.delay_at(cube.subints[row]) + undispersed * cube.subbands[subband];
+            const Count shift = std::llround((delay - std::floor(delay)) * bins) + cube.bins;
+            FoldCell* cells = &cube.cells[(row * std::ssize(cube.subbands) + subband) * cube.bins];
+            for (Count bin = span.first; bin < span.end(); ++bin) cells[(bin + shift) % cube.bins] = {};
+        }
+    }
+    return !sparks.empty();
 }
 
 }  // namespace skymill

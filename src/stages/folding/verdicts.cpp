@@ -16,19 +16,22 @@ constexpr double plainly_dispersed = 5;
 /// Transmitters fill a few per cent of a band. A pulsar that scintillates into so little still shows in the rest.
 constexpr double least_band_share = 0.15;
 constexpr double least_snr_elsewhere = 4;
-/// A signal that is carried by fewer sub-integrations than this may be one or two sparks.
-constexpr double least_time_rows = 2.5;
+/// An uneven signal that is carried by fewer sub-integrations than this may be a few sparks.
+constexpr double least_time_rows = 5;
+constexpr double even_time_share = 0.6;
 /// Noise alone gives a fold about this S/N, with its period and DM refined.
 constexpr double least_confirming_snr = 5.5;
 /// Power grids keep within this share of their frequency, and their higher harmonics are too weak to matter.
 constexpr double mains_tolerance = 2e-3;
 constexpr Count highest_mains_harmonic = 20;
 
-/// The DM is near 0, and known well enough to say so. Up to an error of a third of `least_dm`, the line is drawn low
-/// enough that the nearest pulsars stay above it. With a larger error it rises to three errors, but never to where many
-/// pulsars are. Beyond that the data cannot tell.
+/// The DM is near 0, and known well enough to say so. With a small error, the line is drawn half-way to the nearest
+/// pulsars, or lower if those would otherwise cross it. With a larger one it rises to three errors, but never to where
+/// many pulsars are. Beyond that the data cannot tell.
 bool is_near_dm_zero(const PeriodicCandidate& row, double least_dm) {
-    const double limit = std::clamp(4 * row.dm_error - least_dm, least_dm / 3, 3 * least_dm);
+    const double nearest = 1.2 * least_dm;
+    const double limit = std::max(std::min(nearest / 2, nearest - 2.3 * row.dm_error),
+                                  std::min(4 * row.dm_error - least_dm, 3 * least_dm));
     return row.dm < limit && row.dm_error < 4 * least_dm;
 }
 
@@ -62,7 +65,8 @@ bool is_borne_out(const FoldedCandidate& source) {
     if (source.fit->evidence() >= least_confirming_snr) return true;
     // A source that is brief or accelerated is not steady. Only a fast fold of few turns can mistake sparks for it.
     const bool many_turns = source.turns > 8 * static_cast<double>(source.fit->spread_in_time().rows);
-    return source.fit->snr_in_band() >= least_confirming_snr && (many_turns || source.candidate.method != search_method::ffa);
+    return source.fit->snr_in_band() >= least_confirming_snr &&
+           (many_turns || source.candidate.method != search_method::ffa);
 }
 
 std::string reason_against(const FoldedCandidate& source, const VerdictRules& rules) {
@@ -73,10 +77,11 @@ std::string reason_against(const FoldedCandidate& source, const VerdictRules& ru
         return fmt::format("harmonic {} of the mains at {:.0f} Hz", row.mains_harmonic,
                            row.frequency / static_cast<double>(row.mains_harmonic));
     }
-    if (rules.least_dm > 0 && (is_better_at_dm_zero(source) || is_near_dm_zero(row, rules.least_dm))) return undispersed_reason;
+    if (rules.least_dm > 0 && (is_better_at_dm_zero(source) || is_near_dm_zero(row, rules.least_dm)))
+        return undispersed_reason;
     if (dispersed && source.search_sigma >= rules.threshold) return "";
     const Spread time = source.fit->spread_in_time();
-    if (time.share * static_cast<double>(time.rows) < std::min(least_time_rows, static_cast<double>(time.rows) / 3))
+    if (time.share < even_time_share && time.share * static_cast<double>(time.rows) < least_time_rows)
         return fmt::format("present for only {:.0f} % of the time", 100 * time.share);
     if (!dispersed && rules.beams >= 3 && row.beams >= 3 && row.beam_share > 0.5)
         return fmt::format("in {} beams at once", row.beams);

@@ -10,6 +10,8 @@ struct VerdictRules {
     double least_dm = 0;
     Count beams = 1;
     double trials = not_measured;
+    /// Whether the sources get new ids. A list with weak candidates is mostly noise, so its ids would have long gaps.
+    bool renumbers = false;
 };
 
 /// The harmonic of 50 or 60 Hz that `frequency` agrees with, or 0.

@@ -1,4 +1,5 @@
-// Runs the transforms of a fast folding search, with the kernels of ffa.cl, and makes peaks of the cells that they fill.
+// Runs the transforms of a fast folding search, with the kernels of ffa.cl, and makes peaks of the cells that they
+// fill.
 
 #include "stages/pulsars/ffa_search.h"
 
@@ -15,6 +16,9 @@ namespace {
 constexpr int place_bits = 15;
 constexpr int width_bits = 4;
 constexpr int snr_steps = 32;
+/// At long periods the multiples of a bright pulsar's lie several to a Fourier bin, and must not hide what is between
+/// them.
+constexpr Count cells_per_bin = 16;
 /// The bins that follow each profile in local memory: the lags of a pass, and the rest of a CPU's last vector.
 constexpr Count profile_pad = 16;
 constexpr Count ffa_group = 128;
@@ -32,6 +36,7 @@ const ProgramSource& ffa_program() {
                                              .define("WIDTHS", std::ssize(ffa_widths))
                                              .define("WIDTH_LIST", fmt::format("{}", fmt::join(ffa_widths, ",")))
                                              .define("JOB_BYTES", sizeof(FfaJob))
+                                             .define("CELLS_PER_BIN", cells_per_bin)
                                              .define("PLACE_BITS", place_bits)
                                              .define("WIDTH_BITS", width_bits)
                                              .define("SNR_STEPS", snr_steps);
@@ -52,12 +57,9 @@ Count values_between_passes(const FfaJob& job) {
 class FastFolding : public Operator {
 public:
     FastFolding(FfaSearch search, const StreamInfo& info)
-        : search_(std::move(search)),
-          dm_trials_(info.axis("dm").length),
-          cells_(search_.plan.jobs[0].whole_turns + 1),
-          peaks_(info) {
+        : search_(std::move(search)), dm_trials_(info.axis("dm").length), peaks_(info) {
         for (const FfaJob& job : search_.plan.jobs) {
-            cells_ = std::max<Count>(cells_, job.whole_turns + 1);
+            cells_ = std::max<Count>(cells_, (job.whole_turns + 1) * cells_per_bin);
             largest_job_ = std::max(largest_job_, values_between_passes(job));
         }
     }
@@ -82,7 +84,8 @@ public:
         for (const FfaSection& section : search_.plan.sections) search_section(work, section, scratch);
         work.downloads.fetch(scratch.cells, cell_bytes, [this, lines, rows = work.rows, tile = work.tile](auto bytes) {
             const auto* words = reinterpret_cast<const std::uint32_t*>(bytes.data());
-            for (Count line = 0; line < lines; ++line) collect(words + line * cells_, peaks_.place_of(line, rows, tile));
+            for (Count line = 0; line < lines; ++line)
+                collect(words + line * cells_, peaks_.place_of(line, rows, tile));
         });
     }
 
@@ -112,7 +115,8 @@ private:
     double resolution() const { return 1 / (search_.series.tsamp * static_cast<double>(search_.series.samples)); }
     Count thinned_values() const { return search_.series.samples / 2 + 1; }
     Count room(Count lines, bool on_cpu) const {
-        return std::max(largest_job_, std::min(on_cpu ? most_cpu_values : most_gpu_values, 16 * lines * largest_job_)) + 8;
+        return std::max(largest_job_, std::min(on_cpu ? most_cpu_values : most_gpu_values, 16 * lines * largest_job_)) +
+               8;
     }
 
     Lines lines_of(Work& work, const FfaSection& section, const Scratch& scratch) const {
@@ -171,7 +175,8 @@ private:
                 LocalMemory{4 * local_values}};
             const bool last = pass + 1 == own[0].passes;
             if (last) {
-                arguments.insert(arguments.end(), {Slice{lines.indices, some.first}, least_snr(), scratch.cells, cells_});
+                arguments.insert(arguments.end(),
+                                 {Slice{lines.indices, some.first}, least_snr(), scratch.cells, cells_});
             } else {
                 arguments.insert(arguments.end(), {scratch.profiles.at(pass % 2), pitch});
             }
@@ -192,15 +197,29 @@ private:
         for (Count cell = 0; cell < cells_; ++cell) {
             const std::uint32_t word = cells[cell];
             if (word == 0) continue;
+            const double turns = turns_of(cell, word);
+            const double duty =
+                ffa_widths.at((word >> place_bits) % (1U << width_bits)) / bins_at(turns * resolution());
+            // A pulse shows at every period that moves it by less than its width.
+            const auto is_flank_of = [&](Count other) {
+                return other >= 0 && other < cells_ && cells[other] > word &&
+                       std::abs(turns_of(other, cells[other]) - turns) < 2 * duty;
+            };
+            if (is_flank_of(cell - 1) || is_flank_of(cell + 1)) continue;
             peaks_.offer(place, cell, word, [&] {
-                const double within = (word % (1U << place_bits) + 0.5) / (1U << place_bits);
-                Peak peak{.frequency = (static_cast<double>(cell) + within) * resolution(), .resolution = resolution()};
-                peak.snr = ((word >> (place_bits + width_bits)) + 0.5) / snr_steps;
-                peak.sigma = sigma_after_trials(log_gaussian_tail(peak.snr) + std::log(search_.trials));
-                peak.duty = ffa_widths.at((word >> place_bits) % (1U << width_bits)) / bins_at(peak.frequency);
-                return peak;
+                const double snr = ((word >> (place_bits + width_bits)) + 0.5) / snr_steps;
+                return Peak{.frequency = turns * resolution(),
+                            .sigma = sigma_after_trials(log_gaussian_tail(snr) + std::log(search_.trials)),
+                            .resolution = resolution(),
+                            .snr = snr,
+                            .duty = duty};
             });
         }
+    }
+
+    /// The frequency of a cell's best boxcar, in Fourier bins.
+    static double turns_of(Count cell, std::uint32_t word) {
+        return (static_cast<double>(cell) + (word % (1U << place_bits) + 0.5) / (1U << place_bits)) / cells_per_bin;
     }
 
     double bins_at(double frequency) const {
@@ -215,8 +234,8 @@ private:
 
     FfaSearch search_;
     Count dm_trials_;
-    /// One for each Fourier bin up to the highest frequency.
-    Count cells_;
+    /// Of one series, up to the highest frequency.
+    Count cells_ = 0;
     Count largest_job_ = 0;
     Buffer jobs_;
     PeakStore peaks_;

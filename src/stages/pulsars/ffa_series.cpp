@@ -1,5 +1,5 @@
-// The series that fast folding searches. A fold adds up whatever a series holds, so its S/N can be trusted only in white
-// noise. Four steps make it so, and ffa_series.cl has their kernels:
+// The series that fast folding searches. A fold adds up whatever a series holds, so its S/N can be trusted only in
+// white noise. Four steps make it so, and ffa_series.cl has their kernels:
 //
 // 1. Single events, such as sparks and the edges of steps in gain, are clipped at every time scale. Each would
 //    otherwise show at all long periods. A pulse that is clipped still reaches 5 sigma in each turn.
@@ -70,7 +70,8 @@ public:
         const Buffer sums = work.device.allocate(4 * lines * points);
         const Buffer limits = work.device.allocate(4 * lines * most_scales);
         const auto find_limit = [&](const Slice& values, Count pitch, Count count, Count scale) {
-            work.launch(program, "ffa_find_limit", group_for_each(work, lines), {values, pitch, count, Slice{limits, scale * lines}});
+            work.launch(program, "ffa_find_limit", group_for_each(work, lines),
+                        {values, pitch, count, Slice{limits, scale * lines}});
         };
         const auto strips = [](Count count) { return ceil_div(count, series_strip); };
 
@@ -80,14 +81,16 @@ public:
         for (Count scale = 1; samples >> scale >= least_blocks; ++scale) {
             const Count count = samples >> scale;
             scales.push_back(scale == 1 ? Slice{sums} : scales.back() + (samples >> (scale - 1)));
-            work.launch(program, "ffa_clip_pairs", group_for_each(work, lines * strips(count)),
-                        {scales[scale - 1], points, count, strips(count), Slice{limits, (scale - 1) * lines}, scales[scale]});
+            work.launch(
+                program, "ffa_clip_pairs", group_for_each(work, lines * strips(count)),
+                {scales[scale - 1], points, count, strips(count), Slice{limits, (scale - 1) * lines}, scales[scale]});
             find_limit(scales[scale], points, count, scale);
         }
         for (Count scale = std::ssize(scales) - 1; scale > 0; --scale) {
             const Count count = samples >> scale;
             work.launch(program, "ffa_find_gains", group_for_each(work, lines * strips(count)),
-                        {scales[scale], points, count, scale + 1 < std::ssize(scales) ? count / 2 : 0, strips(count), Slice{limits, scale * lines}});
+                        {scales[scale], points, count, scale + 1 < std::ssize(scales) ? count / 2 : 0, strips(count),
+                         Slice{limits, scale * lines}});
         }
 
         Buffer levels;
@@ -99,8 +102,8 @@ public:
                         {steps.data, steps.pitch, chunks_, lines, Slice{limits, (most_scales - 1) * lines}, levels});
         }
         work.launch(program, "ffa_finish", group_for_each(work, lines * strips(points)),
-                    {out, samples, points, strips(points), limits, sums, scales.size() > 1 ? samples / 2 : 0, levels, chunks_,
-                     static_cast<float>(1 / chunk_rows_)});
+                    {out, samples, points, strips(points), limits, sums, scales.size() > 1 ? samples / 2 : 0, levels,
+                     chunks_, static_cast<float>(1 / chunk_rows_)});
     }
 
 private:
@@ -139,11 +142,11 @@ public:
         work.launch(program, "ffa_measure_noise", group_for_each(work, series * count),
                     {in.data, bins, edges, count, levels});
         work.launch(program, "ffa_pool_noise", Grid::over(series, 64), {levels, series, edges, count});
-        work.launch(program, "ffa_whiten", Grid::over(series * bins, 256),
-                    {in.data, bins, series * bins, points_, static_cast<float>(samples_),
-                     work.device.constant(centres_), count, levels,
-                     zapped_.empty() ? Buffer{} : work.device.constant(zapped_), static_cast<float>(most_ffa_line_power),
-                     work.outputs[0].data});
+        work.launch(
+            program, "ffa_whiten", Grid::over(series * bins, 256),
+            {in.data, bins, series * bins, points_, static_cast<float>(samples_), work.device.constant(centres_), count,
+             levels, zapped_.empty() ? Buffer{} : work.device.constant(zapped_),
+             static_cast<float>(most_ffa_line_power), work.outputs[0].data});
     }
 
 private:
@@ -161,8 +164,9 @@ public:
     void process(Work& work) override {
         const View& in = work.inputs[0];
         const View& out = work.outputs[0];
-        work.launch(series_program(work.device), "ffa_unfold", Grid::over(in.info->row_size(), 256),
-                    {in.data, in.info->axes.back().length, in.info->row_size(), out.info->axes.back().length, out.data});
+        work.launch(
+            series_program(work.device), "ffa_unfold", Grid::over(in.info->row_size(), 256),
+            {in.data, in.info->axes.back().length, in.info->row_size(), out.info->axes.back().length, out.data});
     }
 };
 
@@ -263,12 +267,14 @@ private:
     StreamId add_whitening(StreamId prepared, Count samples, const std::vector<Zap>& zaps) {
         const StreamInfo& series = graph_.info(prepared);
         const auto back_from = [&](StreamId spectra, std::unique_ptr<Operator> op) {
-            const Contract contract{.inputs = {{spectra}}, .outputs = {{series}}, .independent_axes = axes_other_than(series, {"time"})};
+            const Contract contract{
+                .inputs = {{spectra}}, .outputs = {{series}}, .independent_axes = axes_other_than(series, {"time"})};
             return graph_.add(contract, std::move(op)).outputs[0];
         };
         const StreamId spectra = add_fft(graph_, prepared, {});
         const Axis& bins = graph_.info(spectra).axes.back();
-        const StreamId white = back_from(spectra, std::make_unique<WhitenSeries>(bins, series.axes.back().length, samples, zaps));
+        const StreamId white =
+            back_from(spectra, std::make_unique<WhitenSeries>(bins, series.axes.back().length, samples, zaps));
         return back_from(add_fft(graph_, white, {}), std::make_unique<UnfoldSeries>());
     }
 

@@ -24,6 +24,7 @@ struct FfaSeriesRequest {
 
 /// Dedisperses again what the `parts` of a `dedisperse` stage were made from, over the same range but on a coarser
 /// grid, and whitens the series.
-std::vector<FfaSeries> add_ffa_series(Graph& graph, const std::vector<StreamId>& parts, const FfaSeriesRequest& request);
+std::vector<FfaSeries> add_ffa_series(Graph& graph, const std::vector<StreamId>& parts,
+                                      const FfaSeriesRequest& request);
 
 }  // namespace skymill

@@ -30,9 +30,11 @@ private:
 void require_straight_from_dedisperse(const Graph& graph, StreamId id) {
     const auto& made = graph.info(id).processing.dedispersion;
     if (!made || graph.producer(id)->contract.inputs[0].stream != made->downsampled) {
-        fail<UsageError>("it dedisperses the channels again on a grid of its own, so it must follow `dedisperse` directly");
+        fail<UsageError>(
+            "it dedisperses the channels again on a grid of its own, so it must follow `dedisperse` directly");
     }
-    if (graph.info(id).rows() == unknown_length) throw LeftOut("it needs the whole recording, which a pipe cannot give");
+    if (graph.info(id).rows() == unknown_length)
+        throw LeftOut("it needs the whole recording, which a pipe cannot give");
 }
 
 void plan_ffa(StageContext& context) {
@@ -78,8 +80,9 @@ void plan_ffa(StageContext& context) {
 
 StageType ffa_stage() {
     return {.name = "ffa",
-            .summary = "Searches for slow or narrow pulses by fast folding, over the range of DM of the `dedisperse` "
-                       "before it. It lists the boxcars that noise would not give.",
+            .summary =
+                "Searches for slow or narrow pulses by fast folding, over the range of DM of the `dedisperse` "
+                "before it. It lists the boxcars that noise would not give.",
             .parameters = {peak_threshold_parameter(),
                            {.name = "period_min",
                             .default_text = "0.2 s",

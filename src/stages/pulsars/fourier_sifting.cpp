@@ -250,7 +250,8 @@ private:
 }  // namespace
 
 bool is_multiple(const Peak& source, const Peak& other, double multiple) {
-    const double reach = tolerance * (multiple * source.resolution / std::max(source.harmonics(), 1.0) + other.resolution) / 2;
+    const double reach =
+        tolerance * (multiple * source.resolution / std::max(source.harmonics(), 1.0) + other.resolution) / 2;
     return std::abs(other.frequency - multiple * source.frequency) <=
            std::max(reach, tolerance * other.resolution) + multiple * spread(source, other);
 }

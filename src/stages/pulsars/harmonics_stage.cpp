@@ -41,7 +41,7 @@ public:
     Count scratch_bytes(const Extent& extent) const override {
         const Count series = extent.rows * extent.inputs[0].row_size() / plan_.entries();
         return 4 * (series * (2 * plan_.cells() + 3) + most_records(series) * plan_.record_words()) +
- 20 * std::ssize(plan_.search.levels);
+               20 * std::ssize(plan_.search.levels);
     }
 
     void start(Work& work) override {
@@ -80,7 +80,8 @@ public:
         wait_for(queue.read(counts, 0, std::as_writable_bytes(std::span(found_counts))));
         const Buffer records = work.device.allocate(4 * most_records(series) * plan_.record_words());
         for (Count first = 0; first < series;) {
-            const std::vector<Count> starts = record_starts(std::span(found_counts).subspan(first), most_records(series));
+            const std::vector<Count> starts =
+                record_starts(std::span(found_counts).subspan(first), most_records(series));
             const Count picked = std::ssize(starts) - 1;
             if (starts.back() > 0) {
                 work.launch(program, "harmonics_pick", Grid::of_groups(picked, group_size),
@@ -90,7 +91,8 @@ public:
                                      [this, first, starts, rows = work.rows, tile = work.tile](auto bytes) {
                                          for (Count i = 0; i + 1 < std::ssize(starts); ++i) {
                                              collect(reinterpret_cast<const std::uint32_t*>(bytes.data()),
-                                                     between(starts[i], starts[i + 1]), peaks_.place_of(first + i, rows, tile));
+                                                     between(starts[i], starts[i + 1]),
+                                                     peaks_.place_of(first + i, rows, tile));
                                          }
                                      });
             }
@@ -106,8 +108,9 @@ public:
                                    plan_.search.most_harmonics());
         table.attributes["peaks_dropped"] = peaks_.dropped() + beyond_keep_;
         if (beyond_keep_ > 0) {
-            table.warnings.push_back(fmt::format("{} weaker peaks were dropped, beyond the strongest {} of a spectrum; raise 'keep'",
-                                                 beyond_keep_, plan_.keep));
+            table.warnings.push_back(
+                fmt::format("{} weaker peaks were dropped, beyond the strongest {} of a spectrum; raise 'keep'",
+                            beyond_keep_, plan_.keep));
         }
         return table;
     }
@@ -207,33 +210,32 @@ StageType harmonics_stage() {
     using Kind = Parameter::Kind;
     return {.name = "harmonics",
             .summary = "Sums the harmonics of whitened spectra, and lists the sums that noise would not give.",
-            .parameters =
-                {{.name = "harmonics",
-                  .kind = Kind::choice,
-                  .default_text = "16",
-                  .help = "The most harmonics in a sum; each lower power of two is tried too.",
-                  .choices = {"1", "2", "4", "8", "16", "32"}},
-                 peak_threshold_parameter(),
-                 {.name = "period_min",
-                  .default_text = fmt::format("{} s", default_shortest_period),
-                  .help = "The shortest period searched.",
-                  .unit = "s",
-                  .least = 1e-9},
-                 {.name = "period_max",
-                  .default_text = fmt::format("{} s", default_longest_period),
-                  .help = "The longest period searched; it is never more than a sixth of the series.",
-                  .unit = "s",
-                  .least = 1e-9},
-                 {.name = "keep",
-                  .kind = Kind::integer,
-                  .help = "The most peaks kept from one spectrum; by default, all.",
-                  .least = 1,
-                  .most = 65536},
-                 {.name = "averaged",
-                  .help = "How many whitened spectra each input spectrum is the mean of. Needed only where "
-                          "a stage between `whiten` and this one changes the powers.",
-                  .least = 1,
-                  .most = 1e7}},
+            .parameters = {{.name = "harmonics",
+                            .kind = Kind::choice,
+                            .default_text = "16",
+                            .help = "The most harmonics in a sum; each lower power of two is tried too.",
+                            .choices = {"1", "2", "4", "8", "16", "32"}},
+                           peak_threshold_parameter(),
+                           {.name = "period_min",
+                            .default_text = fmt::format("{} s", default_shortest_period),
+                            .help = "The shortest period searched.",
+                            .unit = "s",
+                            .least = 1e-9},
+                           {.name = "period_max",
+                            .default_text = fmt::format("{} s", default_longest_period),
+                            .help = "The longest period searched; it is never more than a sixth of the series.",
+                            .unit = "s",
+                            .least = 1e-9},
+                           {.name = "keep",
+                            .kind = Kind::integer,
+                            .help = "The most peaks kept from one spectrum; by default, all.",
+                            .least = 1,
+                            .most = 65536},
+                           {.name = "averaged",
+                            .help = "How many whitened spectra each input spectrum is the mean of. Needed only where "
+                                    "a stage between `whiten` and this one changes the powers.",
+                            .least = 1,
+                            .most = 1e7}},
             .plan = plan_harmonics,
             .takes_parts = true};
 }

@@ -18,7 +18,8 @@ constexpr double gain_by_noise = 4;
 
 /// A peak of either kind as fast folding would see it, that is, with the power of its lines limited.
 struct Train {
-    explicit Train(const Peak& found) : peak(&found), snr(found.snr), lines(std::max(0.5 / found.duty, 1.0)), doubt(found.duty) {
+    explicit Train(const Peak& found)
+        : peak(&found), snr(found.snr), lines(std::max(0.5 / found.duty, 1.0)), doubt(found.duty) {
         if (found.is_fold()) return;
         double total = 0;
         for (const double power : found.powers) total += std::min(power, most_ffa_line_power) - 1;
@@ -57,7 +58,8 @@ public:
             if (merge_into_twin(train, fourier) || is_explained(train)) continue;
             if (!train.fourier && ++folds > most_sifted_sources) continue;
             const Count hits = measure_reach(train);
-            found_.push_back(train.fourier ? fourier[*train.fourier] : SiftedSource{.peak = *train.peak, .dm_hits = hits});
+            found_.push_back(train.fourier ? fourier[*train.fourier]
+                                           : SiftedSource{.peak = *train.peak, .dm_hits = hits});
             if (!train.fourier) found_.back().fold = *train.peak;
             known_.push_back(train);
         }
@@ -89,6 +91,8 @@ private:
     }
 
     bool is_explained(const Train& train) const {
+        // Fast folding sees so bright a source clipped, and may be wrong about its period and its DM.
+        if (train.fourier && std::ranges::max(train.peak->powers) > 2 * most_ffa_line_power) return false;
         for (std::size_t i = 0; i < known_.size(); ++i) {
             // The Fourier sources have been sifted against each other, and a weak source may be noise.
             if (found_[i].peak.sigma < 0 || (train.fourier && known_[i].fourier)) continue;
@@ -142,7 +146,8 @@ private:
         auto other = std::ranges::lower_bound(by_frequency_, peak.frequency - within, {}, &Peak::frequency);
         for (; other != by_frequency_.end() && (*other)->frequency <= peak.frequency + within; ++other) {
             hits += (*other)->hits;
-            if ((*other)->snr > 0.7 * train.snr) train.dm_reach = std::fmax(train.dm_reach, std::abs((*other)->dm - peak.dm));
+            if ((*other)->snr > 0.7 * train.snr)
+                train.dm_reach = std::fmax(train.dm_reach, std::abs((*other)->dm - peak.dm));
         }
         // A source that is too fast to be folded shows its reach in the spectra.
         const double power = peak.is_fold() ? HUGE_VAL : std::min<double>(peak.powers[0], most_ffa_line_power) / 2;

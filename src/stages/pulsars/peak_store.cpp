@@ -23,7 +23,8 @@ Count length_along(const StreamInfo& info, std::string_view name) {
 PeakStore::PeakStore(StreamInfo searched, Count most_peaks)
     : searched_(std::move(searched)),
       most_peaks_(most_peaks),
-      trials_(searched_.rows() * searched_.row_size() / searched_.axes.back().length / length_along(searched_, "beam")) {}
+      trials_(searched_.rows() * searched_.row_size() / searched_.axes.back().length /
+              length_along(searched_, "beam")) {}
 
 TrialPlace PeakStore::place_of(Count series, Range rows, const Tile& tile) const {
     TrialPlace place{.dm = searched_.observation.dedispersed_at.value_or(not_measured)};
@@ -120,8 +121,9 @@ Table PeakStore::table(PeakList list, Count most_harmonics) {
 Parameter peak_threshold_parameter() {
     return {.name = "threshold",
             .default_text = fmt::format("{}", default_pulsar_threshold),
-            .help = "The least significance, in Gaussian sigma after counting every trial. At -n, noise passes it about "
-                    "e^n / 2 times; such weak peaks are for `fold` to judge.",
+            .help =
+                "The least significance, in Gaussian sigma after counting every trial. At -n, noise passes it about "
+                "e^n / 2 times; such weak peaks are for `fold` to judge.",
             .least = -12,
             .most = 1e6};
 }

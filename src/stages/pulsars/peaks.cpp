@@ -53,7 +53,8 @@ Table PeakList::table(Count most_harmonics) const {
                                {"averaged", noise.averaged},
                                {"trials", noise.trials},
                                {"threshold", threshold}},
-                .coverage = SearchCoverage{resolution, sampling, noise.averaged, noise.trials, threshold, dm_lowest, dm_highest, beams}};
+                .coverage = SearchCoverage{resolution, sampling, noise.averaged, noise.trials, threshold, dm_lowest,
+                                           dm_highest, beams}};
     if (!std::isnan(dm_lowest)) table.attributes.insert({{"dm_lowest", dm_lowest}, {"dm_highest", dm_highest}});
     Array powers{"powers", {{"peak", std::ssize(peaks)}, {.name = "harmonic", .length = most_harmonics, .origin = 1}}};
     powers.values.reserve(peaks.size() * most_harmonics);
@@ -76,7 +77,8 @@ PeakList PeakList::of(const Table& table) {
                   .noise = {covered.averaged, covered.trials},
                   .threshold = covered.threshold,
                   .dm_lowest = covered.dm_lowest,
-                  .dm_highest = covered.dm_highest, .beams = covered.beams};
+                  .dm_highest = covered.dm_highest,
+                  .beams = covered.beams};
     std::vector<Peak>& peaks = list.peaks;
     peaks.assign(table.rows(), {.resolution = list.resolution, .sampling = list.sampling, .noise = list.noise});
     const auto take = [&]<typename Value>(const char* name, Value Peak::*member) {

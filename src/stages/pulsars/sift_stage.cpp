@@ -94,8 +94,9 @@ private:
     std::vector<std::string> warnings() const {
         std::vector<std::string> texts;
         if (sifted_->full_beams > 0) {
-            texts.push_back(fmt::format("{} beams have over {} sources, and their weakest are not listed; 'zap' or mask the interference",
-                                        sifted_->full_beams, most_sifted_sources));
+            texts.push_back(fmt::format(
+                "{} beams have over {} sources, and their weakest are not listed; 'zap' or mask the interference",
+                sifted_->full_beams, most_sifted_sources));
         }
         // Weak sources are listed only for a fold to judge, and that has the last word on the others too.
         if (rules_.threshold < 0) return texts;
@@ -141,7 +142,8 @@ void plan_sift(StageContext& context) {
 StageType sift_stage() {
     return {.name = "sift",
             .summary =
-                "Reduces the peaks of `harmonics`, of `ffa` or of both to one row for each source, across DM, harmonics, acceleration "
+                "Reduces the peaks of `harmonics`, of `ffa` or of both to one row for each source, across DM, "
+                "harmonics, acceleration "
                 "and beams. The port `undispersed` lists those taken for interference.",
             .parameters = {{.name = "threshold",
                             .help = "The least significance of a source, in sigma, if higher than that of the peaks. "

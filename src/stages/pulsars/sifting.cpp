@@ -74,7 +74,8 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
         std::vector<SiftedSource> sources;
     };
     std::map<double, Beam> beams;
-    for (const Peak* peak : ordered) (peak->is_fold() ? beams[peak->beam].folds : beams[peak->beam].sums).push_back(peak);
+    for (const Peak* peak : ordered)
+        (peak->is_fold() ? beams[peak->beam].folds : beams[peak->beam].sums).push_back(peak);
 
     parallel_for(std::ssize(beams), [&](Count index) {
         Beam& beam = std::next(beams.begin(), index)->second;
@@ -96,7 +97,10 @@ Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
         const bool too_few = peak.sigma >= 0 && source.dm_hits < rules.least_hits && neighbours_would_show(peak, rules);
         const bool undispersed =
             peak.sigma >= 0 && peak.dm < rules.least_dm && dm_error_of(peak, rules.sweep) < 2 * rules.least_dm;
-        (undispersed ? sifted.undispersed : too_few ? sifted.in_too_few_trials : sifted.sources).push_back(std::move(source));
+        (undispersed ? sifted.undispersed
+         : too_few   ? sifted.in_too_few_trials
+                     : sifted.sources)
+            .push_back(std::move(source));
     }
     return sifted;
 }

@@ -13,7 +13,8 @@ SpectralLines::SpectralLines(std::span<const Peak* const> peaks) {
         const auto dm = static_cast<float>(std::isnan(peak->dm) ? 0 : peak->dm);
         for (Count i = 0; i < std::ssize(peak->powers); ++i) {
             if (peak->powers[i] < least_power) continue;
-            lines_.push_back({std::llround(peak->frequency * static_cast<double>(i + 1) / resolution_), dm, peak->powers[i]});
+            lines_.push_back(
+                {std::llround(peak->frequency * static_cast<double>(i + 1) / resolution_), dm, peak->powers[i]});
         }
     }
     std::ranges::sort(lines_, {}, [](const Line& line) { return std::tuple(line.bin, line.dm, -line.power); });

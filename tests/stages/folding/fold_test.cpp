@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -78,7 +79,8 @@ double mean_of(Samples& samples, Range channels) {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
-/// 64 bins of beam 1. Channels 0 to 6 and 7 to 12 are sub-bands, within which delays are whole.
+/// 64 bins of beam 1. Channels 0 to 6 and 7 to 12 are sub-bands, within which delays are whole. Each has its mean
+/// delay.
 TwinProfile twin_profile(Samples& samples, const Train& train) {
     const Axis& band = samples.info.axes[3];
     std::vector<double> sums(64);
@@ -88,8 +90,12 @@ TwinProfile twin_profile(Samples& samples, const Train& train) {
         const auto delay = [&](Count index) {
             return dispersion_delay(train.dm, band.at(index), band.at(0), default_dispersion_constant) / 1e-3;
         };
-        const double lag = std::round(delay(channel) - delay(top)) + std::round(256 * delay(top)) / 256;
-        const double mean = mean_of(samples, top == 0 ? between(0, 7) : between(7, folded_channels));
+        const Range own = top == 0 ? between(0, 7) : between(7, folded_channels);
+        double shared = 0;
+        for (Count i = own.first; i < own.end(); ++i)
+            shared += (delay(i) - std::round(delay(i) - delay(top))) / static_cast<double>(own.count);
+        const double lag = std::round(delay(channel) - delay(top)) + std::round(256 * shared) / 256;
+        const double mean = mean_of(samples, own);
         for (Count row = 0; row < folded_rows; ++row) {
             if (std::isnan(samples.at(row, 1, 0, channel))) continue;
             const auto bin = static_cast<Count>(64 * train.phase(samples, static_cast<double>(row) - lag, 0));
@@ -151,6 +157,38 @@ TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/
 TEST_CASE("a period longer than a sub-integration keeps its S/N") {
     const Table pulsars = folded(Train{.period = 1.6}.in_noise(100), "period: 1.6, dm: 1500").tables.at("fold");
     CHECK(pulsars.column("fold_snr")[0] == doctest::Approx(100).epsilon(0.15));
+}
+
+TEST_CASE("the errors of period, derivative and DM hold against the truth") {
+    std::array<double, 3> squares{};
+    constexpr int trials = 20;
+    const Train train{.acceleration = 3000};
+    const Samples noisy = train.in_noise(25);
+    for (int trial = 0; trial < trials; ++trial) {
+        Samples samples = noisy;
+        Samples first(folded_rows, 2, 1, folded_channels);
+        first.noise(21);
+        samples.noise(100 + trial);
+        for (std::size_t i = 0; i < samples.values.size(); ++i) samples.values[i] -= first.values[i];
+        const Table row = folded(samples, "period: 0.1235, dm: 1480, beam: 1").tables.at("fold");
+        const auto pull = [&](const std::string& name, double truth) {
+            return (row.column(name)[0] - truth) / row.column(name + "_error")[0];
+        };
+        const std::array pulls{pull("period", train.period),
+                               pull("pdot", train.period * train.acceleration / light_speed), pull("dm", train.dm)};
+        for (std::size_t i = 0; i < 3; ++i) squares.at(i) += pulls.at(i) * pulls.at(i) / trials;
+    }
+    for (const double square : squares) {
+        CHECK(std::sqrt(square) > 0.5);
+        CHECK(std::sqrt(square) < 1.5);
+    }
+}
+
+TEST_CASE("a fold follows a derivative that it was not given") {
+    const Train train{.period = 0.01234567, .dm = 100, .acceleration = 1.5e5};
+    const Table row = folded(train.in_noise(40), "period: 0.01234567, dm: 100, beam: 1").tables.at("fold");
+    CHECK(row.column("acceleration")[0] == doctest::Approx(1.5e5).epsilon(0.05));
+    CHECK(row.column("fold_snr")[0] > 25);
 }
 
 TEST_CASE("a fold does not depend on the block size") {

@@ -15,6 +15,12 @@ Peak even_peak(double frequency, Count harmonics, float power, double dm = 50, d
     return peak;
 }
 
+/// The peak of a fast fold of the same data.
+Peak fold_peak(double frequency, double snr, double duty, double dm = 50) {
+    return {
+        .frequency = frequency, .sigma = snr - 3, .dm = dm, .dm_step = 2, .resolution = 0.01, .snr = snr, .duty = duty};
+}
+
 std::vector<double> frequencies_of(const std::vector<SiftedSource>& sources) {
     std::vector<double> frequencies;
     frequencies.reserve(sources.size());
@@ -76,6 +82,37 @@ TEST_CASE("a source whose DM cannot be told from 0 is kept") {
     const SiftRules rules{.least_dm = 2, .sweep = 1e-4};
     CHECK(sift_peaks({even_peak(0.6, 8, 30, 0)}, rules).sources.size() == 1);
     CHECK(sift_peaks({even_peak(60, 8, 30, 0)}, rules).undispersed.size() == 1);
+}
+
+TEST_CASE("a family of harmonics explains only peaks at its own DM") {
+    const auto count = [](double dm) {
+        return sift_peaks({even_peak(10, 16, 300, 0), even_peak(150, 2, 80, dm)}, {.sweep = 1e-3}).sources.size();
+    };
+    CHECK(count(1) == 1);
+    CHECK(count(70) == 2);
+}
+
+TEST_CASE("the sidebands of a source that nulls are no sources, but a line on one side is") {
+    const Peak source = even_peak(5, 8, 300);
+    CHECK(sift_peaks({source, even_peak(5.4, 1, 60), even_peak(4.6, 1, 55)}, {}).sources.size() == 1);
+    CHECK(sift_peaks({source, even_peak(5.4, 1, 60)}, {}).sources.size() == 2);
+}
+
+TEST_CASE("a fast fold explains the ratios of its period and the Fourier peaks of its harmonics, and nothing else") {
+    const Sifted sifted = sift_peaks({fold_peak(0.1, 40, 0.005), fold_peak(0.2, 28, 0.01), fold_peak(0.15, 16, 0.007),
+                                      fold_peak(0.1237, 12, 0.01), even_peak(0.7, 16, 7.5)},
+                                     {.sweep = 1e-3});
+    CHECK(frequencies_of(sifted.sources) == std::vector{0.1, 0.1237});
+    CHECK(as_candidates(sifted.sources)[0].method == search_method::ffa);
+}
+
+TEST_CASE("a source that both searches find is one row, with the better sigma and the fold's period") {
+    const Peak sum = even_peak(2.0002, 8, 30);
+    const auto rows = as_candidates(sift_peaks({sum, fold_peak(2.0001, 12, 0.05)}, {}).sources);
+    REQUIRE(rows.size() == 1);
+    CHECK(rows[0].method == search_method::fourier);
+    CHECK(rows[0].sigma == sum.sigma);
+    CHECK(rows[0].frequency == 2.0001);
 }
 
 TEST_CASE("a source in several beams is one row, in its best beam") {

@@ -33,7 +33,9 @@ TEST_CASE("the gamma tail equals the Poisson sum") {
 TEST_CASE("sigma counts the trials as PRESTO does") {
     CHECK(Significance{1, 1e6}.sigma(30, 1) == doctest::Approx(5.212).epsilon(2e-4));
     CHECK(Significance{1, 125000}.sigma(60, 8) == doctest::Approx(7.087).epsilon(2e-4));
-    CHECK(Significance{1, 1e6}.sigma(5, 1) == 0);
+    // Noise gives 1e6 / e^5 such peaks, which is e^9.509 / 2.
+    CHECK(Significance{1, 1e6}.sigma(5, 1) == doctest::Approx(-9.509).epsilon(1e-4));
+    CHECK(Significance{1, 1e6}.power_for(-3, 4) == doctest::Approx(gamma_quantile(4, 3 - std::log(2e6))));
 }
 
 TEST_CASE("sigma stays finite and rising for the brightest sources, and power_for undoes it") {

@@ -1,0 +1,122 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "stages/pulsars/ffa_plan.h"
+#include "stages/pulsars/peaks.h"
+#include "support/program.h"
+#include "support/pulsar_signals.h"
+
+namespace skymill::test {
+namespace {
+
+std::vector<Peak> fast_folds(const Samples& samples, const std::string& options = "",
+                             const RunSettings& settings = {}) {
+    const Results results = run_pipeline("stages: [{use: dedisperse}, {use: ffa, " + options + "}]", samples, settings);
+    return PeakList::of(results.tables.begin()->second).peaks;
+}
+
+/// The S/N of the best boxcar in a plain fold of the whole turns.
+double direct_snr(Samples& samples, double period) {
+    const auto bins = static_cast<Count>(period * 1000);
+    const auto rows = static_cast<Count>(std::floor(series_seconds / period) * period * 1000);
+    std::vector<double> sums(bins);
+    std::vector<double> counts(bins);
+    double mean = 0;
+    for (Count i = 0; i < rows; ++i) {
+        const auto bin =
+            static_cast<Count>(std::fmod(static_cast<double>(i) * 1e-3 / period, 1) * static_cast<double>(bins));
+        sums[bin] += samples.at(i, 0, 0, 0);
+        ++counts[bin];
+        mean += samples.at(i, 0, 0, 0) / static_cast<double>(rows);
+    }
+    double best = 0;
+    for (Count first = 0; first < bins; ++first) {
+        double sum = 0;
+        double count = 0;
+        for (Count bin = first; bin < first + bins / 3; ++bin) {
+            sum += sums[bin % bins];
+            count += counts[bin % bins];
+            best = std::max(best, (sum - mean * count) / std::sqrt(count * (1 - count / static_cast<double>(rows))));
+        }
+    }
+    return best;
+}
+
+}  // namespace
+
+TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins within their limits") {
+    const FfaPlan plan(1'000'003, 195.3, 150'000, 500);
+    double reached = 195.3;
+    for (const FfaSection& section : plan.sections) {
+        for (const FfaJob& job : std::span(plan.jobs).subspan(section.jobs.first, section.jobs.count)) {
+            REQUIRE(static_cast<double>(job.bins * section.factor) <= reached);
+            reached = static_cast<double>((job.bins + 1) * section.factor);
+            REQUIRE(job.bins <= most_ffa_bins);
+            REQUIRE((section.factor == 1 || job.bins >= 500));
+            REQUIRE(job.block_rows(job.passes) >= job.rows);
+            REQUIRE(std::ranges::max(job.radices) <= ffa_radix);
+        }
+    }
+    CHECK(reached >= 150'000);
+}
+
+TEST_CASE("ffa finds a pulse at its period, with nearly the S/N of a direct fold, on either kind of device") {
+    // These take three passes, two and one, and the last two are searched in sums of samples.
+    for (const auto& [period, duty] : {std::pair{0.21337, 0.02}, {0.70713, 0.006}, {1.41421, 0.013}, {1.9567, 0.03}}) {
+        INFO(period);
+        Samples samples(series_length, 1, 1, 1);
+        add_pulses(samples.noise(31), 0, period, duty, 11);
+        const std::vector<Peak> peaks = fast_folds(samples, "threshold: 0");
+        REQUIRE(!peaks.empty());
+        CHECK(std::abs(peaks[0].frequency - 1 / period) * series_seconds < duty);
+        CHECK(peaks[0].duty == doctest::Approx(duty).epsilon(0.5).scale(0));
+        CHECK(peaks[0].snr == doctest::Approx(direct_snr(samples, period)).epsilon(0.15).scale(0));
+
+        const std::vector<Peak> as_gpu = fast_folds(samples, "threshold: 0", {.as_gpu = true});
+        REQUIRE(!as_gpu.empty());
+        CHECK(as_gpu[0].frequency == doctest::Approx(peaks[0].frequency).epsilon(1e-6));
+        CHECK(std::abs(as_gpu[0].snr - peaks[0].snr) < 0.05);
+    }
+}
+
+TEST_CASE("ffa finds nothing in white noise, red noise or a few bright sparks") {
+    Samples samples(series_length, 8, 1, 1);
+    CHECK(fast_folds(samples.noise(32)).empty());
+    add_red_noise(samples, 33, 0.1F);
+    CHECK(fast_folds(samples).empty());
+    Samples sparks(series_length, 1, 1, 1);
+    sparks.noise(34);
+    for (Count i = 0; i < 20; ++i) sparks.at(3000 + i, 0, 0, 0) = sparks.at(9876 + i, 0, 0, 0) = 40;
+    CHECK(fast_folds(sparks).empty());
+}
+
+TEST_CASE("noise passes a weak threshold of ffa about as often as it says") {
+    Samples samples(series_length, 8, 1, 1);
+    const auto count = static_cast<double>(fast_folds(samples.noise(35), "threshold: -6").size());
+    CHECK(count < std::exp(6));
+    CHECK(count > std::exp(6) / 20);
+}
+
+TEST_CASE("ffa finds a narrow pulse under red noise, and zap removes a tone") {
+    Samples samples(series_length, 1, 1, 1);
+    add_pulses(samples.noise(36), 0, 1.2345, 0.004, 13);
+    add_red_noise(samples, 37, 0.02F);
+    const std::vector<Peak> peaks = fast_folds(samples);
+    REQUIRE(!peaks.empty());
+    CHECK(1 / peaks[0].frequency == doctest::Approx(1.2345).epsilon(1e-3));
+
+    Samples tone(series_length, 1, 1, 1);
+    add_tone(tone.noise(38), 0, 49, 0.3);
+    CHECK(!fast_folds(tone, "threshold: 0").empty());
+    CHECK(fast_folds(tone, "threshold: 2, zap: [2.99 Hz]").empty());
+}
+
+TEST_CASE("ffa names what is wrong with its input, and is empty for too short a recording") {
+    const Samples samples(series_length, 1, 1, 1);
+    CHECK_CONTAINS(error_of([&] { run_pipeline("stages: [{use: ffa}]", samples); }), "must follow `dedisperse`");
+    CHECK_CONTAINS(error_of([&] { fast_folds(samples, "period_min: 2, period_max: 1"); }), "less than period_max");
+    CHECK(fast_folds(samples, "period_min: 3").empty());
+}
+
+}  // namespace skymill::test

@@ -1,0 +1,42 @@
+#include "stages/pulsars/peak_store.h"
+
+#include <doctest/doctest.h>
+
+namespace skymill {
+namespace {
+
+/// 64 trials with a bright source in 20 cells of each, and a faint one in cell 99 of trial 41.
+std::vector<Peak> stored_peaks(bool backwards) {
+    PeakStore store({.axes = {{"time"}, {"dm", 64}, {"bin", 1000}}}, 100);
+    for (Count i = 0; i < 64; ++i) {
+        const Count trial = backwards ? 63 - i : i;
+        const auto offer = [&](Count cell, Count score) {
+            store.offer(store.place_of(trial, {0, 1}, {}), cell, static_cast<std::uint32_t>(score), [&] {
+                return Peak{.frequency = static_cast<double>(cell + 1),
+                            .sigma = static_cast<double>(score),
+                            .snr = 1,
+                            .duty = 0.1};
+            });
+        };
+        for (Count cell = 0; cell < 20; ++cell) offer(cell, 1000 - std::abs(trial - 10));
+        if (trial == 41) offer(99, 5);
+    }
+    const Table table = store.table({}, 0);
+    CHECK(store.dropped() == 0);
+    return PeakList::of(table).peaks;
+}
+
+}  // namespace
+
+TEST_CASE("a bright source is thinned along DM, and takes no faint one's place") {
+    const std::vector<Peak> peaks = stored_peaks(false);
+    REQUIRE(peaks.size() == 81);
+    CHECK(peaks[0].dm == 10);
+    CHECK(peaks[0].hits == 16);
+    CHECK(peaks.back().frequency == 100);
+    CHECK(peaks.back().dm == 41);
+    const auto same_place = [](const Peak& a, const Peak& b) { return a.frequency == b.frequency && a.dm == b.dm; };
+    CHECK(std::ranges::equal(peaks, stored_peaks(true), same_place));
+}
+
+}  // namespace skymill
