@@ -20,6 +20,10 @@
 // amplitude of white noise are also judged alone, at three scales at once, if they give more lags than one burst does.
 #define BRIGHT 6.0f
 #define LEAST_BRIGHT_LAGS 9
+// The filter also rests where pulses that the halves of the band do not share outnumber such dips by this many standard
+// errors. That takes seven pulses. A chunk is searched for them in this many blocks.
+#define UNSHARED 2.5f
+#define PULSE_BLOCKS 32
 // A block that is this many standard deviations out holds a pulse. Gaussian interference has one in 150,000.
 #define OUTLIER 4.5f
 
@@ -58,9 +62,32 @@ float4 block_of(VIEW(const float, band), global const float4* blocks, long line,
                     band_value(PASS(band), line, WHOLE_BAND, first + index), 0);
 }
 
+// 1 if a chunk is dominated by a pulse that is not in both halves of the band at once, -1 for such a dip, and else 0.
+// Each of its `count` blocks is the mean of `rows` rows.
+float unshared_pulse(global const float4* blocks, int count, int rows) {
+    float4 mean = 0;
+    for (int i = 0; i < count; ++i) mean += blocks[i] / count;
+    float4 variance = 0;
+    float covariance = 0, cubes = 0;
+    for (int i = 0; i < count; ++i) {
+        const float4 own = blocks[i] - mean;
+        variance += own * own / count;
+        covariance += own.x * own.y / count;
+        cubes += own.z * own.z * own.z / count;
+    }
+    // A pulsar raises the scale of its own channels, so even a bright one may only double the variance of the blocks.
+    const bool above_noise = variance.z * rows > 2;
+    // A skewness of 0.7 is that of a pulse which fills a third of the chunk.
+    const bool skewed = fabs(cubes) > 0.7f * variance.z * sqrt(variance.z);
+    // Noise gives the halves a correlation of about 0.2. A half that is wholly masked says nothing.
+    const bool unshared = covariance < 0.3f * sqrt(variance.x * variance.y);
+    return above_noise && skewed && unshared ? sign(cubes) : 0;
+}
+
 // Two figures for each scale of each chunk. The first is its amplitude over that of white noise, from the mean
 // magnitude, which a few pulses raise less than they would the variance. The second is how much later the lower half of
-// the band is than the upper, in units of that figure's own scatter. The chunk's mean keeps its sign.
+// the band is than the upper, in units of that figure's own scatter. The chunk's mean keeps its sign, and its
+// second figure is that of `unshared_pulse`.
 kernel void measure_scales(VIEW(const float, band), VIEW(float, out), global float4* scratch, long lines, int top) {
     local float4 shared[2 * GROUP];
     const Division place = divide_index(get_group_id(0), lines);
@@ -86,16 +113,19 @@ kernel void measure_scales(VIEW(const float, band), VIEW(float, out), global flo
         blocks = means;
         means += pairs;
     }
-    if (get_local_id(0) == 0)
-        vstore2((float2)(blocks[0].z * rsqrt(white_variance(top, top)) / MEAN_MAGNITUDE, 0), top, figures);
+    if (get_local_id(0) != 0) return;
+    // The blocks of the scales lie one after another, and end with the chunk's mean.
+    const int count = min(PULSE_BLOCKS, 1 << (top - 1));
+    const float pulse = unshared_pulse(means + 1 - 2 * count, count, (1 << top) / count);
+    vstore2((float2)(blocks[0].z * rsqrt(white_variance(top, top)) / MEAN_MAGNITUDE, pulse), top, figures);
 }
 
 // What the chunks around one say of one scale.
 typedef struct {
     float variance;  // Of a block's mean, from this scale alone.
     float weight;    // The share of the scale that the regressor takes.
-    int dispersed;
-    float2 bright;  // The sum of the lags of the bright chunks, and their number.
+    int rests;       // Whether the sum may be that of a pulsar.
+    float2 bright;   // The sum of the lags of the bright chunks, and their number.
 } Verdict;
 
 // The amplitude of one chunk or, `by_steps`, that of its step from the chunk before. It is 0 if a chunk is wholly
@@ -127,11 +157,12 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     const long first = max(chunk - BEFORE, 0L);
     const int chunks = min(chunk + AFTER + 1, scales_end) - first;
     global const float* figures = &IN_FRAMES(scales, first, 2 * (line * (top + 1) + scale));
-    float lag = 0;
+    float evidence = 0, pulses_and_dips = 0;
     float2 bright = 0;
     for (int i = 0; i < chunks; ++i) {
         const float2 own = vload2(0, figures + i * scales_pitch);
-        lag += own.y;
+        evidence += own.y;
+        pulses_and_dips += fabs(own.y);
         bright += own.x > BRIGHT ? (float2)(own.y, 1) : 0.0f;
     }
     const float terms = 1 << max(top - scale - 1, 0);
@@ -143,8 +174,9 @@ Verdict judge_scale(VIEW(const float, scales), long chunk, long line, int scale,
     const bool acts = tested.y >= AFTER && tested.x > fmax(1 + threshold * error, LEAST_AMPLITUDE);
     // At the start of a recording one wide pulse could fill most of the window, and would then be no outlier.
     const float amplitude = median.y > BEFORE * 2 / 3 ? median.x : tested.x;
+    const float bar = scale < top ? DISPERSED * sqrt(median.y) : UNSHARED * sqrt(pulses_and_dips);
     const Verdict verdict = {amplitude * amplitude * white_variance(scale, top), acts ? 1 - 1 / amplitude : 0,
-                             lag > DISPERSED * sqrt(median.y) * clamp(median.y / (BEFORE / 2), 0.65f, 1.0f), bright};
+                             evidence > bar * clamp(median.y / (BEFORE / 2), 0.65f, 1.0f), bright};
     return verdict;
 }
 
@@ -176,15 +208,15 @@ kernel void make_regressor(VIEW(const float, band), VIEW(const float, scales), V
     for (int scale = self; scale <= top; scale += GROUP)
         verdicts[scale] = judge_scale(PASS(scales), chunk, line, scale, top, threshold);
     barrier(FENCES);
-    bool wanted = false, dispersed = false;
+    bool wanted = false, rests = false;
     for (int scale = 0; scale <= top; ++scale) {
         wanted |= verdicts[scale].weight > 0;
-        dispersed |= verdicts[scale].dispersed;
+        rests |= verdicts[scale].rests;
         if (scale + 2 >= top) continue;
         const float2 bright = verdicts[scale].bright + verdicts[scale + 1].bright + verdicts[scale + 2].bright;
-        dispersed |= bright.y >= LEAST_BRIGHT_LAGS && bright.x > DISPERSED * sqrt(bright.y);
+        rests |= bright.y >= LEAST_BRIGHT_LAGS && bright.x > DISPERSED * sqrt(bright.y);
     }
-    const int used = wanted && !dispersed ? top + 1 : 0;
+    const int used = wanted && !rests ? top + 1 : 0;
 
     for (int scale = 0; scale < used; ++scale) {
         const int count = rows >> scale;

@@ -7,8 +7,9 @@
 // median of its amplitude over some seconds is compared with that of white noise, and where it is significantly greater
 // the regressor takes just enough to leave white noise. Clean data are thus not touched, and a pulsar of low DM loses
 // only what lay under the interference. Isolated pulses are cut out of the sum first, and the filter rests while the
-// sum is persistently later in the lower half of the band, as that of a bright pulsar is. common_mode.cl gives each
-// test.
+// sum is persistently later in the lower half of the band, as that of a bright pulsar is. One patch of the band may
+// hold nearly all of a pulsar, or its sweep may outlast a chunk, and no such lag then shows. So the filter also rests
+// while the sum has recurring pulses that the halves do not share. common_mode.cl gives each test.
 //
 // There are a dozen scales to test in every chunk, so the default of 5 standard errors keeps noise from passing.
 

@@ -285,6 +285,28 @@ TEST_CASE("the fitted zero-DM filter does not take a bright, slow pulsar for a c
     CHECK(change < 0.5);
 }
 
+TEST_CASE("the fitted zero-DM filter does not take a pulsar that one patch dominates for a common mode") {
+    Samples samples = sky(8000);
+    for (Count start = 100; start < 7800; start += 190)
+        inject(samples, {.start = start, .dm = 200, .width = 10, .snr = 300, .channels = {4, 16}});
+    const Results results = run_pipeline(
+        cleaning, samples, {.sets = {"out.iqrm=0", "out.narrowband=0", "out.long_runs=0", "out.periodic=0"}});
+    const std::vector<double> before = undispersed(results["level"], {4, 16}, 10);
+    const std::vector<double> after = undispersed(results["out"], {4, 16}, 10);
+    double change = 0;
+    for (Count i = 100; i < std::ssize(after); ++i) change = std::max(change, std::abs(after[i] - before[i]));
+    CHECK(change < 0.5);
+}
+
+TEST_CASE("the fitted zero-DM filter removes steady interference from a part of one half of the band") {
+    Samples samples = sky(8000);
+    raise_channels(samples, {4, 16}, wandering(1));
+    const Results results = run_pipeline(cleaning, samples, {.sets = {"out.iqrm=0", "out.periodic=0"}});
+    CHECK(share_lost(results["out"], {0, 8000}, {4, 16}) < 0.1);
+    CHECK(mean_square(undispersed(results["out"], {4, 16}, 16)) <
+          0.2 * mean_square(undispersed(results["level"], {4, 16}, 16)));
+}
+
 TEST_CASE("each octave of a wide band has its own common mode") {
     Samples samples = sky(4000, 96);
     samples.info.axes[channel_axis] = {"channel", 96, "MHz", 700, 22};
