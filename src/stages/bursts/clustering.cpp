@@ -263,7 +263,14 @@ private:
         if (strayed && fit->snr < 2 * threshold()) return std::nullopt;
         std::vector<Entry> subtracted = others;
         std::erase_if(subtracted, [&](const Entry& pulse) { return !is_subtracted(*pulse, *fit); });
-        return fit->significance() - share_of(subtracted, {*fit}).error >= threshold() ? fit : std::nullopt;
+        double error = share_of(subtracted, {*fit}).error;
+        // A mask covers less in these finer pixels, so it bares some of what a wide pulse's model has not seen. That
+        // strip can mimic only a pulse that runs along it.
+        for (const Entry& pulse : subtracted) {
+            const bool along = std::abs(fit->dm - pulse->dm) * band_.sweep(fit->band) <= 2 * fit->width;
+            if (along && pulse->width < finest_detail * fit->width) error += pulse->model.unseen_snr_in(band_, *fit);
+        }
+        return fit->significance() - error >= threshold() ? fit : std::nullopt;
     }
 
     /// A faint pulse that was first fitted in a piece of itself is masked there, and the rest would be a second row. So

@@ -33,6 +33,42 @@ constexpr int most_cuts = 8;
 constexpr int seek_steps = 8;
 constexpr double least_sought_snr = 10;
 
+/// The signal that the pixels of a pulse would hold if none were masked.
+struct BridgedProfile {
+    /// A run of pixels that are mostly masked. It is given the lower of the pixels on either side, and each of its own
+    /// may hold `doubt` more, up to the higher.
+    struct Gap {
+        Range pixels;
+        double doubt = 0;
+    };
+
+    std::vector<double> signal;
+    std::vector<Gap> gaps;
+};
+
+BridgedProfile bridged(const PulseProfile& profile, Range extent, double level) {
+    double full = 0;
+    for (Count i = extent.first; i < extent.end(); ++i) full = std::max(full, profile.over({i, 1}).weight);
+    BridgedProfile made{std::vector<double>(extent.count), {}};
+    Count gap_start = 0;
+    const auto end_gap = [&](Count end, double after) {
+        const double before = gap_start > 0 ? made.signal[gap_start - 1] : 0;
+        const double bridge = std::max(std::min(before, after), 0.0);
+        const double doubt = std::max(before, after) - bridge;
+        std::fill(made.signal.begin() + gap_start, made.signal.begin() + end, bridge);
+        if (end > gap_start && doubt > 0) made.gaps.push_back({{extent.first + gap_start, end - gap_start}, doubt});
+        gap_start = end + 1;
+    };
+    for (Count i = 0; i < extent.count; ++i) {
+        const PixelSum own = profile.over({extent.first + i, 1});
+        if (own.weight <= full / 2) continue;
+        made.signal[i] = (own.sum / own.weight - level) * full;
+        end_gap(i, made.signal[i]);
+    }
+    end_gap(extent.count, 0);
+    return made;
+}
+
 /// One waterfall, and the pulse in it.
 class Fitter {
 public:
@@ -342,9 +378,16 @@ private:
                          .faint_after = static_cast<double>(extent.end() - shown.end()) * pixel(),
                          .shares = {}};
         const double in_box = signal(around.over(pixels()));
-        const double total = std::max(signal(around.over(extent)), in_box);
-        for (Count i = 0; i <= extent.count; ++i)
-            model.shares.push_back(static_cast<float>(signal(around.over({extent.first, i})) / total));
+        auto [sums, gaps] = bridged(around, extent, base.level);
+        std::partial_sum(sums.begin(), sums.end(), sums.begin());
+        const double total = std::max(sums.back(), in_box);
+        model.shares.push_back(0);
+        for (const double sum : sums) model.shares.push_back(static_cast<float>(sum / total));
+        for (const auto& [masked, doubt] : gaps) {
+            model.gaps.push_back({time_at(static_cast<double>(masked.first)),
+                                  time_at(static_cast<double>(masked.end())),
+                                  doubt * static_cast<double>(masked.count) / total});
+        }
 
         PixelSum outside;
         for (Count i = 0; i < band_.size(); ++i) {
@@ -390,7 +433,9 @@ std::optional<PulseFit> fit_pulse(const SweptBand& band, const PulseSurroundings
         const Boxcar before = fitter.settle();
         if (!(before.snr > surroundings.threshold - most_gain)) return fit;
         if (before.width < surroundings.narrowest) return std::nullopt;
-        const bool last = settled || cuts == most_cuts;
+        // A band that has grown in the new waterfall tells the DM better than the one that it was fitted in.
+        const bool grown = before.band.count >= 2 * box.band.count;
+        const bool last = (settled && !grown) || cuts == most_cuts;
         // A pulse at the threshold keeps the peak's own DM, if that alone puts it above.
         const bool marginal = cuts == 1 && before.snr < surroundings.threshold + most_gain;
         std::optional<PulseFit> own = last || marginal ? std::optional(fitter.describe()) : std::nullopt;

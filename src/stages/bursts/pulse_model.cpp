@@ -42,6 +42,19 @@ double PulseModel::snr_in(const SweptBand& band, const Boxcar& boxcar) const {
     return weight > 0 ? sum / std::sqrt(weight * boxcar.width) : 0;
 }
 
+double PulseModel::unseen_snr_in(const SweptBand& band, const Boxcar& boxcar) const {
+    if (gaps.empty()) return 0;
+    PulseModel flat = *this;
+    flat.shares = {0, 1};
+    double snr = 0;
+    for (const Gap& gap : gaps) {
+        flat.first = gap.first;
+        flat.last = gap.last;
+        snr += gap.share * flat.snr_in(band, boxcar);
+    }
+    return std::max(snr, 0.0);
+}
+
 Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double from,
                             double to) const {
     const double lag = (dm - waterfall.dm) * sub_band.delay - static_cast<double>(waterfall.start);

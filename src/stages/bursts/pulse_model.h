@@ -26,12 +26,21 @@ struct PulseModel {
     /// signal is no longer in the data, and the pulse adds nothing to any boxcar.
     std::vector<float> fluences;
     std::vector<float> weights;
+    /// A time that was masked when the pulse was measured, and may hold this share of its signal beyond `shares`.
+    struct Gap {
+        double first = 0;
+        double last = 0;
+        double share = 0;
+    };
+    std::vector<Gap> gaps;
 
     /// A boxcar that holds all of it.
     Boxcar extent() const { return {(first + last) / 2, last - first, dm, reach}; }
     double shown_length() const { return last - faint_after - first - faint_before; }
     /// The S/N that it gives `boxcar` in white noise.
     double snr_in(const SweptBand& band, const Boxcar& boxcar) const;
+    /// The most that its gaps may add to that.
+    double unseen_snr_in(const SweptBand& band, const Boxcar& boxcar) const;
     /// Makes the pixels missing that hold its signal, or lie within `margin` samples of it.
     void mask(const SweptBand& band, Waterfall& waterfall, double margin) const;
     /// Makes only those missing in which its signal shows.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "io/simulate/random_dirt.h"
+#include "support/files.h"
 #include "support/program.h"
 #include "support/sky.h"
 
@@ -231,6 +233,26 @@ TEST_CASE("a burst on the tail of wide, faint interference keeps its row") {
     const Results results =
         expect_just(samples, {{.start = 10'000, .dm = 150, .width = 32, .snr = 16}}, 0.6, {"dm_max=300"});
     CHECK(count_with(results.tables.at("bursts"), "undispersed") > 0);
+}
+
+TEST_CASE("the level between two steps in gain leaves no believed row beside the interference that lies on it") {
+    // This seed raises the gain from 2.1 to 4.1 s, and has periodic transmitters that are not yet masked by then.
+    Simulation simulation{.samples = 1 << 21, .channels = 128, .tsamp = 64e-6, .fch1 = 1581.8046875};
+    simulation.foff = -0.390625 * 1023 / 127;
+    simulation.bits = 8;
+    simulation.seed = 508082496;
+    add_usual_dirt(simulation);
+    simulation.samples = 190'000;
+    std::erase_if(simulation.transmitters, [&](const auto& own) { return own.start >= simulation.duration(); });
+    std::erase_if(simulation.broadband, [&](const auto& own) { return own.time >= simulation.duration(); });
+    std::erase_if(simulation.gain_steps, [&](const auto& own) { return own.time >= simulation.duration(); });
+    const TemporaryFolder folder;
+    simulate(folder / "a.fil", simulation);
+    const Table bursts = run_pipeline("bursts", folder / "a.fil").tables.at("bursts");
+    INFO(listing(bursts));
+    REQUIRE(bursts.rows() > 0);
+    CHECK(std::abs(bursts.column("width")[0] - 2) < 0.3);
+    CHECK(believed(bursts).rows() == 0);
 }
 
 TEST_CASE("a storm gives way in its own beam and time, and the result is the same in any blocks") {
