@@ -63,7 +63,9 @@ def searched(options: argparse.Namespace, folder: Path, skies: list[list[str]], 
     paths = [folder / f"{i}.fil" for i in range(len(skies))]
     for path, sky in zip(paths, skies, strict=True):
         options.seed += 1
-        skymill(options.skymill, "simulate", path, *shape.split(), "--bits=8", "--smearing", f"--seed={options.seed}", *sky)
+        skymill(
+            options.skymill, "simulate", path, *shape.split(), "--bits=8", "--smearing", f"--seed={options.seed}", *sky
+        )
     skymill(options.skymill, "run", "pulsars", *paths, "-o", folder, "--force", f"--set=dm_max={dm}")
     tables = []
     for path in paths:
@@ -129,7 +131,9 @@ def riptide(options: argparse.Namespace, folder: Path) -> None:
         for trial in range(options.count):
             pulsar = Pulsar(period * random.uniform(1, 1.1), 0, duty, 12)
             series = folder / "series.h5"
-            skymill(options.skymill, "simulate", series, *shape.split(), f"--seed={options.seed + trial}", pulsar.option())
+            skymill(
+                options.skymill, "simulate", series, *shape.split(), f"--seed={options.seed + trial}", pulsar.option()
+            )
             near = f"--set=ffa.period_min={pulsar.period * 0.9} --set=ffa.period_max={pulsar.period * 1.1}".split()
             skymill(options.skymill, "run", folder / "ffa.yaml", series, "-o", folder, "--force", *near)
             with h5py.File(folder / "series.ffa.h5") as file:
@@ -137,7 +141,14 @@ def riptide(options: argparse.Namespace, folder: Path) -> None:
             with h5py.File(series) as file:
                 samples = peer.TimeSeries.from_numpy_array(file["data"][:].ravel(), TSAMP)
             bins = 240 if period < 0.5 else 480 if period < 2 else 960
-            _, gram = peer.ffa_search(samples, period_min=pulsar.period * 0.98, period_max=pulsar.period * 1.02, bins_min=bins, bins_max=bins * 13 // 12, rmed_width=5)
+            _, gram = peer.ffa_search(
+                samples,
+                period_min=pulsar.period * 0.98,
+                period_max=pulsar.period * 1.02,
+                bins_min=bins,
+                bins_max=bins * 13 // 12,
+                rmed_width=5,
+            )
             row = pulsar.row(peaks)
             pairs.append((0 if row is None else peaks["snr"][row], gram.snrs.max()))
         ours, theirs = np.mean(pairs, 0)

@@ -121,9 +121,12 @@ double own_share_of(const RowResponse& left) {
     return left.value / std::max(left.share, enough);
 }
 
+/// What leaks from another source comes and goes, was lined up by bending the period, or makes a profile that is far
+/// stronger than its evidence.
 bool is_plain(const FoldedCandidate& source) {
-    return source.candidate.time_share > 0.85 &&
-           std::abs(source.fit->corrections().bulge) < 4 * source.fit->errors().bulge;
+    const FoldFit& fit = *source.fit;
+    return source.candidate.time_share > 0.85 && std::abs(fit.corrections().bulge) < 4 * fit.errors().bulge &&
+           source.candidate.fold_snr < 2 * fit.evidence();
 }
 
 }  // namespace
@@ -139,7 +142,6 @@ Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* con
         const Family& family = families.emplace_back(source, *other, layout);
         if (family.has_as_part()) return {0, 0, other};
         const double share = own_share_of(fit.share_without([&](Count number) { return family.holds(number); }));
-        // What leaks from it comes and goes, or was lined up by bending the period.
         if (family.outshines(fit.evidence()) && !is_plain(source)) return {0, share, other};
         if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses()))
             kinship.relative = other;
