@@ -178,24 +178,26 @@ outputs: [pulsars])",
                       6);
 }
 
-/// The pulse is too narrow for a sum of harmonics, and the period too long for the baseline.
+/// The period is longer than the baseline, and the pulse wide enough for its samples to be summed before the fold.
 void check_fast_folding(Trial& trial) {
-    constexpr Count period = 101;
-    constexpr float height = 0.7F;
+    constexpr Count period = 151;
+    constexpr float height = 0.3F;
     Noise noise = low_band(2048);
-    for (Count start = 5; start < noise.info.rows(); start += period) add_pulse(noise, start, 2, 4, height);
+    for (Count start = 5; start < noise.info.rows(); start += period) add_pulse(noise, start, 16, 4, height);
     trial.run(R"(
 stages:
-  - {use: normalize, baseline: 128}
+  - {id: clean, use: normalize, baseline: 128}
   - {use: dedisperse, dms: [4], resolution: 0, edge: pad}
   - {use: ffa, period_min: 20 ms, duty_min: 0.025}
-  - {id: pulsars, use: sift})",
+  - {use: sift}
+  - {id: pulsars, use: fold, from: [sift, clean], bins: 32}
+outputs: [pulsars])",
               noise);
     const Table& pulsars = trial.table("pulsars");
     const double pulses = static_cast<double>(noise.info.rows()) / period;
-    const double snr = height * std::sqrt(pulses * 2 * band_channels);
-    trial.expect_near("the period", first_of(pulsars, "period"), period * 1e-3, 2e-4);
-    trial.expect_near("the significance", first_of(pulsars, "sigma"), 0.8 * snr, 0.3 * snr);
+    const double snr = height * std::sqrt(pulses * 16 * band_channels);
+    trial.expect_near("the period", first_of(pulsars, "period"), period * 1e-3, 1e-3);
+    trial.expect_near("the folded S/N", first_of(pulsars, "fold_snr"), snr, 0.3 * snr);
 }
 
 }  // namespace

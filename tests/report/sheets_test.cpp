@@ -261,7 +261,11 @@ TEST_CASE("a burst search shows the pulse at its time and DM, and the interferen
 TEST_CASE("a pulsar's sheet shows two turns, and peaks at the pulsar's DM") {
     const auto figures = figures_from("pulsars", "--samples 16384 --pulsar period=89ms,dm=68,snr=60");
     const plot::Figure& sheet = titled(figures, "Pulsar candidate 1:");
-    REQUIRE(sheet.panels.size() == 5);
+    REQUIRE(sheet.panels.size() == 6);
+    CHECK_CONTAINS(fact_of(sheet, "DM"), " ± ");
+    CHECK(fact_of(sheet, "Verdict") == "believed");
+    const plot::Panel& by_period = sheet.panels[5];
+    CHECK(std::abs(summit(grid_of(by_period).column_means())) < by_period.x.range.high / 8);
     const plot::Curve& profile = sheet.panels[0].lines.back().curve;
     const std::size_t bins = profile.y.size() / 2;
     CHECK(std::ranges::equal(std::span(profile.y).first(bins), std::span(profile.y).last(bins)));

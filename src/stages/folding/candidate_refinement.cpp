@@ -33,6 +33,8 @@ constexpr double fold_trials = 1000;
 /// Fast folding knows its noise only to half an octave, so a narrower bump can pass for a pulse as wide as this. The
 /// fold then decides alone.
 constexpr double doubtful_duty = 0.1;
+/// The fit leaves the baseline out only if that gives so many times the S/N.
+constexpr double plain_gain = 1.25;
 constexpr Count dm_curve_points = 129;
 
 /// A fold while it is refined.
@@ -56,6 +58,13 @@ public:
             cube_.remove_means();
         }
         fit_ = std::make_shared<FoldFit>(cube_, range(), start);
+        if (!plain_) return;
+        // A baseline that is full of interference brings in more noise than it holds of the pulse.
+        auto without = std::make_shared<FoldFit>(*plain_, range(), start);
+        if (!(without->evidence() > plain_gain * fit_->evidence())) return;
+        cube_ = std::move(*plain_);
+        plain_.reset();
+        fit_ = std::move(without);
     }
 
     const FoldFit& fit() const { return *fit_; }

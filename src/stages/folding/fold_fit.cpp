@@ -133,7 +133,9 @@ void FoldFit::search(const FoldCube& cube) {
     // Wide pulses reach far in few steps, and each narrower one starts from what the last has found.
     for (int round = 0; round < 2; ++round) {
         const Corrections before = corrections();
-        for (double width = 0.25; width > std::max(time_.rows().least_width(), pulse_.width / 2); width /= 2) {
+        for (int halvings = 2;; ++halvings) {
+            const double width = std::ldexp(1, -halvings);
+            if (width <= std::max(time_.rows().least_width(), pulse_.width / 2)) break;
             time_.search(width, least_search_gain);
             realign_band(cube);
             band_.search(width, least_search_gain);

@@ -48,6 +48,8 @@ public:
           stronger_(stronger),
           duration_(layout.duration()),
           rate_(1 / layout.time.step),
+          subints_(static_cast<double>(layout.time.length) / static_cast<double>(layout.subint_length)),
+          glares_(other_.fold_snr > glaring_ratio * source.fit->evidence()),
           share_at_its_dm_(std::isnan(row_.dm_error) ? 1 : source.share_at_dm(other_.dm)),
           same_dm_(!(std::abs(row_.dm - other_.dm) > 4 * std::hypot(row_.dm_error, other_.dm_error)) ||
                    share_at_its_dm_ > 0.98),
@@ -70,7 +72,9 @@ public:
                    const auto [harmonic, bins] = nearest(frequency);
                    // Where its harmonics are that uncertain, they would cover the others by chance.
                    const double reach = std::min(coincidence + harmonic * doubt_, other_.frequency * duration_ / 8);
-                   return harmonic >= 1 && harmonic <= highest_ && std::abs(bins) < reach;
+                   // A line that turns a whole number of times in each sub-integration lines up too, though faintly.
+                   const bool aliased = glares_ && std::abs(std::remainder(bins, subints_)) < reach / 2;
+                   return harmonic >= 1 && harmonic <= highest_ && (std::abs(bins) < reach || aliased);
                });
     }
 
@@ -90,7 +94,7 @@ public:
         return related_ && same_dm_ && other_.fold_snr > bright_pulse * std::sqrt(stronger_.turns * other_.time_share);
     }
 
-    bool outshines(double snr) const { return related_ && near_dm_ && other_.fold_snr > glaring_ratio * snr; }
+    bool outshines() const { return related_ && near_dm_ && glares_; }
 
 private:
     /// The harmonic nearest to `frequency`, and how many Fourier bins above it that is.
@@ -104,6 +108,8 @@ private:
     const FoldedCandidate& stronger_;
     double duration_;
     double rate_;
+    double subints_;
+    bool glares_;
     double share_at_its_dm_;
     /// The fit of a fold that only leaks from another source may stop short of that one's DM.
     bool same_dm_;
@@ -142,7 +148,7 @@ Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* con
         const Family& family = families.emplace_back(source, *other, layout);
         if (family.has_as_part()) return {0, 0, other};
         const double share = own_share_of(fit.share_without([&](Count number) { return family.holds(number); }));
-        if (family.outshines(fit.evidence()) && !is_plain(source)) return {0, share, other};
+        if (family.outshines() && !is_plain(source)) return {0, share, other};
         if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses()))
             kinship.relative = other;
         least_share = std::min(least_share, share);

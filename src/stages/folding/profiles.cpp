@@ -109,12 +109,11 @@ Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
     return level;
 }
 
-/// The noise of a sample off the pulse. Where that agrees with the white noise of the whole fold, it is the latter,
-/// which is known far better.
+/// The noise of a sample off the pulse. Unless that is plainly above the white noise of the whole fold, it is the
+/// latter, which is known far better.
 double noise_beside(std::span<const FoldCell> profile, const Boxcar& pulse, const FoldFit& fit) {
     const Level level = off_pulse_level(profile, pulse);
-    return std::abs(level.noise / fit.sample_noise() - 1) < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise()
-                                                                                          : level.noise;
+    return level.noise / fit.sample_noise() - 1 < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise() : level.noise;
 }
 
 /// `pulse` is in the bins of `profiles`, and the values are in `bins`. The noise is measured in the fewer of the two,

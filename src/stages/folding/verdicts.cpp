@@ -63,10 +63,11 @@ bool is_narrowband(const FoldedCandidate& source) {
 
 bool is_borne_out(const FoldedCandidate& source) {
     if (source.fit->evidence() >= least_confirming_snr) return true;
-    // A source that is brief or accelerated is not steady. Only a fast fold of few turns can mistake sparks for it.
+    // A source that is brief or accelerated is not steady. Nor does one look so beside a far brighter source. Only a
+    // fast fold of few turns can mistake sparks for it, and those are not dispersed.
     const bool many_turns = source.turns > 8 * static_cast<double>(source.fit->spread_in_time().rows);
     return source.fit->snr_in_band() >= least_confirming_snr &&
-           (many_turns || source.candidate.method != search_method::ffa);
+           (many_turns || source.candidate.method != search_method::ffa || is_dispersed(source));
 }
 
 std::string reason_against(const FoldedCandidate& source, const VerdictRules& rules) {

@@ -19,6 +19,7 @@
 
 #include "astro/constants.h"
 #include "stages/pulsars/harmonic_search.h"
+#include "stages/pulsars/noise_blocks.h"
 
 namespace skymill {
 namespace {
@@ -136,11 +137,17 @@ private:
     /// Whether a line that `source` has at `frequency` could have `power` at the DM of `other`.
     bool reaches(const Peak& source, const Peak& other, double frequency, double power) const {
         const double turns = smearing(source, other, frequency);
-        if (turns < 1) return true;
+        // Towards a whole turn from one channel to the next, the channels line up again.
+        if (turns < 1 ||
+            (turns > 0.6 * static_cast<double>(rules_.channels) && power < std::ranges::max(source.powers)))
+            return true;
         // Smearing by n turns leaves 1 / (pi n) of the amplitude. The margin is for uneven bands, and for the noise.
         constexpr double margin = 2.5;
         constexpr double noise = 3;
-        const double needed = std::pow(std::max(std::sqrt(power) - noise, 0.0) * std::numbers::pi * turns / margin, 2);
+        const double unsmeared =
+            std::pow(std::max(std::sqrt(power) - noise, 0.0) * std::numbers::pi * turns / margin, 2);
+        // Whitening corrects a power for the error of its noise level, and so compresses a very high one.
+        const double needed = default_noise_block / 2.0 * std::log1p(unsmeared / (default_noise_block / 2.0));
         if (needed <= std::ranges::max(source.powers)) return true;
         const double apart = std::abs(source.dm - other.dm);
         if (lines_.has(frequency, source.dm, apart / 2, needed)) return true;

@@ -78,7 +78,10 @@ private:
         for (std::size_t i = 0; i < known_.size(); ++i) {
             const Train& source = known_[i];
             const double offset = std::abs(train.peak->frequency - source.peak->frequency) / train.peak->resolution;
-            if (offset > std::min(2 * (train.doubt + source.doubt), 1.0)) continue;
+            // Of two folds, the narrower pulse says how close they must be.
+            const double doubt =
+                train.fourier || source.fourier ? train.doubt + source.doubt : 2 * std::min(train.doubt, source.doubt);
+            if (offset > std::min(2 * doubt, 1.0)) continue;
             if (smearing(source, train, source.peak->frequency) > 0.5 || (train.fourier && source.fourier)) continue;
             SiftedSource& kept = found_[i];
             if (!train.fourier && !kept.fold) kept.fold = *train.peak;
@@ -151,7 +154,8 @@ private:
         }
         // A source that is too fast to be folded shows its reach in the spectra.
         const double power = peak.is_fold() ? HUGE_VAL : std::min<double>(peak.powers[0], most_ffa_line_power) / 2;
-        for (double apart = 2 * peak.dm_step; apart > 0; apart *= 1.5) {
+        for (int step = 0; peak.dm_step > 0; ++step) {
+            const double apart = 2 * peak.dm_step * std::pow(1.5, step);
             const auto has_at = [&](double dm) { return lines_.has(peak.frequency, dm, apart / 4, power); };
             if (!has_at(peak.dm - apart) && !has_at(peak.dm + apart)) break;
             train.dm_reach = std::max(train.dm_reach, 1.5 * apart);

@@ -77,6 +77,7 @@ private:
         if (!std::isnan(lowest_dm)) searched_.insert({{"dm_lowest", lowest_dm}, {"dm_highest", highest_dm}});
         if (const auto& band = observation().summed_band) {
             searched_["dispersion_constant"] = observation().dispersion_constant;
+            rules_.channels = band->channels;
             rules_.sweep = dispersion_delay(1, band->lowest, band->highest, observation().dispersion_constant);
         }
         const bool several_dms = highest_dm > lowest_dm;

@@ -23,6 +23,8 @@ struct SiftRules {
     double sweep = 0;
     /// How many beams were searched.
     Count beams = 1;
+    /// How many channels were summed into each series.
+    Count channels = unknown_length;
 };
 
 struct SiftedSource {
