@@ -118,7 +118,7 @@ def timed(options: argparse.Namespace, folder: Path, pipeline: str, path: Path) 
 
 def ffa(options: argparse.Namespace, folder: Path) -> None:
     """The series are the beams of one file. The time to read and normalise them is measured apart, and subtracted."""
-    series, path = 256, folder / "series.h5"
+    series, path = 128, folder / "series.h5"
     shape = f"--samples={1 << 23} --tsamp=64us --channels=1 --beams={series} --bits=8"
     skymill(options.skymill, "simulate", path, *shape.split(), "--pulsar=period=7.7,snr=20,width=40ms")
     reading = "stages: [{use: normalize}, {use: dedisperse, dms: [0]}, {use: aggregate, over: [time]}]"

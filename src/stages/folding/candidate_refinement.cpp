@@ -4,6 +4,8 @@
 #include "stages/folding/candidate_refinement.h"
 
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "astro/constants.h"
 #include "stages/folding/fold_targets.h"
@@ -41,7 +43,7 @@ constexpr Count dm_curve_points = 129;
 class Refinement {
 public:
     Refinement(const PeriodicCandidate& candidate, const CandidateFold& fold, const FoldLayout& layout,
-               const SlowBaseline* baseline, const RefinementRules& rules, Corrections start = {})
+               const RefinementRules& rules, Corrections start = {})
         : candidate_(candidate), layout_(layout), rules_(rules), target_(fold.target), cube_(std::move(fold.cube)) {
         cube_.remove_means();
         // The pulses of a bright source that is not lined up would pass for sparks.
@@ -52,19 +54,20 @@ public:
             lined_up = first.corrections();
         }
         if (rules.search && remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) cube_.remove_means();
-        if (baseline != nullptr && baseline->affects(target_.period)) {
-            plain_ = cube_;
-            baseline->restore(cube_, target_, rules.dispersion_constant);
-            cube_.remove_means();
-        }
         fit_ = std::make_shared<FoldFit>(cube_, range(), start);
-        if (!plain_) return;
-        // A baseline that is full of interference brings in more noise than it holds of the pulse.
-        auto without = std::make_shared<FoldFit>(*plain_, range(), start);
-        if (!(without->evidence() > plain_gain * fit_->evidence())) return;
-        cube_ = std::move(*plain_);
-        plain_.reset();
-        fit_ = std::move(without);
+    }
+
+    /// Puts the baseline back, unless it is so full of interference that it brings in more noise than it holds of the
+    /// pulse.
+    void restore(const SlowBaseline* baseline, Corrections start = {}) {
+        if (baseline == nullptr || !baseline->affects(target_.period)) return;
+        FoldCube restored = cube_;
+        baseline->restore(restored, target_, rules_.dispersion_constant);
+        restored.remove_means();
+        auto fit = std::make_shared<FoldFit>(restored, range(), start);
+        if (fit_->evidence() > plain_gain * fit->evidence()) return;
+        plain_ = std::exchange(cube_, std::move(restored));
+        fit_ = std::move(fit);
     }
 
     const FoldFit& fit() const { return *fit_; }
@@ -226,16 +229,21 @@ Count dm_curve_length(const FoldLayout& layout) {
 
 FoldedCandidate refine_candidate(const PeriodicCandidate& candidate, const std::vector<CandidateFold>& folds,
                                  const FoldLayout& layout, const SlowBaseline* baseline, const RefinementRules& rules) {
-    Refinement own(candidate, folds[0], layout, baseline, rules);
+    Refinement own(candidate, folds[0], layout, rules);
     const bool may_drop = is_weak(candidate) && !std::isnan(rules.trials);
-    if (may_drop && !(own.fit().pulse().snr > promising_snr)) return {candidate, candidate.sigma};
+    const auto is_noise = [&] { return may_drop && !(own.fit().pulse().snr > promising_snr); };
+    // Most candidates are noise, and most of them too narrow for the baseline to change that.
+    if (is_noise() && (baseline == nullptr || !baseline->weakens(candidate.width))) return {candidate, candidate.sigma};
+    own.restore(baseline);
+    if (is_noise()) return {candidate, candidate.sigma};
     if (!rules.search) return own.result();
     own.search();
     if (may_drop && own.sigma() < 0) return {candidate, candidate.sigma};
     if (candidate.method == search_method::given || own.take_fractions()) return own.result();
     for (const CandidateFold& fold : std::span(folds).subspan(1)) {
         const Corrections start = Refinement::scaled(own.fit().corrections(), 1 / static_cast<double>(fold.multiple));
-        Refinement longer(candidate, fold, layout, baseline, rules, start);
+        Refinement longer(candidate, fold, layout, rules, start);
+        longer.restore(baseline, start);
         if (longer.fit().alternates(fold.multiple)) return longer.result();
     }
     return own.result();

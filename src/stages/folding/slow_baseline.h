@@ -12,6 +12,8 @@ public:
 
     /// Whether the baseline can hold anything of a pulse with this period.
     bool affects(double period) const;
+    /// Whether it takes more than a few per cent from a pulse of this width, in seconds.
+    bool weakens(double width) const { return width > chunk_seconds_ / 2; }
     /// Takes `chunks` of BaselineSteps for some `beams`, as [chunk][beam][channel].
     void add(const float* steps, Range chunks, Range beams);
     /// Adds it to the fold of `target`, less its running mean over one period. That mean takes the drifts with it, and

@@ -78,6 +78,10 @@ std::string reason_against(const FoldedCandidate& source, const VerdictRules& ru
         return fmt::format("harmonic {} of the mains at {:.0f} Hz", row.mains_harmonic,
                            row.frequency / static_cast<double>(row.mains_harmonic));
     }
+    const auto is_mains = [&](Count number) {
+        return mains_harmonic_of(static_cast<double>(number) * row.frequency) > 0;
+    };
+    if (!dispersed && source.fit->share_without(is_mains).value < 0.6) return "made of harmonics of the mains";
     if (rules.least_dm > 0 && (is_better_at_dm_zero(source) || is_near_dm_zero(row, rules.least_dm)))
         return undispersed_reason;
     if (dispersed && source.search_sigma >= rules.threshold) return "";
