@@ -79,7 +79,7 @@ std::pair<int, double> place_in_result(const PeriodicCandidate& row, double thre
 std::vector<FoldedCandidate> judged(std::vector<FoldedCandidate> folded, const FoldLayout& layout,
                                     const VerdictRules& rules) {
     std::erase_if(folded, [](const FoldedCandidate& each) { return each.fit == nullptr || each.candidate.sigma < 0; });
-    std::ranges::stable_sort(folded, std::greater(), folded_snr);
+    std::ranges::stable_sort(folded, std::greater(), [](const FoldedCandidate& each) { return each.profiles.score; });
     std::vector<FoldedCandidate*> kept;
     std::vector<FoldedCandidate*> significant;
     for (FoldedCandidate& each : folded) {
@@ -146,7 +146,12 @@ FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const st
     std::ranges::transform(folded, rows.begin(), &FoldedCandidate::candidate);
     for (PeriodicCandidate row : unfolded) {
         if (rules && row.sigma < 0) continue;
-        if (rules && row.sigma < rules->threshold) reject(row, weak_reason);
+        if (rules && row.sigma < rules->threshold) {
+            reject(row, weak_reason);
+        } else if (rules && row.method == search_method::ffa) {
+            // Only a source that is bright enough to flood the fast folding leaves so many.
+            demote(row, 0, "not folded");
+        }
         rows.push_back(std::move(row));
     }
     const auto place = [&](const PeriodicCandidate* row) {
@@ -173,8 +178,8 @@ FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const st
     if (!lists[1].empty()) tables[0].warnings.push_back(describe_interference(lists[1]));
     if (const auto left = std::ranges::count_if(unfolded, [](const PeriodicCandidate& row) { return row.sigma >= 0; });
         left > 0) {
-        tables[0].warnings.push_back(fmt::format(
-            "{} sources were not folded, so they are listed as the search left them; raise 'top' to judge them", left));
+        tables[0].warnings.push_back(
+            fmt::format("{} sources were not folded, so they could not be judged; raise 'top' to judge them", left));
     }
     return tables;
 }

@@ -15,9 +15,8 @@ namespace {
 
 /// Lines that are further apart than this many Fourier bins turn against each other, and so count as the fold's noise.
 constexpr double coincidence = 1;
-/// Single pulses of this S/N are no longer Gaussian noise to a fold at another period.
-constexpr double bright_pulse = 2;
-
+/// So many single pulses of another source may line up in a fold by chance.
+constexpr double chance_pulses = 12;
 /// A source that is so many times as strong as a fold leaves enough in it to pass for another source.
 constexpr double glaring_ratio = 15;
 
@@ -37,6 +36,10 @@ double sideband_share(const FoldFit& fit, double bins) {
         most = std::max(most, std::abs(sum) / total);
     }
     return most;
+}
+
+bool is_bent(const FoldFit& fit) {
+    return std::abs(fit.corrections().bulge) > 4 * fit.errors().bulge;
 }
 
 /// The harmonics of a stronger source, as they lie among those of a weaker one.
@@ -85,13 +88,23 @@ public:
             };
             if (mains(row_) == mains(other_)) return true;
         }
+        // Folded at a multiple of its period, a source has its S/N over the root of that multiple.
+        const double multiple = std::round(other_.frequency / row_.frequency);
+        const bool at_multiple =
+            multiple >= 2 && std::abs(multiple * row_.frequency - other_.frequency) * duration_ < 0.3;
+        const double gain = row_.fold_snr * std::sqrt(multiple) / other_.fold_snr;
+        if (related_ && same_dm_ && at_multiple && gain > 0.4 && gain < 1.5) return true;
         const auto [harmonic, bins] = nearest(row_.frequency);
         if (!related_ || !same_dm_ || harmonic < 1 || harmonic > highest_ || other_.time_share > 0.8) return false;
         return row_.fold_snr < 2 * other_.fold_snr * sideband_share(*stronger_.fit, bins) / std::sqrt(harmonic);
     }
 
-    bool has_bright_pulses() const {
-        return related_ && same_dm_ && other_.fold_snr > bright_pulse * std::sqrt(stronger_.turns * other_.time_share);
+    /// Whether a few of its single pulses would make up the weaker source's fold. At another DM, parts of them line up
+    /// only if the period is bent.
+    bool has_bright_pulses(const FoldedCandidate& source) const {
+        const double pulse = other_.fold_snr / std::sqrt(stronger_.turns * other_.time_share);
+        const bool near = (related_ && same_dm_) || (row_.method == search_method::ffa && is_bent(*source.fit));
+        return near && pulse > 2 && chance_pulses * pulse / std::sqrt(source.turns) > source.fit->evidence();
     }
 
     bool outshines() const { return related_ && near_dm_ && glares_; }
@@ -131,8 +144,7 @@ double own_share_of(const RowResponse& left) {
 /// stronger than its evidence.
 bool is_plain(const FoldedCandidate& source) {
     const FoldFit& fit = *source.fit;
-    return source.candidate.time_share > 0.85 && std::abs(fit.corrections().bulge) < 4 * fit.errors().bulge &&
-           source.candidate.fold_snr < 2 * fit.evidence();
+    return source.candidate.time_share > 0.85 && !is_bent(fit) && source.candidate.fold_snr < 2 * fit.evidence();
 }
 
 }  // namespace
@@ -148,9 +160,11 @@ Kinship kinship_of(const FoldedCandidate& source, std::span<FoldedCandidate* con
         const Family& family = families.emplace_back(source, *other, layout);
         if (family.has_as_part()) return {0, 0, other};
         const double share = own_share_of(fit.share_without([&](Count number) { return family.holds(number); }));
-        if (family.outshines() && !is_plain(source)) return {0, share, other};
-        if (share < least_share || (kinship.relative == nullptr && family.has_bright_pulses()))
-            kinship.relative = other;
+        const bool bright_pulses = family.has_bright_pulses(source);
+        if ((family.outshines() && !is_plain(source)) ||
+            (bright_pulses && is_bent(fit) && source.candidate.method == search_method::ffa))
+            return {0, share, other};
+        if (share < least_share || (kinship.relative == nullptr && bright_pulses)) kinship.relative = other;
         least_share = std::min(least_share, share);
     }
     const RowResponse left = fit.share_without([&](Count number) {

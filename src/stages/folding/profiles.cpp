@@ -109,11 +109,14 @@ Level off_pulse_level(std::span<const FoldCell> profile, const Boxcar& pulse) {
     return level;
 }
 
-/// The noise of a sample off the pulse. Unless that is plainly above the white noise of the whole fold, it is the
-/// latter, which is known far better.
+/// The noise of a sample off the pulse. Where that agrees with the white noise of the whole fold, it is the latter,
+/// which is known far better. So it is where a few bins happen to agree more closely.
 double noise_beside(std::span<const FoldCell> profile, const Boxcar& pulse, const FoldFit& fit) {
+    constexpr double few_bins = 32;
     const Level level = off_pulse_level(profile, pulse);
-    return level.noise / fit.sample_noise() - 1 < 3 / std::sqrt(2 * level.bins) ? fit.sample_noise() : level.noise;
+    const double excess = level.noise / fit.sample_noise() - 1;
+    const bool is_white = std::abs(excess) < 3 / std::sqrt(2 * level.bins) || (excess < 0 && level.bins < few_bins);
+    return is_white ? fit.sample_noise() : level.noise;
 }
 
 /// `pulse` is in the bins of `profiles`, and the values are in `bins`. The noise is measured in the fewer of the two,
@@ -155,6 +158,7 @@ FoldProfiles fold_profiles(const FoldCube& cube, const FoldFit& fit, Count bins,
     FoldProfiles made{snr, static_cast<double>(boxcar.width) / static_cast<double>(cube.bins),
                       in_noise_units(whole, boxcar, bins), in_noise_units(in_time, boxcar, bins),
                       in_noise_units(in_frequency, boxcar, bins)};
+    made.score = boxcar.score;
     for (const double sweep : curve_sweeps) {
         const double change = sweep - corrections.sweep;
         // The pulse is smeared towards one side, and its middle moves by about half as much as its end.

@@ -17,6 +17,8 @@ struct FoldProfiles {
     std::vector<float> phase_frequency;
     /// The S/N at each of `curve_sweeps`.
     std::vector<float> curve;
+    /// The boxcar's S/N if a sample had a noise of 1. Unlike `snr`, it compares folds of one recording exactly.
+    double score = 0;
 };
 
 /// The S/N of that boxcar, by which two forms of one fold can be compared.

@@ -84,8 +84,10 @@ std::string reason_against(const FoldedCandidate& source, const VerdictRules& ru
     if (!dispersed && source.fit->share_without(is_mains).value < 0.6) return "made of harmonics of the mains";
     if (rules.least_dm > 0 && (is_better_at_dm_zero(source) || is_near_dm_zero(row, rules.least_dm)))
         return undispersed_reason;
-    if (dispersed && source.search_sigma >= rules.threshold) return "";
     const Spread time = source.fit->spread_in_time();
+    // Two pulses, however dispersed, give no period.
+    const bool recurs = time.share * source.turns > least_time_rows / 2;
+    if (dispersed && recurs && source.search_sigma >= rules.threshold) return "";
     if (time.share < even_time_share && time.share * static_cast<double>(time.rows) < least_time_rows)
         return fmt::format("present for only {:.0f} % of the time", 100 * time.share);
     if (!dispersed && rules.beams >= 3 && row.beams >= 3 && row.beam_share > 0.5)
