@@ -176,6 +176,12 @@ FoldTables fold_tables(Table list, std::vector<FoldedCandidate> folded, const st
     tables[2].columns = periodic_format().columns(lists[1]);
     tables[3].columns = periodic_format().columns(lists[2]);
     if (!lists[1].empty()) tables[0].warnings.push_back(describe_interference(lists[1]));
+    // A pipeline whose list has no weak candidates need not expect any, and may not write their table.
+    if (rules && !rules->renumbers && !lists[2].empty()) {
+        tables[0].warnings.push_back(
+            fmt::format("sources left to the port `weak`: {}, the first with a period of {:.6g} s ({})",
+                        lists[2].size(), lists[2][0].period, lists[2][0].reason));
+    }
     if (const auto left = std::ranges::count_if(unfolded, [](const PeriodicCandidate& row) { return row.sigma >= 0; });
         left > 0) {
         tables[0].warnings.push_back(
