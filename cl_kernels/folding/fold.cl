@@ -135,13 +135,21 @@ kernel void fold_phases(global const float2* series, long pitch, int task_count,
     series += (task.series * subbands + subband) * pitch;
     totals += task.first_cell + subband * task.bins;
 #if ON_CPU
-    // A CPU is quicker going through the rows in order.
+    // A CPU is quicker going through the rows in order. Its bins have exactly the edges that a GPU's have.
     for (int r = task.first_run; r < task.first_run + task.runs; ++r) {
         const PhaseRun run = runs[r];
-        const ulong step = run.rate * DELAY_UNITS;
-        ulong phase = run.phase - (ulong)delay * run.rate + run.first * step;
-        for (int t = run.origin + run.first; t < run.origin + run.end; ++t, phase += step) {
-            totals[(phase >> 32) * task.bins >> 32] += series[t];
+        const long width = run.bin_width;
+        const long position = upsample(run.first, 0u) - first_turn(run, width * task.bins, delay);
+        const int bins_in_row = (1L << 32) / width;
+        const long rest_of_row = (1L << 32) % width;
+        int bin = position / width;
+        long within = position % width;
+        for (int t = run.origin + run.first; t < run.origin + run.end; ++t) {
+            totals[bin] += series[t];
+            within += rest_of_row;
+            bin += bins_in_row + (within >= width);
+            within -= within >= width ? width : 0;
+            bin -= bin >= task.bins ? task.bins : 0;
         }
     }
 #else

@@ -44,7 +44,6 @@ ProgramSource fold_program(const Device& device) {
     return ProgramSource{"fold.cl"}
         .define("LANES", device.is_cpu() ? 1 : fold_group)
         .define("STRIP", strip_length)
-        .define("DELAY_UNITS", static_cast<Count>(delay_units))
         .define("RUN_BYTES", sizeof(PhaseRun))
         .define("TASK_BYTES", sizeof(FoldTask));
 }
