@@ -188,7 +188,7 @@ void check_fast_folding(Trial& trial) {
 stages:
   - {id: clean, use: normalize, baseline: 128}
   - {use: dedisperse, dms: [4], resolution: 0, edge: pad}
-  - {use: ffa, period_min: 140 ms, period_max: 160 ms, duty_min: 0.025}
+  - {use: ffa, period_min: 110 ms, period_max: 160 ms, duty_min: 0.025}
   - {use: sift}
   - {id: pulsars, use: fold, from: [sift, clean], bins: 32}
 outputs: [pulsars])",
