@@ -3,6 +3,8 @@
 
 #include "stages/pulsars/ffa_search.h"
 
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <cmath>
 
