@@ -37,6 +37,9 @@ constexpr double fold_trials = 1000;
 constexpr double doubtful_duty = 0.1;
 /// The fit leaves the baseline out only if that gives so many times the S/N.
 constexpr double plain_gain = 1.25;
+/// Of a pulse wider than this many seconds, the baseline leaves ragged pieces that pass for sparks. So it keeps them
+/// all.
+constexpr double ragged_width = 0.7;
 constexpr Count dm_curve_points = 129;
 
 /// A fold while it is refined.
@@ -53,7 +56,14 @@ public:
             first.search(cube_);
             lined_up = first.corrections();
         }
-        if (rules.search && remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) cube_.remove_means();
+        if (rules.search && may_hold_sparks(cube_)) {
+            if (target_.period > 2 * ragged_width) with_sparks_ = cube_;
+            if (remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) {
+                cube_.remove_means();
+            } else {
+                with_sparks_.reset();
+            }
+        }
         fit_ = std::make_shared<FoldFit>(cube_, range(), start);
     }
 
@@ -66,6 +76,14 @@ public:
         restored.remove_means();
         auto fit = std::make_shared<FoldFit>(restored, range(), start);
         if (fit_->evidence() > plain_gain * fit->evidence()) return;
+        if (with_sparks_ && fit->pulse().width * target_.period > ragged_width) {
+            cube_ = std::move(*with_sparks_);
+            with_sparks_.reset();
+            restored = cube_;
+            baseline->restore(restored, target_, rules_.dispersion_constant);
+            restored.remove_means();
+            fit = std::make_shared<FoldFit>(restored, range(), start);
+        }
         plain_ = std::exchange(cube_, std::move(restored));
         fit_ = std::move(fit);
     }
@@ -214,6 +232,8 @@ private:
     FoldCube cube_;
     /// The fold without the baseline, where that has been put back into `cube_`.
     std::optional<FoldCube> plain_;
+    /// The fold as it was before any sparks were removed.
+    std::optional<FoldCube> with_sparks_;
     std::shared_ptr<FoldFit> fit_;
 };
 
