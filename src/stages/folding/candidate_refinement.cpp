@@ -37,8 +37,8 @@ constexpr double fold_trials = 1000;
 constexpr double doubtful_duty = 0.1;
 /// The fit leaves the baseline out only if that gives so many times the S/N.
 constexpr double plain_gain = 1.25;
-/// Of a pulse wider than this many seconds, the baseline leaves ragged pieces that pass for sparks. So it keeps them
-/// all.
+/// The baseline leaves ragged pieces of a pulse that is wider than this many seconds, and those would pass for sparks.
+/// So no sparks are removed from its fold.
 constexpr double ragged_width = 0.7;
 constexpr Count dm_curve_points = 129;
 
@@ -49,21 +49,7 @@ public:
                const RefinementRules& rules, Corrections start = {})
         : candidate_(candidate), layout_(layout), rules_(rules), target_(fold.target), cube_(std::move(fold.cube)) {
         cube_.remove_means();
-        // The pulses of a bright source that is not lined up would pass for sparks.
-        Corrections lined_up = start;
-        if (start == Corrections{} && rules.search && is_roughly_placed() && may_hold_sparks(cube_)) {
-            FoldFit first(cube_, range());
-            first.search(cube_);
-            lined_up = first.corrections();
-        }
-        if (rules.search && may_hold_sparks(cube_)) {
-            if (target_.period > 2 * ragged_width) with_sparks_ = cube_;
-            if (remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) {
-                cube_.remove_means();
-            } else {
-                with_sparks_.reset();
-            }
-        }
+        if (rules.search && may_hold_sparks(cube_)) set_sparks_aside(start);
         fit_ = std::make_shared<FoldFit>(cube_, range(), start);
     }
 
@@ -71,18 +57,19 @@ public:
     /// pulse.
     void restore(const SlowBaseline* baseline, Corrections start = {}) {
         if (baseline == nullptr || !baseline->affects(target_.period)) return;
-        FoldCube restored = cube_;
-        baseline->restore(restored, target_, rules_.dispersion_constant);
-        restored.remove_means();
-        auto fit = std::make_shared<FoldFit>(restored, range(), start);
+        FoldCube restored;
+        const auto fit_restored = [&] {
+            restored = cube_;
+            baseline->restore(restored, target_, rules_.dispersion_constant);
+            restored.remove_means();
+            return std::make_shared<FoldFit>(restored, range(), start);
+        };
+        auto fit = fit_restored();
         if (fit_->evidence() > plain_gain * fit->evidence()) return;
         if (with_sparks_ && fit->pulse().width * target_.period > ragged_width) {
             cube_ = std::move(*with_sparks_);
             with_sparks_.reset();
-            restored = cube_;
-            baseline->restore(restored, target_, rules_.dispersion_constant);
-            restored.remove_means();
-            fit = std::make_shared<FoldFit>(restored, range(), start);
+            fit = fit_restored();
         }
         plain_ = std::exchange(cube_, std::move(restored));
         fit_ = std::move(fit);
@@ -121,7 +108,7 @@ public:
 
     FoldedCandidate result() {
         const double sweep_error = fit_->errors().sweep;
-        // A DM that is within its error of both the given one and 0 is no measurement.
+        // The given DM stays if its error is over a quarter of it, and the fit is within three errors of it.
         const double folded_sweep = (target_.dm + rules_.removed_dm) * turns_per_dm();
         if (2 * sweep_error > folded_sweep / 2 && std::abs(fit_->corrections().sweep) < 3 * sweep_error &&
             searched_duty(candidate_) == 0) {
@@ -135,6 +122,21 @@ public:
     }
 
 private:
+    void set_sparks_aside(Corrections lined_up) {
+        // The pulses of a bright source that is not lined up would pass for sparks.
+        if (lined_up == Corrections{} && is_roughly_placed()) {
+            FoldFit first(cube_, range());
+            first.search(cube_);
+            lined_up = first.corrections();
+        }
+        if (target_.period > 2 * ragged_width) with_sparks_ = cube_;
+        if (remove_sparks(cube_, lined_up, -dm_at(0) * turns_per_dm())) {
+            cube_.remove_means();
+        } else {
+            with_sparks_.reset();
+        }
+    }
+
     bool has_band() const { return layout_.subbands() > 1; }
     bool is_roughly_placed() const { return searched_duty(candidate_) == 0 || candidate_.sigma > saturating_sigma; }
     double turns_per_dm() const { return layout_.delay(0, 1, rules_.dispersion_constant) / target_.period; }
