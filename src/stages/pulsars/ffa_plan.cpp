@@ -1,64 +1,88 @@
 // The plan of a fast folding search (Staelin 1969, Proc. IEEE 57, 724; Morello et al. 2020, MNRAS 497, 4654). A series
-// is cut into rows of b samples, and one transform gives the profiles for all periods from b to b + 1 samples. The work
-// grows with the square of b, so longer periods are searched in sums of ever more samples, which keeps b near its
-// least. Those sums are of whole samples, so their noise stays white.
+// is cut into rows of b bins, and one transform gives the profiles for all periods from b - 1 to b + 1 bins. The work
+// grows with the square of b, so the bins are coarse, and sums of ever more samples at longer periods. Those sums are
+// of whole samples, so their noise stays white.
+//
+// Coarse bins keep about 0.7 of the narrowest pulse's S/N. So the transform only proposes boxcars, at a threshold that
+// is far lower than the search's, and ffa_refine.cl measures each in the samples themselves.
 
 #include "stages/pulsars/ffa_plan.h"
 
 #include <cmath>
+#include <span>
 
 namespace skymill {
 namespace {
 
-/// A wider pulse is nearly a sine, which a boxcar of this share of a turn matches well enough.
-constexpr double widest_duty = 0.4;
 /// A section spans at least this ratio of periods, so that its launches are not too small.
 constexpr double least_section_ratio = 1.08;
+/// Samples are summed only where that leaves so many bins.
+constexpr Count least_summed_bins = 32;
+constexpr double largest_boxcar = 32767;
 
-FfaJob make_job(Count samples, Count factor, Count bins) {
-    const double turns = static_cast<double>(samples) / static_cast<double>(factor * bins);
+/// The power of a Fourier bin is limited, so no boxcar's sum exceeds about 16 times the root of the samples. In a very
+/// long series that would leave a bin less than one unit of noise; its widest boxcars may then wrap around.
+double scale_for(Count samples, Count factor) {
+    return std::max(largest_boxcar / (16 * std::sqrt(static_cast<double>(samples))),
+                    1 / std::sqrt(static_cast<double>(factor)));
+}
+
+/// The radices are about equal, so their product exceeds the rows by little. A lag must be less than a turn.
+void choose_radices(FfaJob& job) {
+    const Count largest = std::min<Count>(ffa_radix, job.bins / 2);
+    for (Count reach = 1; reach < job.rows; reach *= largest) ++job.passes;
+    int block_rows = 1;
+    for (int pass = 0; pass < job.passes; ++pass) {
+        const auto left = static_cast<double>(ceil_div(job.rows, block_rows));
+        job.radices.at(pass) =
+            std::max(static_cast<int>(std::ceil(std::pow(left, 1.0 / (job.passes - pass)) - 1e-9)), 2);
+        job.block_rows.at(pass) = block_rows;
+        block_rows *= job.radices.at(pass);
+    }
+}
+
+FfaJob make_job(Count samples, const FfaSection& section, Count bins) {
+    const double turns = static_cast<double>(samples) / static_cast<double>(section.factor * bins);
     FfaJob job{.bins = static_cast<int>(bins),
                .rows = static_cast<int>(turns),
                .whole_turns = static_cast<int>(turns),
                .part_turn = static_cast<float>(turns - std::floor(turns))};
-    for (Count reach = 1; reach < job.rows; reach *= ffa_radix) ++job.passes;
-    // The radices are about equal, so their product exceeds the rows by little.
-    Count left = job.rows;
-    for (int pass = 0; pass < job.passes; ++pass) {
-        const double root = std::pow(static_cast<double>(left), 1.0 / (job.passes - pass));
-        job.radices.at(pass) = std::max(static_cast<int>(std::ceil(root - 1e-9)), 2);
-        left = ceil_div(left, job.radices.at(pass));
-    }
+    choose_radices(job);
     for (const int width : ffa_widths) {
-        const double duty = width / static_cast<double>(bins);
-        if (duty > widest_duty) break;
-        const double variance = static_cast<double>(factor * job.rows) * width * (1 - duty);
-        job.gains.at(job.widths++) = static_cast<float>(1 / std::sqrt(variance));
+        const auto summed = static_cast<double>(section.factor * job.rows * width);
+        const double variance = summed * (1 - summed / static_cast<double>(samples));
+        // Each row adds the rounding of the boxcar's two edges.
+        const double noise = std::sqrt(section.scale * section.scale * variance + job.rows / 6.0);
+        // Boxcars too wide for 16 bits are left to the Fourier search, and to narrower ones.
+        if (width > widest_ffa_duty * static_cast<double>(bins) || 8 * noise > largest_boxcar) break;
+        job.noises.at(job.widths++) = static_cast<float>(noise);
     }
     return job;
 }
 
 }  // namespace
 
-Count FfaJob::block_rows(Count passes_done) const {
-    Count product = 1;
-    for (Count pass = 0; pass < passes_done; ++pass) product *= radices.at(pass);
-    return product;
-}
-
-FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_period, Count least_bins)
-    : samples(series_samples) {
-    const double most_rows = std::pow(ffa_radix, most_ffa_passes);
-    double period = std::max({shortest_period, double{least_ffa_bins}, static_cast<double>(samples) / most_rows + 1});
-    Count factor = std::max<Count>(static_cast<Count>(period) / least_bins, 1);
+FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_period, Count least_fine_bins)
+    : samples(series_samples), least_bins(least_fine_bins) {
+    const Count least_coarse = std::max(least_bins / 2, least_summed_bins);
+    const auto first_period_of = [&](Count factor) {
+        return factor * (factor == 2 ? least_summed_bins : least_coarse);
+    };
+    const double most_rows = std::pow(least_ffa_bins / 2, most_ffa_passes);
+    double period = std::max({shortest_period, double{least_ffa_bins}, static_cast<double>(samples) / most_rows + 2});
+    Count factor = static_cast<Count>(period) < first_period_of(2)
+                       ? 1
+                       : std::max<Count>(static_cast<Count>(period) / least_coarse, 2);
     while (period < longest_period) {
         const Count next = std::max(factor + 1, static_cast<Count>(static_cast<double>(factor) * least_section_ratio));
-        const double end = std::min(static_cast<double>(next * least_bins), longest_period);
-        const Count first = std::ssize(jobs);
-        for (Count bins = static_cast<Count>(period) / factor; static_cast<double>(bins * factor) < end; ++bins) {
-            jobs.push_back(make_job(samples, factor, bins));
+        const double end = std::min(static_cast<double>(first_period_of(next)), longest_period);
+        FfaSection section{factor, scale_for(samples, factor), {std::ssize(jobs), 0}};
+        for (Count bins = static_cast<Count>(period) / factor; static_cast<double>((bins - 1) * factor) < end;
+             bins += 2) {
+            jobs.push_back(make_job(samples, section, bins));
+            ++section.jobs.count;
         }
-        sections.push_back({factor, between(first, std::ssize(jobs))});
+        sections.push_back(section);
         period = end;
         factor = next;
     }
@@ -68,8 +92,10 @@ double FfaPlan::trials(const FfaSection& section) const {
     // A boxcar of w bins has about (2 / w)^2 independent places for each bin and trial period, and at most one.
     constexpr double over_all_widths = 3;
     double total = 0;
-    for (Count i = section.jobs.first; i < section.jobs.end(); ++i) {
-        total += over_all_widths * jobs[i].rows * jobs[i].bins;
+    for (const FfaJob& job : std::span(jobs).subspan(section.jobs.first, section.jobs.count)) {
+        const Count fine_factor = std::max<Count>(job.bins * section.factor / least_bins, 1);
+        const double finer = static_cast<double>(section.factor) / static_cast<double>(fine_factor);
+        total += over_all_widths * 2 * finer * finer * job.rows * job.bins;
     }
     return total;
 }

@@ -7,15 +7,19 @@
 
 namespace skymill {
 
-/// The widths of the boxcars, in bins. Each is half as wide again as the last.
-inline constexpr std::array<int, 14> ffa_widths{1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 63, 94, 141, 211};
+/// The widths of the coarse boxcars, in bins. The transform's rounding spreads any pulse over about two.
+inline constexpr std::array<int, 9> ffa_widths{2, 3, 5, 9, 16, 28, 48, 80, 130};
+/// A wider pulse is nearly a sine, which a boxcar of this share of a turn matches well enough.
+inline constexpr double widest_ffa_duty = 0.4;
 /// A work-group holds `ffa_radix` profiles of up to `most_ffa_bins` in 32 KiB.
-inline constexpr Count ffa_radix = 8;
-inline constexpr Count most_ffa_bins = 1000;
+inline constexpr Count ffa_radix = 16;
+inline constexpr Count most_ffa_bins = 400;
 inline constexpr Count least_ffa_bins = 12;
 inline constexpr Count most_ffa_passes = 8;
+/// The most that `FfaPlan::least_bins` may be.
+inline constexpr Count most_fine_ffa_bins = 500;
 
-/// One transform: the trial periods from `bins` to `bins + 1` samples. ffa.cl has the same struct.
+/// One transform: the trial periods from `bins - 1` to `bins + 1` coarse bins. ffa.cl has the same struct.
 struct FfaJob {
     int bins = 0;
     /// The whole turns in the series.
@@ -26,34 +30,39 @@ struct FfaJob {
     /// The turns that the series lasts at a period of `bins`: their whole number, and the rest.
     int whole_turns = 0;
     float part_turn = 0;
-    /// How many blocks of rows each pass joins into one.
+    /// How many blocks of rows each pass joins into one, and the rows in each of those, which are also its profiles.
     std::array<int, most_ffa_passes> radices{};
-    /// For each width, what turns a boxcar's sum into its S/N.
-    std::array<float, ffa_widths.size()> gains{};
+    std::array<int, most_ffa_passes> block_rows{};
+    /// For each width, the standard deviation of a boxcar's sum in noise.
+    std::array<float, ffa_widths.size()> noises{};
 
-    /// The rows of a block, which are also its trial periods, after so many passes.
-    Count block_rows(Count passes_done) const;
     /// The work-groups of a pass.
-    Count groups(Count pass) const { return ceil_div(rows, block_rows(pass + 1)) * block_rows(pass); }
+    Count groups(Count pass) const {
+        return ceil_div(rows, Count{block_rows.at(pass)} * radices.at(pass)) * block_rows.at(pass);
+    }
 };
-static_assert(sizeof(FfaJob) == 112, "ffa.cl reads it as it lies in memory");
+static_assert(sizeof(FfaJob) == 124, "ffa.cl reads it as it lies in memory");
 
-/// The jobs that work on sums of the same number of samples.
+/// The jobs whose coarse bins are sums of the same number of samples.
 struct FfaSection {
     Count factor = 1;
+    /// What the series is multiplied by, before it is rounded to integers.
+    double scale = 1;
     Range jobs;
 };
 
 /// The transforms that cover a range of periods in one series.
 struct FfaPlan {
-    /// The periods are in samples. Profiles have at least `least_bins` wherever the period has so many samples.
+    /// The periods are in samples.
     FfaPlan(Count samples, double shortest_period, double longest_period, Count least_bins);
 
     Count samples;
+    /// A refined fold has at least so many bins in a turn, wherever the period has so many samples.
+    Count least_bins;
     std::vector<FfaJob> jobs;
     std::vector<FfaSection> sections;
 
-    /// About how many independent boxcars a section tries in one series.
+    /// About how many independent refined boxcars a section could give in one series.
     double trials(const FfaSection& section) const;
 };
 

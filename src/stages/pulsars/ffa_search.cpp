@@ -1,5 +1,5 @@
-// Runs the transforms of a fast folding search, with the kernels of ffa.cl, and makes peaks of the cells that they
-// fill.
+// Runs the transforms of a fast folding search, with the kernels of ffa.cl, refines the cells that they fill, and makes
+// peaks of those that pass.
 
 #include "stages/pulsars/ffa_search.h"
 
@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "core/text.h"
 #include "stages/pulsars/peak_store.h"
@@ -15,46 +16,82 @@
 namespace skymill {
 namespace {
 
-/// The layout of a cell's word. The S/N takes the bits that are left, and so stops at 256.
-constexpr int place_bits = 15;
-constexpr int width_bits = 4;
-constexpr int snr_steps = 32;
 /// At long periods the multiples of a bright pulsar's lie several to a Fourier bin, and must not hide what is between
 /// them.
 constexpr Count cells_per_bin = 16;
-/// The bins that follow each profile in local memory: the lags of a pass, and the rest of a CPU's last vector.
-constexpr Count profile_pad = 16;
+/// Noise passes these S/Ns seldom enough that refining takes a small part of the time. The narrowest pulse that a large
+/// search could list gives about 5. It gives less in bins of more than two samples, where refining also costs less.
+constexpr double coarse_threshold = 4.2;
+constexpr double coarser_threshold = 3.85;
+/// The values that follow each profile in a CPU's local memory, for the rest of its last vector.
+constexpr Count cpu_profile_pad = 8;
 constexpr Count ffa_group = 128;
-/// The values that the profiles of one launch may take. A CPU's are few enough to stay in its cache.
-constexpr Count most_gpu_values = Count{1} << 25;
-constexpr Count most_cpu_values = Count{1} << 20;
+constexpr Count refining_group = 256;
+constexpr Count cells_in_run = 256;
+/// The words that the profiles of one launch may take. A CPU's are few enough to stay in its cache.
+constexpr Count most_gpu_words = Count{1} << 25;
+constexpr Count most_cpu_words = Count{1} << 20;
+constexpr Count most_transforms = 65535;
 
-const ProgramSource& ffa_program() {
-    static const ProgramSource program = ProgramSource{"ffa.cl"}
-                                             .define("GROUP", ffa_group)
-                                             .define("RADIX", ffa_radix)
-                                             .define("PAD", profile_pad)
-                                             .define("MOST_BINS", most_ffa_bins)
-                                             .define("MOST_PASSES", most_ffa_passes)
-                                             .define("WIDTHS", std::ssize(ffa_widths))
-                                             .define("WIDTH_LIST", fmt::format("{}", fmt::join(ffa_widths, ",")))
-                                             .define("JOB_BYTES", sizeof(FfaJob))
-                                             .define("CELLS_PER_BIN", cells_per_bin)
-                                             .define("PLACE_BITS", place_bits)
-                                             .define("WIDTH_BITS", width_bits)
-                                             .define("SNR_STEPS", snr_steps);
-    return program;
+/// A refined boxcar. ffa_refine.cl has the same struct.
+struct FfaFind {
+    int line;
+    int cell;
+    float offset;
+    float duty;
+    float snr;
+
+    /// Its frequency, in Fourier bins.
+    double turns() const { return cell / double{cells_per_bin} + offset; }
+};
+
+Count group_on(const Device& device, Count items) {
+    return device.is_cpu() ? 1 : items;
+}
+
+Count profile_pad(const Device& device) {
+    return device.is_cpu() ? cpu_profile_pad : 0;
+}
+
+ProgramSource transform_program(const Device& device) {
+    return ProgramSource{"ffa.cl"}
+        .define("GROUP", group_on(device, ffa_group))
+        .define("RADIX", ffa_radix)
+        .define("PAD", profile_pad(device))
+        .define("MOST_BINS", most_ffa_bins)
+        .define("MOST_PASSES", most_ffa_passes)
+        .define("WIDTHS", std::ssize(ffa_widths))
+        .define("WIDTH_LIST", fmt::format("{}", fmt::join(ffa_widths, ",")))
+        .define("JOB_BYTES", sizeof(FfaJob))
+        .define("CELLS_PER_BIN", cells_per_bin);
+}
+
+ProgramSource refining_program(const Device& device) {
+    return ProgramSource{"ffa_refine.cl"}
+        .define("GROUP", group_on(device, refining_group))
+        .define("RUN", cells_in_run)
+        .define("WIDEST_DUTY", fmt::format("{}f", widest_ffa_duty))
+        .define("FIND_BYTES", sizeof(FfaFind))
+        .define("CELLS_PER_BIN", cells_per_bin);
 }
 
 /// Longer bins need fewer DM trials. A section searches every so many, and the last.
 bool searches_trial(const FfaSection& section, Count trial, Count trials) {
-    return trial % static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(section.factor))) == 0 ||
-           trial == trials - 1;
+    const auto every = std::bit_floor(static_cast<std::uint64_t>(std::max<Count>(section.factor / 2, 1)));
+    return trial % static_cast<Count>(every) == 0 || trial == trials - 1;
 }
 
-/// The most values that a job's profiles take between two passes.
-Count values_between_passes(const FfaJob& job) {
-    return job.passes == 1 ? 0 : round_up(job.rows, job.block_rows(job.passes - 1)) * round_up(job.bins, 8);
+/// The most words that a job's profiles take between two passes.
+Count words_between_passes(const FfaJob& job) {
+    return job.passes == 1 ? 0 : round_up(job.rows, job.block_rows.at(job.passes - 1)) * round_up(job.bins + 1, 8);
+}
+
+/// A pulse shows at every period that moves it by less than its width. But a narrow pulse has no wide flanks, beyond
+/// the next cell.
+bool is_flank_of(const FfaFind& find, const FfaFind& other) {
+    const double reach = 2 * std::min<double>(find.duty, std::max<double>(other.duty, 1.0 / cells_per_bin));
+    return std::pair(other.snr, other.cell) > std::pair(find.snr, find.cell) &&
+           std::abs(other.turns() - find.turns()) < reach;
 }
 
 class FastFolding : public PeriodicSearch {
@@ -65,8 +102,8 @@ public:
           series_(info.rows() * info.split("time").outer),
           peaks_(info) {
         for (const FfaJob& job : search_.plan.jobs) {
-            cells_ = std::max<Count>(cells_, (job.whole_turns + 1) * cells_per_bin);
-            largest_job_ = std::max(largest_job_, values_between_passes(job));
+            cells_ = std::max(cells_, (job.whole_turns + job.whole_turns / job.bins + Count{3}) * cells_per_bin);
+            largest_job_ = std::max(largest_job_, words_between_passes(job));
         }
     }
 
@@ -74,8 +111,8 @@ public:
 
     Count scratch_bytes(const Extent& extent) const override {
         const Count lines = extent.inputs[0].split("time").outer;
-        return 4 * (2 * room(lines, false) + lines * (thinned_values() + cells_ + 1)) +
-               std::ssize(search_.plan.jobs) * Count{sizeof(FfaJob)};
+        return 4 * (2 * room(lines, false) + packed_words(lines) + lines + 2) +
+               lines * cells_ * Count{4 + sizeof(FfaFind)} + std::ssize(search_.plan.jobs) * Count{sizeof(FfaJob)};
     }
 
     void start(Work& work) override { jobs_ = work.device.constant(search_.plan.jobs); }
@@ -83,18 +120,15 @@ public:
     void process(Work& work) override {
         const Count lines = work.inputs[0].info->split("time").outer;
         const Range cell_bytes{0, 4 * lines * cells_};
-        const Count values = room(lines, work.device.is_cpu());
-        const Scratch scratch{values,
-                              {work.device.allocate(4 * values), work.device.allocate(4 * values)},
-                              work.device.allocate(4 * lines * thinned_values()),
+        const Count words = room(lines, work.device.is_cpu());
+        const Scratch scratch{transform_program(work.device),
+                              words,
+                              {work.device.allocate(4 * words), work.device.allocate(4 * words)},
+                              work.device.allocate(4 * packed_words(lines)),
                               work.device.allocate(cell_bytes.count)};
         work.device.compute_queue().fill(scratch.cells, cell_bytes);
         for (const FfaSection& section : search_.plan.sections) search_section(work, section, scratch);
-        work.downloads.fetch(scratch.cells, cell_bytes, [this, lines, rows = work.rows, tile = work.tile](auto bytes) {
-            const auto* words = reinterpret_cast<const std::uint32_t*>(bytes.data());
-            for (Count line = 0; line < lines; ++line)
-                collect(words + line * cells_, peaks_.place_of(line, rows, tile));
-        });
+        refine(work, scratch.cells);
     }
 
     void finish(Work& /*work*/) override { jobs_ = {}; }
@@ -108,139 +142,155 @@ public:
 
 private:
     struct Scratch {
-        /// The values in each of `profiles`, which the passes read and write in turn.
-        Count values;
+        ProgramSource program;
+        /// The words in each of `profiles`, which the passes read and write in turn.
+        Count words;
         std::array<Buffer, 2> profiles;
-        Buffer thinned;
+        Buffer packed;
         Buffer cells;
     };
-    /// The series of one section.
-    struct Lines {
-        Slice sums;
-        Count pitch;
+    /// The series of one section, two to a word.
+    struct Pairs {
+        Count count = 0;
+        Count length = 0;
         /// Their indices among the series of the call.
-        Buffer indices;
-        Count count;
+        Buffer lines;
+        /// The S/N from which a coarse boxcar is refined.
+        float threshold = 0;
     };
 
     double resolution() const { return 1 / (search_.series.tsamp * static_cast<double>(search_.series.samples)); }
-    Count thinned_values() const { return search_.series.samples / 2 + 1; }
+    Count packed_words(Count lines) const {
+        return ceil_div(lines, 2) * (search_.series.samples / search_.plan.sections[0].factor + 1);
+    }
     Count room(Count lines, bool on_cpu) const {
-        return std::max(largest_job_, std::min(on_cpu ? most_cpu_values : most_gpu_values, 16 * lines * largest_job_)) +
-               8;
+        const Count ample = 16 * ceil_div(lines, 2) * largest_job_;
+        return std::max(largest_job_, std::min(on_cpu ? most_cpu_words : most_gpu_words, ample)) + 8;
     }
 
-    Lines lines_of(Work& work, const FfaSection& section, const Scratch& scratch) const {
+    Pairs pack(Work& work, const FfaSection& section, const Scratch& scratch) const {
         const View& in = work.inputs[0];
         const auto [all, points, inner] = in.info->split("time");
-        std::vector<int> indices;
+        std::vector<int> lines;
         for (int line = 0; line < all; ++line) {
             const Count trial = work.tile.first("dm") + line % in.info->axis("dm").length;
-            if (searches_trial(section, trial, dm_trials_)) indices.push_back(line);
+            if (searches_trial(section, trial, dm_trials_)) lines.push_back(line);
         }
-        if (indices.empty()) return {};
-        Lines lines{in.data, points, work.device.constant(indices), std::ssize(indices)};
-        if (section.factor == 1) return lines;
-        const Count length = search_.series.samples / section.factor + 1;
-        work.launch(ffa_program(), "ffa_thin", Grid::over(lines.count * length),
-                    {in.data, points, lines.indices, section.factor, length, lines.count * length, scratch.thinned});
-        return {{scratch.thinned}, length, lines.indices, lines.count};
+        if (lines.empty()) return {};
+        if (lines.size() % 2 == 1) lines.push_back(-1);
+        const double threshold =
+            std::min(section.factor > 2 ? coarser_threshold : coarse_threshold, 0.85 * least_snr());
+        Pairs pairs{std::ssize(lines) / 2, search_.series.samples / section.factor + 1, work.device.constant(lines),
+                    static_cast<float>(threshold)};
+        work.launch(scratch.program, "ffa_pack", Grid::over(pairs.count * pairs.length),
+                    {in.data, points, pairs.lines, section.factor, static_cast<float>(section.scale), pairs.length,
+                     pairs.count * pairs.length, scratch.packed});
+        return pairs;
     }
 
     void search_section(Work& work, const FfaSection& section, const Scratch& scratch) const {
-        const Lines lines = lines_of(work, section, scratch);
+        const Pairs pairs = pack(work, section, scratch);
         const std::vector<FfaJob>& jobs = search_.plan.jobs;
-        for (Count first = section.jobs.first; first < section.jobs.end() && lines.count > 0;) {
+        for (Count first = section.jobs.first; first < section.jobs.end() && pairs.count > 0;) {
             // The jobs of a launch get equal room and equally many work-groups, so they must be much alike.
-            Count pitch = std::max<Count>(values_between_passes(jobs[first]), 1);
+            Count pitch = std::max<Count>(words_between_passes(jobs[first]), 1);
             Count end = first + 1;
             for (; end < section.jobs.end() && jobs[end].passes == jobs[first].passes; ++end) {
-                const Count wider = std::max(pitch, values_between_passes(jobs[end]));
-                if (wider * (end + 1 - first) > scratch.values || 4 * jobs[end].bins > 5 * jobs[first].bins) break;
+                const Count wider = std::max(pitch, words_between_passes(jobs[end]));
+                if (wider * (end + 1 - first) > scratch.words || 4 * jobs[end].bins > 5 * jobs[first].bins) break;
                 pitch = wider;
             }
-            const Count at_once = scratch.values / (pitch * (end - first));
-            for (Count line = 0; line < lines.count; line += at_once) {
-                transform(work, between(first, end), lines, overlap({line, at_once}, {0, lines.count}), pitch, scratch);
+            const Count fitting = jobs[first].passes == 1 ? most_transforms : scratch.words / pitch;
+            const Count at_once = std::min(fitting, most_transforms) / (end - first);
+            for (Count pair = 0; pair < pairs.count; pair += at_once) {
+                transform(work, between(first, end), pairs, overlap({pair, at_once}, {0, pairs.count}), pitch, scratch);
             }
             first = end;
         }
     }
 
-    void transform(Work& work, Range jobs, const Lines& lines, Range some, Count pitch, const Scratch& scratch) const {
+    void transform(Work& work, Range jobs, const Pairs& pairs, Range some, Count pitch, const Scratch& scratch) const {
         const auto own = std::span(search_.plan.jobs).subspan(jobs.first, jobs.count);
+        const Count group = group_on(work.device, ffa_group);
         for (int pass = 0; pass < own[0].passes; ++pass) {
             Count groups = 0;
-            Count local_values = 0;
+            Count local_words = 0;
             for (const FfaJob& job : own) {
+                const Count radix = job.radices.at(pass);
                 groups = std::max(groups, job.groups(pass));
-                local_values = std::max(local_values, job.radices.at(pass) * (job.bins + profile_pad));
+                local_words = std::max(local_words, radix * (job.bins + 2 * radix + profile_pad(work.device)));
             }
-            std::vector<Argument> arguments{
-                Slice{jobs_, jobs.first},
-                static_cast<std::uint32_t>(jobs.count),
-                static_cast<std::uint32_t>(groups),
-                pass,
-                pass == 0 ? lines.sums + some.first * lines.pitch : Slice{scratch.profiles.at((pass + 1) % 2)},
-                pass == 0 ? lines.pitch : pitch,
-                LocalMemory{4 * local_values}};
+            std::vector<Argument> arguments{Slice{jobs_, jobs.first},
+                                            static_cast<std::uint32_t>(jobs.count),
+                                            pass,
+                                            pass == 0 ? Slice{scratch.packed, some.first * pairs.length}
+                                                      : Slice{scratch.profiles.at((pass + 1) % 2)},
+                                            pass == 0 ? pairs.length : pitch,
+                                            LocalMemory{4 * local_words}};
             const bool last = pass + 1 == own[0].passes;
             if (last) {
                 arguments.insert(arguments.end(),
-                                 {Slice{lines.indices, some.first}, least_snr(), scratch.cells, cells_});
+                                 {Slice{pairs.lines, 2 * some.first}, pairs.threshold, scratch.cells, cells_});
             } else {
                 arguments.insert(arguments.end(), {scratch.profiles.at(pass % 2), pitch});
             }
-            work.launch(ffa_program(), last ? "ffa_search" : "ffa_join",
-                        Grid::of_groups(some.count * jobs.count * groups, work.device.is_cpu() ? 1 : ffa_group),
-                        arguments);
+            work.launch(scratch.program, last ? "ffa_search" : "ffa_join",
+                        {{groups * group, some.count * jobs.count, 1}, {group, 1, 1}}, arguments);
         }
     }
 
-    float least_snr() const {
+    void refine(Work& work, const Buffer& cells) {
+        const View& in = work.inputs[0];
+        const auto [lines, points, inner] = in.info->split("time");
+        const Buffer count = work.device.allocate(4);
+        const Buffer finds = work.device.allocate(lines * cells_ * Count{sizeof(FfaFind)});
+        Queue& queue = work.device.compute_queue();
+        queue.fill(count, {0, 4});
+        const Count runs = ceil_div(cells_, cells_in_run);
+        work.launch(refining_program(work.device), "ffa_refine",
+                    Grid::of_groups(lines * runs, group_on(work.device, refining_group)),
+                    {in.data, points, search_.series.samples, static_cast<int>(search_.plan.least_bins), cells, cells_,
+                     runs, static_cast<float>(least_snr()), count, finds});
+        // Few cells pass, so the host waits to learn how much there is to fetch.
+        std::array<std::uint32_t, 1> found{};
+        wait_for(queue.read(count, 0, std::as_writable_bytes(std::span(found))));
+        if (found[0] == 0) return;
+        work.downloads.fetch(finds, {0, found[0] * Count{sizeof(FfaFind)}},
+                             [this, rows = work.rows, tile = work.tile](std::span<const std::byte> bytes) {
+                                 std::vector<FfaFind> list(bytes.size() / sizeof(FfaFind));
+                                 std::memcpy(list.data(), bytes.data(), bytes.size());
+                                 collect(std::move(list), rows, tile);
+                             });
+    }
+
+    double least_snr() const {
         // However few the trials are, a peak is something that noise seldom gives.
         constexpr double least = 3;
-        return static_cast<float>(
-            std::max(gaussian_sigma(log_expected_at(search_.threshold) - std::log(search_.trials)), least));
+        return std::max(gaussian_sigma(log_expected_at(search_.threshold) - std::log(search_.trials)), least);
     }
 
-    void collect(const std::uint32_t* cells, const TrialPlace& place) {
-        for (Count cell = 0; cell < cells_; ++cell) {
-            const std::uint32_t word = cells[cell];
-            if (word == 0) continue;
-            const double turns = turns_of(cell, word);
-            const double duty =
-                ffa_widths.at((word >> place_bits) % (1U << width_bits)) / bins_at(turns * resolution());
-            // A pulse shows at every period that moves it by less than its width.
-            const auto is_flank_of = [&](Count other) {
-                return other >= 0 && other < cells_ && cells[other] > word &&
-                       std::abs(turns_of(other, cells[other]) - turns) < 2 * duty;
+    void collect(std::vector<FfaFind> finds, Range rows, const Tile& tile) {
+        std::ranges::sort(finds, {},
+                          [](const FfaFind& find) { return std::tuple(find.line, find.turns(), find.cell); });
+        for (Count i = 0; i < std::ssize(finds); ++i) {
+            const FfaFind& find = finds[i];
+            const auto has_stronger = [&](Count step) {
+                for (Count k = i + step; k >= 0 && k < std::ssize(finds) && finds[k].line == find.line; k += step) {
+                    if (is_flank_of(find, finds[k])) return true;
+                    if (std::abs(finds[k].turns() - find.turns()) >= 2 * find.duty) break;
+                }
+                return false;
             };
-            if (is_flank_of(cell - 1) || is_flank_of(cell + 1)) continue;
-            peaks_.offer(place, cell, word, [&] {
-                const double snr = ((word >> (place_bits + width_bits)) + 0.5) / snr_steps;
-                return Peak{.frequency = turns * resolution(),
-                            .sigma = sigma_after_trials(log_gaussian_tail(snr) + std::log(search_.trials)),
+            if (has_stronger(-1) || has_stronger(1)) continue;
+            const auto cell = static_cast<Count>(find.turns() * cells_per_bin);
+            peaks_.offer(peaks_.place_of(find.line, rows, tile), cell, std::bit_cast<std::uint32_t>(find.snr), [&] {
+                return Peak{.frequency = find.turns() * resolution(),
+                            .sigma = sigma_after_trials(log_gaussian_tail(find.snr) + std::log(search_.trials)),
                             .resolution = resolution(),
-                            .snr = snr,
-                            .duty = duty};
+                            .snr = find.snr,
+                            .duty = find.duty};
             });
         }
-    }
-
-    /// The frequency of a cell's best boxcar, in Fourier bins.
-    static double turns_of(Count cell, std::uint32_t word) {
-        return (static_cast<double>(cell) + (word % (1U << place_bits) + 0.5) / (1U << place_bits)) / cells_per_bin;
-    }
-
-    double bins_at(double frequency) const {
-        const double period = 1 / (frequency * search_.series.tsamp);
-        Count factor = search_.plan.sections[0].factor;
-        for (const FfaSection& section : search_.plan.sections) {
-            const Count start = section.factor * search_.plan.jobs[section.jobs.first].bins;
-            if (static_cast<double>(start) <= period) factor = section.factor;
-        }
-        return period / static_cast<double>(factor);
     }
 
     FfaSearch search_;

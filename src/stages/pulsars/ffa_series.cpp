@@ -28,8 +28,9 @@
 namespace skymill {
 namespace {
 
-/// From one DM trial to the next, the sweep grows by this many samples, or times the smearing in a channel. The worst
-/// placed pulse of one sample loses a sixth of its S/N, which the later fold wins back.
+/// From one DM trial to the next, the sweep grows by this many of the transform's bins of two samples, or times the
+/// smearing in a channel. The worst placed pulse of two samples loses a tenth of its S/N, which the later fold wins
+/// back.
 constexpr double sweep_per_trial = 2.5;
 constexpr Count series_group = 256;
 constexpr Count series_strip = 2048;
@@ -181,7 +182,8 @@ std::map<Count, std::vector<double>> coarse_trials(const DispersedBand& band, co
         const Count factor = std::min(rule.downsampling(band, dm), coarsest);
         trials[factor].push_back(dm);
         if (dm >= given.back()) return trials;
-        const double step = sweep_per_trial * std::max(static_cast<double>(factor), band.smearing(dm)) / band.sweep(1);
+        const double step =
+            sweep_per_trial * std::max(2 * static_cast<double>(factor), band.smearing(dm)) / band.sweep(1);
         dm = std::clamp(dm + step, *std::ranges::upper_bound(given, dm), given.back());
     }
 }

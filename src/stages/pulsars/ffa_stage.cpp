@@ -78,7 +78,7 @@ StageType ffa_stage() {
                             .default_text = "0.002",
                             .help = "The width of a bin, in turns, where the samples are short enough. The work grows "
                                     "as its inverse cube.",
-                            .least = 2.0 / most_ffa_bins,
+                            .least = 1.0 / most_fine_ffa_bins,
                             .most = 0.05},
                            {.name = "resolution",
                             .default_text = "1 ms",

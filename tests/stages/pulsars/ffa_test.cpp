@@ -46,23 +46,49 @@ double direct_snr(Samples& samples, double period) {
 }  // namespace
 
 TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins within their limits") {
-    const FfaPlan plan(1'000'003, 195.3, 150'000, 500);
-    double reached = 195.3;
-    for (const FfaSection& section : plan.sections) {
-        for (const FfaJob& job : std::span(plan.jobs).subspan(section.jobs.first, section.jobs.count)) {
-            REQUIRE(static_cast<double>(job.bins * section.factor) <= reached);
-            reached = static_cast<double>((job.bins + 1) * section.factor);
-            REQUIRE(job.bins <= most_ffa_bins);
-            REQUIRE((section.factor == 1 || job.bins >= 500));
-            REQUIRE(job.block_rows(job.passes) >= job.rows);
-            REQUIRE(std::ranges::max(job.radices) <= ffa_radix);
+    for (const double shortest : {12.0, 195.3}) {
+        const FfaPlan plan(1'000'003, shortest, 150'000, 500);
+        double reached = shortest;
+        for (const FfaSection& section : plan.sections) {
+            for (const FfaJob& job : std::span(plan.jobs).subspan(section.jobs.first, section.jobs.count)) {
+                REQUIRE(static_cast<double>((job.bins - 1) * section.factor) <= reached);
+                reached = static_cast<double>((job.bins + 1) * section.factor);
+                REQUIRE(job.bins <= most_ffa_bins);
+                REQUIRE((section.factor <= 2 || job.bins >= 250));
+                REQUIRE(job.block_rows.at(job.passes - 1) * job.radices.at(job.passes - 1) >= job.rows);
+                REQUIRE(std::ranges::max(job.radices) <= std::min<Count>(ffa_radix, job.bins / 2));
+            }
+        }
+        CHECK(reached >= 150'000);
+    }
+}
+
+TEST_CASE("coarse bins lose no pulse of one sample, in either series of a word") {
+    constexpr Count beams = 13;
+    const auto period_of = [](Count beam) { return 0.0431 * std::pow(1.27, beam); };
+    Samples samples(series_length, beams, 1, 1);
+    samples.noise(39);
+    for (Count beam = 0; beam < beams; ++beam) {
+        const double turns = series_seconds / period_of(beam);
+        for (Count turn = 0; static_cast<double>(turn) + 0.37 < turns; ++turn) {
+            const auto row = static_cast<Count>((static_cast<double>(turn) + 0.37) * period_of(beam) * 1000);
+            samples.at(row, beam, 0, 0) += static_cast<float>(12 / std::sqrt(turns));
         }
     }
-    CHECK(reached >= 150'000);
+    for (const bool as_gpu : {false, true}) {
+        const std::vector<Peak> peaks = fast_folds(samples, "threshold: 0, period_min: 0.04", {.as_gpu = as_gpu});
+        for (Count beam = 0; beam < beams; ++beam) {
+            INFO(beam);
+            CHECK(std::ranges::any_of(peaks, [&](const Peak& peak) {
+                const double drift = std::abs(peak.frequency * period_of(beam) - 1) * series_seconds;
+                return std::llround(peak.beam) == beam && drift < 3e-3;
+            }));
+        }
+    }
 }
 
 TEST_CASE("ffa finds a pulse at its period, with nearly the S/N of a direct fold, on either kind of device") {
-    // These take three passes, two and one, and the last two are searched in sums of samples.
+    // These take two passes or one, and are searched in sums of two to seven samples.
     for (const auto& [period, duty] : {std::pair{0.21337, 0.02}, {0.70713, 0.006}, {1.41421, 0.013}, {1.9567, 0.03}}) {
         INFO(period);
         Samples samples(series_length, 1, 1, 1);
