@@ -5,12 +5,16 @@
     small     `search` of htru with the budgets of an ordinary machine, and with half of each
     long      the same budgets on ten times the length
     crowded   htru with dirt, a bright pulsar and many bursts, beside the clean one
+    trials    16 DMs of htru at 50 m/s^2: the kernels of one acceleration trial, and the search alone
+    channels  `bursts` on 256 spectra of ever more channels
     stopping  how long SIGTERM takes, at several moments of a search
 
 The recordings are simulated into --folder, which needs 40 GB, and are kept there for later runs.
 """
 
 import argparse
+import json
+import re
 import signal
 import subprocess
 import time
@@ -23,6 +27,14 @@ from runs import skymill, spread
 
 PERIOD = 0.0893713
 SMALL = ("--memory=6G", "--host-memory=12G")
+ACCELERATED = f"""stages:
+  - {{use: normalize}}
+  - {{use: dedisperse, dms: {[i / 5 for i in range(16)]}, edge: pad}}
+  - {{use: accelerate, acceleration_max: 50}}
+  - {{use: fft, length: all, resize: pad}}
+  - {{use: whiten}}
+  - {{use: harmonics}}
+"""
 
 
 @dataclass
@@ -97,6 +109,31 @@ class Bench:
         for crowd in ("", f"--dirty --pulsar=period=0.7145,dm=26.8,snr=1000,width=8ms,shape=boxcar {bursts}"):
             self.time("search", self.recording("htru", crowd=crowd))
 
+    def trials(self) -> None:
+        pipeline, trace = self.folder / "accelerated.yaml", self.folder / "trace.json"
+        pipeline.write_text(ACCELERATED)
+        plan = subprocess.check_output([self.program, "check", pipeline, self.recording("htru")], text=True)
+        count = int(re.findall(r"'harmonics': (\d+) series", plan)[0])
+        each, spans = [], []
+        for _ in range(1 + self.repeats):
+            words = (pipeline, self.recording("htru"), "-o", self.folder / "results", "--force", "--trace", trace)
+            skymill(self.program, "run", *words)
+            events = json.loads(trace.read_text())["traceEvents"]
+            own = [e for e in events if e.get("cat") == "compute" and e["args"]["stage"] in ("whiten", "harmonics")]
+            each.append(sum(e["dur"] for e in own) / count / 1e3)
+            spans.append((max(e["ts"] + e["dur"] for e in own) - min(e["ts"] for e in own)) / 1e6)
+        print(f"{count} trials: {spread(each[1:], 3)} ms of kernels each; {spread(spans[1:], 3)} s from first to last")
+
+    def channels(self) -> None:
+        for channels in (1 << 16, 1 << 18, 1 << 20):
+            path = self.folder / "channels.fil"
+            shape = f"--samples=256 --tsamp=10ms --channels={channels} --fch1=1500 --foff={-300 / channels} --bits=8"
+            skymill(self.program, "simulate", path, "--force", *shape.split())
+            words = ("run", "bursts", path, "-o", self.folder / "results", "--force")
+            memory = skymill(self.program, *words, watch=True).peak_bytes
+            times = [skymill(self.program, *words).seconds for _ in range(self.repeats)]
+            print(f"{channels} channels: {spread(times)} s, {memory / 2**30:.1f} GiB on the host", flush=True)
+
     def stopping(self) -> None:
         waits = []
         for moment in (0.3, 0.8, 1.5, 2.2, 3.0):
@@ -112,7 +149,7 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="+", choices=["whole", "small", "long", "crowded", "stopping"])
+    parser.add_argument("cases", nargs="+", choices=["whole", "small", "long", "crowded", "trials", "channels", "stopping"])
     parser.add_argument("--skymill", default="skymill", help="the program")
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--pointings", nargs="+", choices=list(POINTINGS), default=list(POINTINGS), help="for `whole`")

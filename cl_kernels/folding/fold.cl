@@ -67,17 +67,26 @@ kernel void fold_unmasked(global const float* samples, long offset, long pitch, 
     }
 }
 
-// Adds row `start + t` of the input to sum t of a strip, for t from `first` up to `end`. On a GPU, an `end` of INT_MAX
-// stands for all.
-__attribute__((always_inline)) void add_channel(float2* sums, global const float* input, long start, int first, int end,
-                                                int counted) {
+// The rows of a strip that one work-item sums.
+#define OWN_ROWS (STRIP / LANES)
+
+// Adds row `row + t` of a channel to sum t of a strip, where the channel has that among its `rows`.
+__attribute__((always_inline)) void add_channel(float2* sums, global const float* input, long channel, long row,
+                                                long rows, int counted) {
 #if ON_CPU
-    for (int t = first; t < end; ++t) sums[t] += cell_at(input, start + t, counted);
+    const int end = clamp(rows - row, 0L, (long)STRIP);
+    for (int t = clamp(-row, 0L, (long)STRIP); t < end; ++t) sums[t] += cell_at(input, channel + row + t, counted);
 #else
+    row += get_local_id(0);
 #pragma unroll
-    for (int j = 0; j < STRIP / LANES; ++j) {
-        const int t = j * LANES + get_local_id(0);
-        if (end == INT_MAX || (t >= first && t < end)) sums[j] += cell_at(input, start + t, counted);
+    for (int j = 0; j < OWN_ROWS; ++j) {
+        const bool inside = (uint)row + j * LANES < (uint)rows;
+        if (counted) {
+            sums[j] += inside ? ((global const float2*)input + channel + row)[j * LANES] : (float2)0;
+        } else {
+            const float value = inside ? (input + channel + row)[j * LANES] : NAN;
+            if (value == value) sums[j] += (float2)(value, 1);
+        }
     }
 #endif
 }
@@ -86,49 +95,44 @@ __attribute__((always_inline)) void add_channel(float2* sums, global const float
 // row `first_row + t + lag` of each channel, where the input has that among its `rows`. `channels` lists the channels
 // of each sub-band in turn. `groups` has, for each, its beam and then the lags of those channels.
 //
-// Work-groups are [sub-band][strip][group], so that those which read the same samples run together.
+// Neighbouring groups read nearly the same samples. So a work-group takes a bundle of them, which share its cache, and
+// work-groups are [sub-band][strip][bundle].
 kernel void fold_subbands(global const float* input, long offset, long pitch, int counted, long rows, long first_row,
                           int strips, int group_count, global const int* subband_starts, int subbands,
                           global const int* channels, global const int* groups, long first_group,
                           global float2* series) {
-    const uint group = (uint)get_group_id(0) % group_count;
-    const uint strip = (uint)get_group_id(0) / group_count % strips;
-    const uint subband = (uint)get_group_id(0) / group_count / strips;
+    const uint bundles = (group_count + BUNDLE - 1) / BUNDLE;
+    const int group = (uint)get_group_id(0) % bundles * BUNDLE;
+    const uint strip = (uint)get_group_id(0) / bundles % strips;
+    const uint subband = (uint)get_group_id(0) / bundles / strips;
     const long channel_count = subband_starts[subbands];
-    groups += first_group + group * (channel_count + 1);
-    offset += groups[0] * channel_count * pitch;
-    float2 sums[STRIP / LANES];
-    for (int j = 0; j < STRIP / LANES; ++j) sums[j] = 0;
     first_row += strip * STRIP;
-    int i = subband_starts[subband];
-    const int last = subband_starts[subband + 1] - 1;
-#if !ON_CPU
-    // Most strips lie wholly within the input. Without the tests, the loads of several channels are under way at once.
-    if (first_row >= 0 && first_row + max(groups[1 + i], groups[1 + last]) + STRIP <= rows) {
-        if (counted) {
-#pragma unroll 4
-            for (; i <= last; ++i)
-                add_channel(sums, input, offset + channels[i] * pitch + first_row + groups[1 + i], 0, INT_MAX, true);
-        } else {
-#pragma unroll 4
-            for (; i <= last; ++i)
-                add_channel(sums, input, offset + channels[i] * pitch + first_row + groups[1 + i], 0, INT_MAX, false);
-        }
+    global const int* lags[BUNDLE];
+    long beam_starts[BUNDLE];
+    float2 sums[BUNDLE][OWN_ROWS];
+#pragma unroll
+    for (int k = 0; k < BUNDLE; ++k) {
+        // A bundle that is not full repeats its last group, so that the loop below has no branches.
+        lags[k] = groups + first_group + min(group + k, group_count - 1) * (channel_count + 1) + 1;
+        beam_starts[k] = offset + lags[k][-1] * channel_count * pitch;
+        for (int j = 0; j < OWN_ROWS; ++j) sums[k][j] = 0;
     }
-#endif
-    for (; i <= last; ++i) {
-        const long row = first_row + groups[1 + i];
-        const int first = clamp(-row, 0L, (long)STRIP);
-        const int end = clamp(rows - row, 0L, (long)STRIP);
-        const long start = offset + channels[i] * pitch + row;
-        if (counted) {
-            add_channel(sums, input, start, first, end, true);
-        } else {
-            add_channel(sums, input, start, first, end, false);
-        }
+#define ADD_CHANNELS(are_counted)                                                                             \
+    for (int i = subband_starts[subband]; i < subband_starts[subband + 1]; ++i) {                             \
+        _Pragma("unroll") for (int k = 0; k < BUNDLE; ++k) add_channel(                                       \
+            sums[k], input, beam_starts[k] + channels[i] * pitch, first_row + lags[k][i], rows, are_counted); \
     }
-    series += ((long)(group * subbands + subband) * strips + strip) * STRIP;
-    for (int j = 0; j < STRIP / LANES; ++j) series[j * LANES + get_local_id(0)] = sums[j];
+    if (counted) {
+        ADD_CHANNELS(true)
+    } else {
+        ADD_CHANNELS(false)
+    }
+#pragma unroll
+    for (int k = 0; k < BUNDLE; ++k) {
+        if (group + k >= group_count) break;
+        global float2* own = series + ((long)((group + k) * subbands + subband) * strips + strip) * STRIP;
+        for (int j = 0; j < OWN_ROWS; ++j) own[j * LANES + get_local_id(0)] = sums[k][j];
+    }
 }
 
 // The first row at or after a position in 2^-32 rows.

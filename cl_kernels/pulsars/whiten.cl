@@ -131,12 +131,30 @@ kernel void whiten_measure(global const Bin* spectra, long offset, long bins, lo
     const real scale = series_scale(spectrum, bins);
     const float2 turn = PACKED ? root_of_unity(first, 2 * (bins - 1)) : (float2)0;
 
+#if PACKED && PLANES == 2 && LANES > 1
+    // Each bin is unpacked once, and reaches the lane before its own through local memory.
+    local float2 all_unpacked[BLOCKS_IN_GROUP][EACH * LANES + 1];
+    local float2* unpacked = all_unpacked[get_local_id(0) / LANES];
+    FOR_EACH_OWN_BIN(i) {
+        const int index = min(i * LANES + OWN_LANE, count - 1);
+        powers[i] = unpacked_bin(spectrum, bins - 1, first + index, complex_product(turn, steps[index])) * scale;
+        if (i * LANES + OWN_LANE < count) unpacked[index] = powers[i];
+    }
+    if (OWN_LANE == 0)
+        unpacked[count] = unpacked_bin(spectrum, bins - 1, first + count, complex_product(turn, steps[count])) * scale;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_EACH_OWN_BIN(i) {
+        const float2 next = unpacked[min(i * LANES + OWN_LANE + 1, count)];
+        powers[i] = (float2)(squared_magnitude(powers[i]), squared_magnitude((powers[i] - next) * M_SQRT1_2_F));
+    }
+#else
     FOR_EACH_OWN_BIN(i) {
         const int index = min(i * LANES + OWN_LANE, count - 1);
         const float4 turns =
             PACKED ? (float4)(complex_product(turn, steps[index]), complex_product(turn, steps[index + 1])) : (float4)0;
         powers[i] = powers_at(spectrum, bins, first + index, scale, turns);
     }
+#endif
     // The samples of a transform are finite, so only an overflow spoils its bins.
     bool overflowed = false;
     global White* white = output + output_offset + series * ((bins - 1) * PLANES + 1) + first * PLANES;
@@ -212,6 +230,13 @@ Stretch stretch_before(long block, global const long* edges, long blocks, long b
     return stretch;
 }
 
+float2 planes_at(global const float* levels, long block) {
+    return (float2)(levels[block * PLANES], levels[block * PLANES + PLANES - 1]);
+}
+
+// A GPU's work-item has this many loads under way at once.
+#define DIVIDED_AT_ONCE (ON_CPU ? 1 : 8)
+
 // One work-group for each stretch of each series. `mask`, if any, has a bit set for each entry that is removed.
 // `spectra` are only for AMPLITUDES.
 kernel void whiten_divide(global const Bin* spectra, long offset, long bins, global const long* edges, long blocks,
@@ -229,46 +254,58 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
     // Between closer ones a straight line is as good, and cheaper.
     const bool steep = span > 0.05f * low_bin;
     const float log_span = steep ? log2(1 + span / low_bin) : 1;
-    float low[PLANES];
-    float high[PLANES];
-    for (int plane = 0; plane < PLANES; ++plane) {
-        const float below = levels[(place.quotient * blocks + stretch.low_block) * PLANES + plane];
-        const float above = levels[(place.quotient * blocks + stretch.high_block) * PLANES + plane];
-        low[plane] = isnan(below) ? above : below;
-        high[plane] = isnan(above) ? below : above;
-        // Below the first centre the level may rise towards 0 Hz, but never fall.
-        if (place.remainder == 0) high[plane] = fmin(high[plane], low[plane]);
-    }
+    global const float* own_levels = levels + place.quotient * blocks * PLANES;
+    const float2 below = planes_at(own_levels, stretch.low_block), above = planes_at(own_levels, stretch.high_block);
+    const float2 low = isnan(below) ? above : below;
+    float2 high = isnan(above) ? below : above;
+    // Below the first centre the level may rise towards 0 Hz, but never fall.
+    if (place.remainder == 0) high = fmin(high, low);
+    const float2 rise = steep ? log2(high / low) : high - low;
+    const float per_bin = 1 / span;
 
-    const int count = stretch.end - stretch.first;
-    for (int i = get_local_id(0); i < count; i += get_local_size(0)) {
-        const long bin = stretch.first + i;
-        const float distance = i - stretch.low_centre;
-        const float along = steep ? log2(1 + distance / low_bin) / log_span : distance / span;
-        // Clipping costs the level some precision, so it is taken to be as good as the mean of three quarters of a
-        // block.
-        const float k = 0.75f * mix(stretch.low_width, stretch.high_width, clamp(along, 0.0f, 1.0f));
-        for (int plane = 0; plane < PLANES; ++plane) {
-            const long entry = bin * PLANES + plane;
+    const long first_entry = stretch.first * PLANES;
+    const int count = min(stretch.end * PLANES, entries) - first_entry;
+    const int unwhitened = max(first_bin - stretch.first, 0L) * PLANES;
+    white += first_entry;
+    for (int first = get_local_id(0); first < count; first += DIVIDED_AT_ONCE * DIVIDING_GROUP) {
+#if !AMPLITUDES
+        float raws[DIVIDED_AT_ONCE];
+#pragma unroll
+        for (int turn = 0; turn < DIVIDED_AT_ONCE; ++turn)
+            raws[turn] = white[min(first + turn * DIVIDING_GROUP, count - 1)];
+#endif
+#pragma unroll
+        for (int turn = 0; turn < DIVIDED_AT_ONCE; ++turn) {
+            const uint i = first + turn * DIVIDING_GROUP;
+            if (i >= count) break;
+            const float distance = i / PLANES - stretch.low_centre;
+            const float2 line = i % PLANES == 0 ? (float2)(low.x, rise.x) : (float2)(low.y, rise.y);
             // Before the first centre `along` is negative, and there `mix` would be undefined.
-            const float level = steep ? low[plane] * exp2(along * log2(high[plane] / low[plane]))
-                                      : low[plane] + (high[plane] - low[plane]) * along;
-            if (entry >= entries) continue;
+            float along = distance * per_bin;
+            float level = line.x + line.y * along;
+            if (steep) {
+                along = log2(1 + distance / low_bin) / log_span;
+                level = line.x * exp2(along * line.y);
+            }
+            // Clipping costs the level some precision, so it is taken to be as good as the mean of three quarters of a
+            // block.
+            const float k = 0.75f * mix(stretch.low_width, stretch.high_width, clamp(along, 0.0f, 1.0f));
 #if AMPLITUDES
-            const real2 value = spectra[offset + place.quotient * bins + bin] * scales[place.quotient];
+            const real2 value = spectra[offset + place.quotient * bins + stretch.first + i] * scales[place.quotient];
             const float raw = squared_magnitude(value);
 #else
-            const float raw = white[entry];
+            const float raw = raws[turn];
 #endif
             const float ratio = raw / level;
-            const bool removed = bin < first_bin || (mask != 0 && (mask[entry >> 5] >> (entry & 31) & 1) != 0);
+            const long entry = first_entry + i;
+            const bool removed = i < unwhitened || (mask != 0 && (mask[entry >> 5] >> (entry & 31) & 1) != 0);
             // A line can stand far above rounding noise; sums of 32 such powers must still be finite.
             const float bounded = ratio > 1e30f ? 1e30f : ratio;
             const float power = removed ? NAN : calibrate ? calibrated(bounded, k) : bounded;
 #if AMPLITUDES
-            white[entry] = convert_float2(value) * rsqrt(fmax(raw, FLT_MIN)) * sqrt(power);
+            white[i] = convert_float2(value) * rsqrt(fmax(raw, FLT_MIN)) * sqrt(power);
 #else
-            white[entry] = power;
+            white[i] = power;
 #endif
         }
     }

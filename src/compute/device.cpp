@@ -1,5 +1,7 @@
 #include "compute/device.h"
 
+#include <bit>
+
 #include "compute/buffer_pool.h"
 #include "compute/compiling.h"
 #include "compute/pinned_pool.h"
@@ -9,6 +11,8 @@ namespace skymill {
 namespace {
 
 constexpr std::size_t most_kept_objects = 64;
+constexpr std::size_t largest_pooled_table = 32 << 10;
+constexpr std::size_t most_tables_in_flight = 64;
 
 Shared<cl_context> open_context(const DeviceInfo& info) {
     const StopSignalsBlocked blocked;  // Some drivers start their threads only now.
@@ -86,6 +90,18 @@ Buffer Device::allocate(Count bytes) {
 
 Buffer Device::constant_bytes(std::span<const std::byte> bytes) {
     if (bytes.empty()) return allocate(1);
+    // Freeing a buffer waits for the device. Small tables are made for single launches, so they come from the pool.
+    if (bytes.size() <= largest_pooled_table) {
+        if (tables_in_flight_.size() == most_tables_in_flight) {
+            wait_for(tables_in_flight_.front().first);
+            tables_in_flight_.pop_front();
+        }
+        Buffer buffer = allocate(static_cast<Count>(std::bit_ceil(bytes.size())));
+        buffer.bytes = std::ssize(bytes);
+        auto& [written, copy] = tables_in_flight_.emplace_back(nullptr, std::vector(bytes.begin(), bytes.end()));
+        written = compute_.write(buffer, 0, copy, "table");
+        return buffer;
+    }
     cl_int status = CL_SUCCESS;
     auto memory = adopt(clCreateBuffer(context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(),
                                        const_cast<std::byte*>(bytes.data()), &status),

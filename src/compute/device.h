@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "compute/program.h"
 #include "compute/queue.h"
 
@@ -35,7 +37,7 @@ public:
 
     /// From the pool, with undefined content; see BufferPool.
     Buffer allocate(Count bytes);
-    /// A read-only copy of `values`, for tables and weights.
+    /// A read-only copy of `values`, for the tables and weights of the compute queue.
     template <typename Element>
     Buffer constant(const std::vector<Element>& values) {
         return constant_bytes(std::as_bytes(std::span(values)));
@@ -73,6 +75,8 @@ private:
     std::map<std::string, Shared<cl_program>> programs_;
     std::map<std::string, Kernel> kernels_;
     std::map<std::string, Kept> kept_;
+    /// The small tables that are on their way to the device, oldest first.
+    std::deque<std::pair<Event, std::vector<std::byte>>> tables_in_flight_;
     Count uses_ = 0;
 };
 

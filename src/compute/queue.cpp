@@ -99,9 +99,9 @@ void Queue::copy(const Buffer& from, Count from_offset, const Buffer& to, Range 
     });
 }
 
-Event Queue::write(const Buffer& to, Count offset, std::span<const std::byte> from) {
+Event Queue::write(const Buffer& to, Count offset, std::span<const std::byte> from, std::string_view name) {
     if (from.empty()) return nullptr;
-    return enqueue("upload", std::ssize(from), true, [&](cl_event* event) {
+    return enqueue(name, std::ssize(from), true, [&](cl_event* event) {
         return clEnqueueWriteBuffer(get(), to.get(), CL_FALSE, offset, from.size(), from.data(), 0, nullptr, event);
     });
 }

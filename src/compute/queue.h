@@ -50,8 +50,8 @@ public:
     /// Repeats the 32 bits of `word`.
     void fill(const Buffer& buffer, Range bytes, std::uint32_t word = 0);
     void copy(const Buffer& from, Count from_offset, const Buffer& to, Range bytes);
-    /// The host memory must live until the event.
-    Event write(const Buffer& to, Count offset, std::span<const std::byte> from);
+    /// The host memory must live until the event. A profile shows the command as `name`.
+    Event write(const Buffer& to, Count offset, std::span<const std::byte> from, std::string_view name = "upload");
     Event read(const Buffer& from, Count offset, std::span<std::byte> to);
     /// Lets a library enqueue its own commands, which the timeline shows as `name`.
     void library_call(const std::string& name, const std::function<void(cl_command_queue)>& enqueue);

@@ -139,13 +139,12 @@ void Store::prefetch(const std::optional<Tile>& tile) {
     // The buffer is free once the compute queue has done what it was given so far.
     fetching_ = std::async(std::launch::async, [this, placement, free = device_.compute_queue().marker()] {
         wait_for(free);
-        Event last;
-        Count offset = 0;
-        for (const Box& piece : split_box(placement.box, piece_bytes_ / element_)) {
-            last = upload(device_.upload_queue(), placement.shape, piece, fetched_, offset);
-            offset += box_size(piece);
-        }
-        wait_for(last);
+        const std::vector<Box> pieces = split_box(placement.box, piece_bytes_ / element_);
+        std::vector<Count> offsets{0};
+        for (const Box& piece : pieces) offsets.push_back(offsets.back() + box_size(piece));
+        parallel_for(std::ssize(pieces), [&](Count i) {
+            wait_for(upload(device_.upload_queue(), placement.shape, pieces[i], fetched_, offsets[i]));
+        });
     });
 }
 

@@ -13,6 +13,7 @@
 #include <bit>
 #include <cmath>
 
+#include "compute/copies.h"
 #include "stages/step.h"
 
 namespace skymill {
@@ -152,13 +153,6 @@ private:
     Buffer term_table_;
 };
 
-std::vector<std::uint32_t> read_words(Device& device, const Slice& from, Count count) {
-    std::vector<std::uint32_t> words(count);
-    if (count > 0)
-        wait_for(device.compute_queue().read(from.buffer, from.offset * 4, std::as_writable_bytes(std::span(words))));
-    return words;
-}
-
 }  // namespace
 
 Count strip_rows_for(double row_seconds) {
@@ -186,35 +180,50 @@ PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier) {
     return {made[0], made[1]};
 }
 
-PeakReader::PeakReader(Device& device, const Tier& tier, const View& counts, View peaks)
-    : device_(device),
-      tier_(tier),
-      peaks_(std::move(peaks)),
-      tiles_(counts.pitch / 2),
-      counts_(read_words(device, counts.data, counts.rows.count * counts.pitch)) {}
-
-Count PeakReader::read(Count strip, const std::function<void(const BoxcarPeak&)>& take) const {
-    const Count first_tile = (strip - peaks_.rows.first) * tiles_;
-    const auto kept_in = [&](Count tile) { return Count{counts_[2 * (first_tile + tile)]}; };
-    Count dropped = 0;
-    Count fullest = 0;
-    for (Count tile = 0; tile < tiles_; ++tile) {
-        dropped += counts_[2 * (first_tile + tile) + 1];
-        fullest = std::max(fullest, kept_in(tile));
+PeakReader::PeakReader(Device& device, std::vector<Source> sources) : sources_(std::move(sources)) {
+    std::vector<Words> wanted;
+    wanted.reserve(sources_.size());
+    for (const Source& source : sources_)
+        wanted.push_back({source.counts.data, source.counts.rows.count * source.counts.pitch});
+    counts_ = read_words(device, wanted);
+    wanted.clear();
+    for (Count index = 0; index < std::ssize(sources_); ++index) {
+        const Source& source = sources_[index];
+        const Count first = std::max(source.first_strip, source.peaks.rows.first);
+        origins_.push_back(std::ssize(wanted) - first);
+        for (Count strip = first; strip < source.peaks.rows.end(); ++strip) {
+            const auto counts = counts_of(index, strip);
+            Count fullest = 0;
+            for (std::size_t i = 0; i < counts.size(); i += 2) fullest = std::max<Count>(fullest, counts[i]);
+            wanted.push_back({source.peaks.data + (strip - source.peaks.rows.first) * source.peaks.pitch,
+                              fullest * std::ssize(counts)});
+        }
     }
-    const std::vector<std::uint32_t> words =
-        read_words(device_, peaks_.data + first_tile * 2 * tile_peaks, fullest * 2 * tiles_);
+    peaks_ = read_words(device, wanted);
+}
 
-    const Count tiles_per_beam = ceil_div(std::ssize(tier_.trials), tile_trials);
-    const auto factor = static_cast<double>(tier_.factor());
-    for (Count tile = 0; tile < tiles_; ++tile) {
-        for (Count i = 0; i < kept_in(tile); ++i) {
-            const std::uint32_t* entry = &words[2 * (i * tiles_ + tile)];
+std::span<const std::uint32_t> PeakReader::counts_of(Count source, Count strip) const {
+    const View& view = sources_[source].counts;
+    return std::span(counts_[source]).subspan((strip - view.rows.first) * view.pitch, view.pitch);
+}
+
+Count PeakReader::read(Count source, Count strip, const std::function<void(const BoxcarPeak&)>& take) const {
+    const Tier& tier = *sources_[source].tier;
+    const auto counts = counts_of(source, strip);
+    const std::vector<std::uint32_t>& words = peaks_.at(origins_[source] + strip);
+    const Count tiles = std::ssize(counts) / 2;
+    Count dropped = 0;
+    const Count tiles_per_beam = ceil_div(std::ssize(tier.trials), tile_trials);
+    const auto factor = static_cast<double>(tier.factor());
+    for (Count tile = 0; tile < tiles; ++tile) {
+        dropped += counts[2 * tile + 1];
+        for (Count i = 0; i < counts[2 * tile]; ++i) {
+            const std::uint32_t* entry = &words[2 * (i * tiles + tile)];
             // The bits are those of `key_of` and `gather_peaks` in boxcar_search.cl.
             const auto width = static_cast<double>(Tier::widths.at(entry[0] & 15U));
-            const auto start = static_cast<double>(strip * tier_.strip + entry[1] % longest_strip - tier_.lead);
+            const auto start = static_cast<double>(strip * tier.strip + entry[1] % longest_strip - tier.lead);
             const Count index = tile % tiles_per_beam * tile_trials + entry[1] / longest_strip;
-            const TrialSeries& trial = tier_.trials.at(index);
+            const TrialSeries& trial = tier.trials.at(index);
             take({{(start + width / 2) * factor, width * factor, trial.dm, trial.band,
                    std::bit_cast<float>(entry[0] | 1023U)},
                   tile / tiles_per_beam,

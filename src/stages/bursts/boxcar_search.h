@@ -22,22 +22,31 @@ struct PeakStreams {
 /// It sets `tier->rows` when it has run.
 PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier);
 
-/// Brings the peaks of some strips to the host, and waits for them.
+/// Brings the peaks of some tiers to the host. It waits for the device only twice, whatever their number.
 class PeakReader {
 public:
-    /// `counts` and `peaks` are views of the tier's PeakStreams.
-    PeakReader(Device& device, const Tier& tier, const View& counts, View peaks);
+    /// Views of a tier's PeakStreams, and the first of their strips that is wanted.
+    struct Source {
+        const Tier* tier;
+        View counts;
+        View peaks;
+        Count first_strip;
+    };
+    PeakReader(Device& device, std::vector<Source> sources);
 
-    /// Hands over the peaks of one of the views' strips, whose beams count from the tile's first. Returns how many
-    /// others had to be dropped.
-    Count read(Count strip, const std::function<void(const BoxcarPeak&)>& take) const;
+    /// Hands over the peaks of one strip, whose beams count from the tile's first. Returns how many others had to be
+    /// dropped.
+    Count read(Count source, Count strip, const std::function<void(const BoxcarPeak&)>& take) const;
 
 private:
-    Device& device_;
-    const Tier& tier_;
-    View peaks_;
-    Count tiles_;
-    std::vector<std::uint32_t> counts_;
+    /// For each tile of a strip, how many peaks it kept and how many it dropped.
+    std::span<const std::uint32_t> counts_of(Count source, Count strip) const;
+
+    std::vector<Source> sources_;
+    std::vector<std::vector<std::uint32_t>> counts_;
+    /// For each strip of each source in turn, and where each source's strip 0 would be among them.
+    std::vector<std::vector<std::uint32_t>> peaks_;
+    std::vector<Count> origins_;
 };
 
 }  // namespace skymill

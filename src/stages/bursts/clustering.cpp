@@ -161,29 +161,29 @@ private:
         return peak.snr * peak.snr > least_share_of_parts * gain ? pieces : std::vector<Entry>{};
     }
 
-    std::vector<Entry> known_but(const std::vector<Entry>& pieces) const {
-        std::vector<Entry> others = stretch_.known;
-        std::erase_if(others, [&](const Entry& pulse) { return std::ranges::count(pieces, pulse) > 0; });
-        return others;
-    }
-
     /// Whether a pulse is only a drift under `boxcar`: interference that is far wider, and not far stronger. Its model
     /// holds whatever lies on it, so it is left to the boxcar's own level and noise.
     static bool is_drift_under(const FoundPulse& pulse, const Boxcar& boxcar) {
         return !pulse.reason.empty() && pulse.width > drift_ratio * boxcar.width && pulse.snr < 2 * boxcar.snr;
     }
 
-    /// The known pulses that count against a peak.
+    /// Whether a known pulse counts against a peak.
+    static bool is_rival(const Entry& pulse, const BoxcarPeak& peak, const std::vector<Entry>& pieces) {
+        return !is_drift_under(*pulse, peak) && std::ranges::count(pieces, pulse) == 0;
+    }
+
     std::vector<Entry> rivals_of(const BoxcarPeak& peak, const std::vector<Entry>& pieces) const {
-        std::vector<Entry> rivals = known_but(pieces);
-        std::erase_if(rivals, [&](const Entry& pulse) { return is_drift_under(*pulse, peak); });
+        std::vector<Entry> rivals = stretch_.known;
+        std::erase_if(rivals, [&](const Entry& pulse) { return !is_rival(pulse, peak, pieces); });
         return rivals;
     }
 
     bool explain(const BoxcarPeak& peak) {
-        std::vector<Entry> rivals = rivals_of(peak, pieces_of(peak));
-        std::erase_if(rivals, [&](const Entry& pulse) { return hidden_.contains(pulse); });
-        const Share share = share_of(rivals, peak);
+        const std::vector<Entry> pieces = pieces_of(peak);
+        Share share;
+        for (const Entry& pulse : stretch_.known) {
+            if (is_rival(pulse, peak, pieces) && !hidden_.contains(pulse)) add_share(share, pulse, peak);
+        }
         if (!explains(share, peak)) return false;
         catalogue_.add_event(peak, share.largest);
         return true;
@@ -290,10 +290,10 @@ private:
         return whole && whole->snr * whole->snr > least_share_of_parts * gain ? *whole : fit;
     }
 
-    /// The known pulses that are weaker than a new one, and are mostly its signal.
-    std::vector<Entry> explained_by(const Entry& whole) const {
+    /// Those of `pulses` that are weaker than `whole`, and are mostly its signal.
+    std::vector<Entry> explained_by(const Entry& whole, const std::vector<Entry>& pulses) const {
         std::vector<Entry> parts;
-        for (const Entry& pulse : stretch_.known) {
+        for (const Entry& pulse : pulses) {
             if (pulse->snr >= whole->snr) continue;
             // Wide interference is measured with the bursts that lie on it, so its model is no evidence against them.
             // The model of a faint spark may be as wide, where it has taken in a drift as its wings.
@@ -301,6 +301,7 @@ private:
                 whole->snr < 2 * pulse->snr ? std::max(whole->width, whole->model.extent().width / 4) : whole->width;
             if (!whole->reason.empty() && pulse->reason.empty() && width > 2 * pulse->width) continue;
             const double snr = share_of({whole}, {*pulse}).snr;
+            if (snr <= 0) continue;
             // Models count in white noise. Where the true noise is lower, a pulse's S/N is above that of its own model.
             const double own = pulse->masked ? pulse->snr : std::min(pulse->snr, pulse->model.snr_in(band_, *pulse));
             if (explains({.snr = snr, .error = model_error * snr, .most = snr}, *pulse) ||
@@ -313,20 +314,22 @@ private:
     /// An earlier finder cannot see this one's pulses. So where it has since found the whole, the part is withdrawn
     /// here.
     void withdraw_overtaken() {
-        const Count own = stretch_.stamp.finder;
-        if (std::ranges::none_of(stretch_.known, [&](const Entry& pulse) { return pulse->found.finder == own; }))
-            return;
-        for (const Entry& whole : std::vector(stretch_.known)) {
-            if (whole->found.finder == own) continue;
-            std::vector<Entry> parts = explained_by(whole);
-            std::erase_if(parts, [&](const Entry& part) { return part->found.finder != own; });
+        std::vector<Entry> own;
+        std::vector<Entry> others;
+        for (const Entry& pulse : stretch_.known)
+            (pulse->found.finder == stretch_.stamp.finder ? own : others).push_back(pulse);
+        for (const Entry& whole : others) {
+            const std::vector<Entry> parts = explained_by(whole, own);
             withdraw(parts, whole);
+            for (const Entry& part : parts) std::erase(own, part);
         }
     }
 
     void withdraw(const std::vector<Entry>& parts, const Entry& whole) {
-        for (const Entry& part : parts) PulseCatalogue::withdraw(*part, whole, stretch_.stamp);
-        stretch_.known = known_but(parts);
+        for (const Entry& part : parts) {
+            PulseCatalogue::withdraw(*part, whole, stretch_.stamp);
+            std::erase(stretch_.known, part);
+        }
     }
 
     /// Whether a pulse that was measured with `pieces` left in is a better account of them than they are themselves.
@@ -353,7 +356,7 @@ private:
         });
         if (!pulse->reason.empty() && impulse != stretch_.known.end() && (*impulse)->snr > pulse->snr)
             pulse->successor = *impulse;
-        withdraw(explained_by(pulse), pulse);
+        withdraw(explained_by(pulse, stretch_.known), pulse);
         stretch_.known.push_back(pulse);
         added_.push_back(pulse);
     }

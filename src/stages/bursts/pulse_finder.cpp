@@ -4,8 +4,10 @@
 
 #include "stages/bursts/pulse_finder.h"
 
+#include <bit>
 #include <cmath>
 
+#include "compute/copies.h"
 #include "stages/bursts/clustering.h"
 #include "stages/bursts/finder_plan.h"
 #include "stages/bursts/impulse_rows.h"
@@ -58,15 +60,19 @@ public:
         const View& progress = work.outputs[0];
         work.device.compute_queue().fill(progress.data.buffer,
                                          {progress.data.offset * 4, progress.rows.count * progress.pitch * 4});
-        std::vector<PeakReader> readers;
-        readers.reserve(plan_.tiers.size());
-        for (const auto& input : plan_.tiers)
-            readers.emplace_back(work.device, *input.tier, work.inputs[input.counts], work.inputs[input.counts + 1]);
+        std::vector<PeakReader::Source> sources;
+        for (const auto& input : plan_.tiers) {
+            sources.push_back({input.tier.get(), work.inputs[input.counts], work.inputs[input.counts + 1],
+                               next_strips_[sources.size()]});
+        }
+        const PeakReader reader(work.device, std::move(sources));
+        const View masked = plan_.impulses ? work.inputs[*plan_.impulses] : View{};
+        const auto impulses = read_words(work.device, {{masked.data, masked.rows.count * masked.pitch}});
 
         for (Count stretch = work.rows.first; stretch < work.rows.end(); ++stretch) {
             const Turn turn{work, stretch, stretch + 1 == progress.total_rows};
-            take_peaks(turn, readers);
-            std::vector<Entry> found = take_impulses(turn);
+            take_peaks(turn, reader);
+            std::vector<Entry> found = take_impulses(turn, impulses[0]);
             for (Count beam = 0; beam < std::ssize(beams_); ++beam) {
                 const std::vector<Entry> own = cluster(turn, beam);
                 found.insert(found.end(), own.begin(), own.end());
@@ -114,8 +120,8 @@ private:
         return view;
     }
 
-    void take_peaks(const Turn& turn, const std::vector<PeakReader>& readers) {
-        for (Count tier = 0; tier < std::ssize(readers); ++tier) {
+    void take_peaks(const Turn& turn, const PeakReader& reader) {
+        for (Count tier = 0; tier < std::ssize(plan_.tiers); ++tier) {
             const auto keep = [&](BoxcarPeak peak) {
                 Beam& beam = beams_[peak.beam];
                 peak.beam += turn.work.tile.first("beam");
@@ -124,11 +130,12 @@ private:
             };
             const Range strips = view_of(turn, plan_.tiers[tier].counts).rows;
             for (Count& next = next_strips_[tier]; !strips.empty() && next < strips.end(); ++next)
-                catalogue_->drop_peaks(readers[tier].read(next, keep));
+                catalogue_->drop_peaks(reader.read(tier, next, keep));
         }
     }
 
-    std::vector<Entry> take_impulses(const Turn& turn) {
+    /// `words` are the floats of the call's whole input.
+    std::vector<Entry> take_impulses(const Turn& turn, const std::vector<std::uint32_t>& words) {
         std::vector<Entry> found;
         if (!plan_.impulses) return found;
         const View view = view_of(turn, *plan_.impulses);
@@ -136,13 +143,11 @@ private:
         const Range rows = overlap(view.rows, between(starts.first - 1, starts.end() + longest_impulse));
         next_impulse_ = starts.end();
         if (rows.empty()) return found;
-        std::vector<float> all(rows.count * view.pitch);
-        const Count first = view.data.offset + (rows.first - view.rows.first) * view.pitch;
-        wait_for(
-            turn.work.device.compute_queue().read(view.data.buffer, first * 4, std::as_writable_bytes(std::span(all))));
+        const Count first = rows.first - turn.work.inputs[*plan_.impulses].rows.first;
         std::vector<float> own(rows.count);
         for (Count beam = 0; beam < view.pitch; ++beam) {
-            for (Count row = 0; row < rows.count; ++row) own[row] = all[row * view.pitch + beam];
+            for (Count row = 0; row < rows.count; ++row)
+                own[row] = std::bit_cast<float>(words[(first + row) * view.pitch + beam]);
             for (FoundPulse& pulse : impulses_in(own, rows.first, starts, search_)) {
                 pulse.beam = turn.work.tile.first("beam") + beam;
                 pulse.found = {number_, end_of(turn)};
@@ -199,42 +204,33 @@ private:
     std::vector<BoxcarPeak> second_look(const Turn& turn, Count beam, Look where, const std::vector<Entry>& known,
                                         const HideKnown& hide_known) const {
         const std::vector<const PulseFit*> glaring = glaring_among(known, turn, where);
-        std::vector<BoxcarPeak> peaks;
-        if (glaring.empty()) return peaks;
-        for (Count index = 0; index < std::ssize(plan_.tiers); ++index) {
-            const FinderPlan::TierInput& input = plan_.tiers[index];
+        if (glaring.empty()) return {};
+        std::vector<SecondLook> looks;
+        for (const FinderPlan::TierInput& input : plan_.tiers) {
             const std::vector<Resolution>& resolutions = input.tier->resolutions;
             const Count factor = input.tier->factor();
             const auto cut = [&](const WaterfallPlace& place) {
                 const std::size_t chosen = coarsest_within(resolutions, static_cast<double>(place.pixel));
                 const View view = view_of(turn, input.resolutions[chosen]);
-                return [&hide_known, normalized = resolutions[chosen].normalized,
-                        pulse = Boxcar{.width = static_cast<double>(4 * place.pixel), .snr = search_.threshold},
-                        waterfall =
-                            cutter_.value().cut(resolutions[chosen], view, line_of(view, beam, 0), place)]() mutable {
-                    if (!normalized) standardise(waterfall);
-                    hide_known(waterfall, pulse);
-                    return std::move(waterfall);
-                };
+                Waterfall waterfall = cutter_.value().cut(resolutions[chosen], view, line_of(view, beam, 0), place);
+                if (!resolutions[chosen].normalized) standardise(waterfall);
+                hide_known(waterfall, {.width = static_cast<double>(4 * place.pixel), .snr = search_.threshold});
+                return waterfall;
             };
             const Range rows =
                 view_of(turn, input.resolutions[coarsest_within(resolutions, static_cast<double>(factor))]).rows;
-            const SecondLook look{
-                .where = where,
-                .tier = *input.tier,
-                .pulses = glaring,
-                .spacing = static_cast<double>(plan_.stretch) / static_cast<double>(glaring.size()),
-                .times = between(where == Look::ahead ? end_of(turn) : rows.first * factor, rows.end() * factor),
-                .more_to_come = !turn.last,
-                .cut = cut,
-                .most_pixels = plan_.pixels_before + FinderPlan::pixels_after,
-                .most_additions = additions_each_second * std::max(stretch_seconds(), 1.0)};
-            for (BoxcarPeak& peak : peaks_in(search_.band, look)) {
-                peak.tier = index;
-                peaks.push_back(peak);
-            }
+            looks.push_back(
+                {.where = where,
+                 .tier = *input.tier,
+                 .pulses = glaring,
+                 .spacing = static_cast<double>(plan_.stretch) / static_cast<double>(glaring.size()),
+                 .times = between(where == Look::ahead ? end_of(turn) : rows.first * factor, rows.end() * factor),
+                 .more_to_come = !turn.last,
+                 .cut = cut,
+                 .most_pixels = plan_.pixels_before + FinderPlan::pixels_after,
+                 .most_additions = additions_each_second * std::max(stretch_seconds(), 1.0)});
         }
-        return peaks;
+        return peaks_in(search_.band, looks);
     }
 
     std::vector<Entry> cluster(const Turn& turn, Count beam) {

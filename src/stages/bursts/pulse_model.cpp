@@ -65,6 +65,15 @@ Range PulseModel::pixels_of(const SweptBand::SubBand& sub_band, const Waterfall&
                    {0, waterfall.pixels});
 }
 
+bool PulseModel::reaches(const SweptBand& band, const Waterfall& waterfall, double from, double to) const {
+    const auto length = static_cast<double>(waterfall.pixels * waterfall.pixel);
+    // A sub-band's smear is about its mean delay, so it may pass the band's edge, but never by a whole sweep.
+    const double smear = std::abs(dm - waterfall.dm) * band.sweep(band.whole());
+    const double slack = smear + 2 * static_cast<double>(waterfall.row);
+    return sweeps_cross(band, {(from + to) / 2, to - from + slack, dm},
+                        {static_cast<double>(waterfall.start) + length / 2, length, waterfall.dm, band.whole()});
+}
+
 void PulseModel::mask(const SweptBand& band, Waterfall& waterfall, double margin) const {
     mask_between(band, waterfall, first - margin, last + margin);
 }
@@ -74,6 +83,7 @@ void PulseModel::mask_closely(const SweptBand& band, Waterfall& waterfall) const
 }
 
 void PulseModel::mask_between(const SweptBand& band, Waterfall& waterfall, double from, double to) const {
+    if (!reaches(band, waterfall, from, to)) return;
     for (Count i = reach.first; i < reach.end(); ++i) {
         const Range pixels = pixels_of(band.sub_bands[i], waterfall, from, to);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel)
@@ -82,7 +92,7 @@ void PulseModel::mask_between(const SweptBand& band, Waterfall& waterfall, doubl
 }
 
 void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
-    if (fluences.empty()) return;
+    if (fluences.empty() || !reaches(band, waterfall, first, last)) return;
     // This is `share_between` for each pixel, with all that is alike for a sub-band worked out once. In a crowded
     // recording it takes most of the host's time.
     const auto steps = static_cast<double>(shares.size() - 1);
@@ -93,12 +103,13 @@ void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
         return shares[index] + (shares[index + 1] - shares[index]) * (place - static_cast<double>(index));
     };
     const auto pixel_length = static_cast<double>(waterfall.pixel);
-    std::vector<float> signals(reach.count * waterfall.pixels);
+    std::vector<Range> touched;
+    std::vector<float> signals;
     double matched = 0;
     double expected = 0;
     for (Count i = reach.first; i < reach.end(); ++i) {
         const SweptBand::SubBand& sub_band = band.sub_bands[i];
-        const Range pixels = pixels_of(sub_band, waterfall, first, last);
+        const Range pixels = touched.emplace_back(pixels_of(sub_band, waterfall, first, last));
         const double length = std::max(pixel_length, std::abs(dm - waterfall.dm) * sub_band.spread);
         const double start =
             static_cast<double>(waterfall.start) + (pixel_length - length) / 2 - (dm - waterfall.dm) * sub_band.delay;
@@ -106,20 +117,21 @@ void PulseModel::subtract(const SweptBand& band, Waterfall& waterfall) const {
         const std::span<const float> sums = waterfall.sums(i);
         const std::span<const float> counts = waterfall.weights(i);
         for (Count pixel = pixels.first; pixel < pixels.end(); ++pixel) {
+            signals.push_back(0);
             if (counts[pixel] == 0) continue;
             const double place = (start - first + static_cast<double>(pixel) * pixel_length) * per_sample;
             const double signal = height * (share_at(place + length * per_sample) - share_at(place));
-            signals[(i - reach.first) * waterfall.pixels + pixel] = static_cast<float>(signal);
+            signals.back() = static_cast<float>(signal);
             const double weighted = signal / counts[pixel];
             matched += weighted * sums[pixel];
             expected += weighted * signal;
         }
     }
     const auto present = static_cast<float>(expected > 0 ? std::clamp(matched / expected, 0.0, 1.0) : 0);
+    auto signal = signals.begin();
     for (Count i = 0; i < reach.count; ++i) {
         const std::span<float> sums = waterfall.sums(reach.first + i);
-        for (Count pixel = 0; pixel < waterfall.pixels; ++pixel)
-            sums[pixel] -= present * signals[i * waterfall.pixels + pixel];
+        for (Count pixel = touched[i].first; pixel < touched[i].end(); ++pixel) sums[pixel] -= present * *signal++;
     }
 }
 

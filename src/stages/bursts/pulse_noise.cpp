@@ -4,10 +4,12 @@
 #include "stages/bursts/pulse_noise.h"
 
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
 #include "core/median.h"
+#include "stages/bursts/row_sums.h"
 
 namespace skymill {
 namespace {
@@ -138,17 +140,12 @@ void restore_quiet_sub_bands(Waterfall& waterfall) {
     for (Count index = 0; index < waterfall.sub_bands; ++index) {
         const std::span<float> sums = waterfall.sums(index);
         const std::span<float> weights = waterfall.weights(index);
-        PixelSum all;
-        double squares = 0;
-        double count = 0;
-        for (Count i = 0; i < waterfall.pixels; ++i) {
-            if (weights[i] == 0) continue;
-            all += {sums[i], weights[i]};
-            squares += sums[i] * sums[i] / weights[i];
-            ++count;
-        }
-        const double level = all.sum / all.weight;
-        const double variance = (squares - level * all.sum) / (count - 1);
+        const auto [sum, weight, squares, count] = sums_along<4>(waterfall.pixels, [sums, weights](Count i) {
+            const float present = weights[i] > 0 ? 1 : 0;
+            return std::array{sums[i], weights[i], sums[i] * sums[i] / (weights[i] + FLT_MIN), present};
+        });
+        const double level = double{sum} / weight;
+        const double variance = (squares - level * sum) / (count - 1);
         if (!(variance > least_variance && variance < 1 - 4 * std::sqrt(2 / count))) continue;
         double deviations = 0;
         for (Count i = 0; i < waterfall.pixels; ++i) deviations += std::abs(PixelSum{sums[i], weights[i]}.snr(level));

@@ -13,6 +13,7 @@
 #include "core/thread_pool.h"
 #include "stages/bursts/boxcar_search.h"
 #include "stages/bursts/pulse_profile.h"
+#include "stages/bursts/row_sums.h"
 
 namespace skymill {
 namespace {
@@ -124,26 +125,20 @@ public:
         return total;
     }
 
-    std::vector<BoxcarPeak> peaks() const {
-        std::vector<BoxcarPeak> found;
-        // The device waits meanwhile, so as many waterfalls are searched at once as there are cores.
-        for (auto next = tiles_.begin(); next != tiles_.end();) {
-            std::vector<std::pair<std::function<Waterfall()>, const Tile*>> batch;
-            for (; next != tiles_.end() && std::ssize(batch) < worker_count(); ++next) {
-                const auto [dm, time] = next->first;
-                batch.emplace_back(look_.cut({static_cast<double>(dm) * dm_step_,
-                                              (time * tile_pixels_ - most_shift) * pixel_, pixel_, look_.most_pixels}),
-                                   &next->second);
-            }
-            std::vector<std::vector<BoxcarPeak>> of_each(batch.size());
-            parallel_for(std::ssize(batch), [&](Count i) {
-                Waterfall waterfall = batch[i].first();
+    /// A task for each tile, which gives its peaks.
+    std::vector<std::function<std::vector<BoxcarPeak>()>> tasks() const {
+        std::vector<std::function<std::vector<BoxcarPeak>()>> all;
+        for (const auto& tile : tiles_) {
+            all.emplace_back([this, &tile] {
+                const auto [dm, time] = tile.first;
+                Waterfall waterfall =
+                    look_.cut({static_cast<double>(dm) * dm_step_, (time * tile_pixels_ - most_shift) * pixel_, pixel_,
+                               look_.most_pixels});
                 remove_levels(waterfall);
-                search_tile(waterfall, *batch[i].second, of_each[i]);
+                return search_tile(waterfall, tile.second);
             });
-            for (const std::vector<BoxcarPeak>& own : of_each) found.insert(found.end(), own.begin(), own.end());
         }
-        return found;
+        return all;
     }
 
 private:
@@ -206,13 +201,10 @@ private:
         for (Count i = 0; i < waterfall.sub_bands; ++i) {
             const std::span<float> sums = waterfall.sums(i);
             const std::span<const float> weights = waterfall.weights(i);
-            float sum = 0;
-            float weight = 0;
-            for (Count pixel = 0; pixel < waterfall.pixels; ++pixel) {
-                if (sums[pixel] * sums[pixel] > largest_square * weights[pixel]) continue;
-                sum += sums[pixel];
-                weight += weights[pixel];
-            }
+            const auto [sum, weight] = sums_along<2>(waterfall.pixels, [&](Count pixel) {
+                const float kept = sums[pixel] * sums[pixel] > largest_square * weights[pixel] ? 0 : 1;
+                return std::array{kept * sums[pixel], kept * weights[pixel]};
+            });
             const float level = weight > 0 ? sum / weight : 0;
             for (Count pixel = 0; pixel < waterfall.pixels; ++pixel) sums[pixel] -= level * weights[pixel];
         }
@@ -239,7 +231,7 @@ private:
         }
     }
 
-    void search_tile(const Waterfall& waterfall, const Tile& trials, std::vector<BoxcarPeak>& found) const {
+    std::vector<BoxcarPeak> search_tile(const Waterfall& waterfall, const Tile& trials) const {
         const Tier& tier = look_.tier;
         std::map<Count, WidthTally> tallies;
         for (const Count width : Tier::widths) {
@@ -252,12 +244,14 @@ private:
                                        {most_shift + starts.first, starts.count + widest_pixels_});
             for (auto& [width, tally] : tallies) try_boxcars(profile, waterfall.start, index, width, tally);
         }
+        std::vector<BoxcarPeak> found;
         for (const auto& [width, tally] : tallies) {
             for (BoxcarPeak peak : tally.peaks) {
                 peak.snr /= std::sqrt(std::max(tally.squares / std::max(tally.count, 1.0), 1.0));
                 if (peak.snr >= share_of_threshold * tier.trials[peak.trial].threshold) found.push_back(peak);
             }
         }
+        return found;
     }
 
     const SweptBand& band_;
@@ -271,6 +265,21 @@ private:
     std::map<std::pair<Count, Count>, Tile> tiles_;
 };
 
+/// The search with the finest pixels that the look has time for, if any.
+std::optional<GlareSearch> plan_search(const SweptBand& band, const SecondLook& look) {
+    const Count factor = look.tier.factor();
+    const double narrowest = std::ranges::min(look.pulses, {}, &PulseFit::width)->width;
+    // Coarser pixels make less work, at the cost of the narrowest bursts.
+    const double finest = std::max(narrowest / most_pixels_in_glare / static_cast<double>(factor), 1.0);
+    for (auto rows = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(finest)));
+         rows <= look.tier.most_width; rows *= 2) {
+        const bool fine = static_cast<double>(2 * rows * factor) <= narrowest / pixels_in_glare;
+        GlareSearch search(band, look, rows * factor);
+        if (search.additions() <= look.most_additions * (fine ? share_for_fine_pixels : 1)) return search;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 bool is_glaring(const SweptBand& band, const PulseFit& pulse) {
@@ -280,18 +289,26 @@ bool is_glaring(const SweptBand& band, const PulseFit& pulse) {
     return pulse.snr >= std::clamp(spiky, least_glaring_snr / 2, least_glaring_snr) && !pulse.model.fluences.empty();
 }
 
-std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const SecondLook& look) {
-    const Count factor = look.tier.factor();
-    const double narrowest = std::ranges::min(look.pulses, {}, &PulseFit::width)->width;
-    // Coarser pixels make less work, at the cost of the narrowest bursts.
-    const double finest = std::max(narrowest / most_pixels_in_glare / static_cast<double>(factor), 1.0);
-    for (auto rows = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(finest)));
-         rows <= look.tier.most_width; rows *= 2) {
-        const bool fine = static_cast<double>(2 * rows * factor) <= narrowest / pixels_in_glare;
-        const GlareSearch search(band, look, rows * factor);
-        if (search.additions() <= look.most_additions * (fine ? share_for_fine_pixels : 1)) return search.peaks();
+std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const std::vector<SecondLook>& looks) {
+    // The device waits meanwhile, so the tiles of all tiers are searched side by side.
+    std::vector<std::optional<GlareSearch>> searches(looks.size());
+    parallel_for(std::ssize(looks), [&](Count i) {
+        if (auto search = plan_search(band, looks[i])) searches[i].emplace(std::move(*search));
+    });
+    std::vector<std::pair<Count, std::function<std::vector<BoxcarPeak>()>>> tasks;
+    for (Count tier = 0; tier < std::ssize(looks); ++tier) {
+        if (const auto& search = searches[tier]) {
+            for (auto& task : search->tasks()) tasks.emplace_back(tier, std::move(task));
+        }
     }
-    return {};
+    std::vector<std::vector<BoxcarPeak>> of_each(tasks.size());
+    parallel_for(std::ssize(tasks), [&](Count i) {
+        of_each[i] = tasks[i].second();
+        for (BoxcarPeak& peak : of_each[i]) peak.tier = tasks[i].first;
+    });
+    std::vector<BoxcarPeak> found;
+    for (const std::vector<BoxcarPeak>& own : of_each) found.insert(found.end(), own.begin(), own.end());
+    return found;
 }
 
 }  // namespace skymill

@@ -31,15 +31,15 @@ struct SecondLook {
     Range times;
     /// Whether the recording goes on after them. Sweeps that reach past their end are then left out.
     bool more_to_come = true;
-    /// Cuts a waterfall, whose pixels are the tier's rows, times a power of two. What it returns brings that into units
-    /// of its noise and takes the known pulses out, and may be called on any thread.
-    std::function<std::function<Waterfall()>(const WaterfallPlace&)> cut;
+    /// Cuts a waterfall, whose pixels are the tier's rows, times a power of two. It is in units of its noise, and the
+    /// known pulses are taken out. This is called on several threads at once.
+    std::function<Waterfall(const WaterfallPlace&)> cut;
     /// The most pixels that a waterfall may have, and about how many additions the search may take.
     Count most_pixels = 0;
     double most_additions = 0;
 };
 
-/// The beam and the tier of the peaks are not set.
-std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const SecondLook& look);
+/// The `tier` of each peak is the index of its look. Its beam is not set.
+std::vector<BoxcarPeak> peaks_in(const SweptBand& band, const std::vector<SecondLook>& looks);
 
 }  // namespace skymill

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <span>
 
 #include "stages/bursts/resolutions.h"
@@ -42,6 +44,7 @@ public:
     static Count bytes(Count sub_bands, Count pixels) { return 2 * sub_bands * pixels * 4; }
 
     /// Waits for the waterfall of the rows in `view`, whose channel 0 is `first_line`. Other rows are missing.
+    /// Several threads may cut at once, while no other uses the device's compute queue.
     Waterfall cut(const Resolution& resolution, const View& view, Count first_line, const WaterfallPlace& place) const;
     /// Adds the rows in `view`, which are single samples, to planes on the device.
     void add(const View& view, Count first_line, const WaterfallPlace& place, const Slice& planes) const;
@@ -55,6 +58,7 @@ private:
     Count sub_bands_;
     Buffer order_;
     Buffer delays_;
+    std::unique_ptr<std::mutex> launching_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace skymill

@@ -12,6 +12,8 @@
 #include <span>
 #include <utility>
 
+#include "core/thread_pool.h"
+
 namespace skymill {
 namespace {
 
@@ -27,7 +29,23 @@ constexpr Count half_batch = DelaySums::batch / 2;
 
 }  // namespace
 
-void DelaySums::add(const Outputs& wanted) {
+void DelaySums::add(const std::vector<Outputs>& wanted) {
+    std::vector<DelaySums> parts(wanted.size());
+    parallel_for(std::ssize(wanted), [&](Count i) { parts[i].add_jobs(wanted[i]); });
+    std::size_t total = terms.size();
+    for (const DelaySums& part : parts) total += part.terms.size();
+    terms.reserve(total);
+    for (DelaySums& part : parts) {
+        for (Job& job : part.jobs) job.first_term += static_cast<int>(terms.size());
+        jobs.insert(jobs.end(), part.jobs.begin(), part.jobs.end());
+        terms.insert(terms.end(), part.terms.begin(), part.terms.end());
+        outputs += part.outputs;
+        longest_shift = std::max(longest_shift, part.longest_shift);
+        part = {};
+    }
+}
+
+void DelaySums::add_jobs(const Outputs& wanted) {
     for (Range chosen; chosen.end() < wanted.count;) {
         chosen = {chosen.end(), std::min<Count>(batch, wanted.count - chosen.end())};
         while (!add_job(wanted, chosen)) chosen.count /= 2;
@@ -185,9 +203,10 @@ void DelayPlan::add_to(DelaySteps& steps) const {
     const auto& frequencies = band_.frequencies;
     const Count first_output = steps.direct.outputs + steps.across.outputs;
     if (groups_.empty()) {
-        steps.direct.add({sources(falling_channels_), first_output, 1, std::ssize(dms_), [&](Count trial, Count term) {
-                              return delay(dms_[trial], frequencies[falling_channels_[term]]) + advance(trial) - lead();
-                          }});
+        steps.direct.add({{sources(falling_channels_), first_output, 1, std::ssize(dms_), [&](Count trial, Count term) {
+                               return delay(dms_[trial], frequencies[falling_channels_[term]]) + advance(trial) -
+                                      lead();
+                           }}});
         return;
     }
 
@@ -207,26 +226,31 @@ void DelayPlan::add_to(DelaySteps& steps) const {
 
     const Count sub_bands = std::ssize(sub_bands_);
     const Count first_partial = steps.within.outputs;
+    std::vector<DelaySums::Outputs> within;
     for (Count sub_band = 0; sub_band < sub_bands; ++sub_band) {
-        const auto& channels = sub_bands_[sub_band];
         std::vector<Count> starts;
         starts.reserve(groups_.size());
         for (const Group& group : groups_)
             starts.push_back(start(group, sub_band) + advance(group.trials.first) - lead());
-        steps.within.add(
-            {sources(channels), first_partial + sub_band, sub_bands, std::ssize(groups_), [&](Count group, Count term) {
-                 return delay(groups_[group].dm, frequencies[channels[term]]) + starts[group];
-             }});
+        const auto delay_of = [&, sub_band, starts](Count group, Count term) {
+            return delay(groups_[group].dm, frequencies[sub_bands_[sub_band][term]]) + starts[group];
+        };
+        within.push_back(
+            {sources(sub_bands_[sub_band]), first_partial + sub_band, sub_bands, std::ssize(groups_), delay_of});
     }
+    steps.within.add(within);
+
     std::vector<int> partials(sub_bands);
     std::iota(partials.begin(), partials.end(), static_cast<int>(first_partial));
+    std::vector<DelaySums::Outputs> across;
     for (const Group& group : groups_) {
-        steps.across.add(
-            {partials, first_output + group.trials.first, 1, group.trials.count, [&](Count trial, Count sub_band) {
-                 return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
-             }});
+        const auto delay_of = [&, group](Count trial, Count sub_band) {
+            return std::max<Count>(shift(group, trial, sub_band) - start(group, sub_band), 0);
+        };
+        across.push_back({partials, first_output + group.trials.first, 1, group.trials.count, delay_of});
         for (int& partial : partials) partial += static_cast<int>(sub_bands);
     }
+    steps.across.add(across);
 }
 
 }  // namespace skymill

@@ -54,9 +54,11 @@ struct DelaySums {
     Count outputs = 0;
     Count longest_shift = 0;
 
-    void add(const Outputs& wanted);
+    /// The tables are made on all cores, so `delay` may be called on any thread.
+    void add(const std::vector<Outputs>& wanted);
 
 private:
+    void add_jobs(const Outputs& wanted);
     /// Adds one job for the outputs `chosen`. It adds nothing, and returns false, if their offsets would not fit.
     bool add_job(const Outputs& wanted, Range chosen);
 };

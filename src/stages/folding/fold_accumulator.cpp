@@ -34,7 +34,7 @@ void add_target_runs(std::vector<PhaseRun>& runs, const FoldTarget& target, cons
 
 /// The room for sub-band series, in cells. It holds those of one group at least, and is a part of the block's size.
 Count series_cells(const FoldLayout& layout, Count rows) {
-    const Count groups = std::clamp<Count>(std::ssize(layout.channels) / layout.subbands() / 4, 1, 8);
+    const Count groups = std::clamp<Count>(std::ssize(layout.channels) / layout.subbands() / 4, 1, 16);
     return groups * layout.subbands() * 2 * round_up(std::min(rows, layout.subint_length), fold_strip);
 }
 
@@ -167,7 +167,9 @@ void FoldAccumulator::fold_slab(Work& work, const Level& level, Range rows, Rang
     const auto subbands = static_cast<int>(layout_.subbands());
     const Range groups = between(active_[targets.first].group, active_[targets.end() - 1].group + 1);
     const Count strips = ceil_div(slab.count, fold_strip);
-    work.launch(fold_program(work.device), "fold_subbands", fold_grid(work.device, strips * subbands * groups.count),
+    const Count bundle = fold_bundle(work.device, groups.count);
+    work.launch(fold_program(work.device, bundle), "fold_subbands",
+                fold_grid(work.device, strips * subbands * ceil_div(groups.count, bundle)),
                 {level.data + (rows.first - level.rows.first), level.pitch, int{level.downsampling > 1}, rows.count,
                  slab.first - rows.first, static_cast<int>(strips), static_cast<int>(groups.count), subband_starts_,
                  subbands, channels_, Slice{lags_, groups.first * (channels + 1)}, series});

@@ -31,9 +31,14 @@ void add_phase_runs(std::vector<PhaseRun>& runs, Range slab, Count length, Count
     }
 }
 
-ProgramSource fold_program(const Device& device) {
+Count fold_bundle(const Device& device, Count groups) {
+    return device.is_cpu() || groups < 3 ? 1 : 4;
+}
+
+ProgramSource fold_program(const Device& device, Count bundle) {
     return ProgramSource{"fold.cl"}
         .define("LANES", fold_lanes(device))
+        .define("BUNDLE", bundle)
         .define("STRIP", fold_strip)
         .define("RUN_BYTES", sizeof(PhaseRun))
         .define("TASK_BYTES", sizeof(FoldTask));

@@ -43,7 +43,9 @@ struct EvenPhase {
 void add_phase_runs(std::vector<PhaseRun>& runs, Range slab, Count length, Count bins,
                     const std::function<EvenPhase(Count)>& phase_from);
 
-ProgramSource fold_program(const Device& device);
+/// How many groups of targets one work-group of `fold_subbands` takes, where there are `groups` in all.
+Count fold_bundle(const Device& device, Count groups);
+ProgramSource fold_program(const Device& device, Count bundle = 1);
 /// A launch of that program's kernels.
 Grid fold_grid(const Device& device, Count groups);
 

@@ -18,6 +18,8 @@ namespace {
 constexpr double least_section_ratio = 1.08;
 /// Samples are summed only where that leaves so many bins.
 constexpr Count least_summed_bins = 32;
+/// What a work-group has for its profiles, each of which is followed by less than three times the radix.
+constexpr Count most_local_words = 8000;
 constexpr double largest_boxcar = 32767;
 
 /// The power of a Fourier bin is limited, so no boxcar's sum exceeds about 16 times the root of the samples. In a very
@@ -29,7 +31,7 @@ double scale_for(Count samples, Count factor) {
 
 /// The radices are about equal, so their product exceeds the rows by little. A lag must be less than a turn.
 void choose_radices(FfaJob& job) {
-    const Count largest = std::min<Count>(ffa_radix, job.bins / 2);
+    const Count largest = std::min<Count>({ffa_radix, job.bins / 2, most_local_words / (job.bins + 3 * ffa_radix)});
     for (Count reach = 1; reach < job.rows; reach *= largest) ++job.passes;
     int block_rows = 1;
     for (int pass = 0; pass < job.passes; ++pass) {
@@ -62,17 +64,16 @@ FfaJob make_job(Count samples, const FfaSection& section, Count bins) {
 
 }  // namespace
 
-FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_period, Count least_fine_bins)
+FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_period, Count least_fine_bins,
+                 Count least_factor)
     : samples(series_samples), least_bins(least_fine_bins) {
-    const Count least_coarse = std::max(least_bins / 2, least_summed_bins);
-    const auto first_period_of = [&](Count factor) {
-        return factor * (factor == 2 ? least_summed_bins : least_coarse);
-    };
+    const Count least_coarse = std::max(least_bins / least_factor, least_summed_bins);
+    const Count first_in_pairs = 2 * (least_factor == 2 ? least_summed_bins : least_coarse);
+    const auto first_period_of = [&](Count factor) { return factor == 2 ? first_in_pairs : factor * least_coarse; };
     const double most_rows = std::pow(least_ffa_bins / 2, most_ffa_passes);
     double period = std::max({shortest_period, double{least_ffa_bins}, static_cast<double>(samples) / most_rows + 2});
-    Count factor = static_cast<Count>(period) < first_period_of(2)
-                       ? 1
-                       : std::max<Count>(static_cast<Count>(period) / least_coarse, 2);
+    Count factor =
+        static_cast<Count>(period) < first_in_pairs ? 1 : std::max<Count>(static_cast<Count>(period) / least_coarse, 2);
     while (period < longest_period) {
         const Count next = std::max(factor + 1, static_cast<Count>(static_cast<double>(factor) * least_section_ratio));
         const double end = std::min(static_cast<double>(first_period_of(next)), longest_period);
@@ -89,14 +90,11 @@ FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_pe
 }
 
 double FfaPlan::trials(const FfaSection& section) const {
-    // A boxcar of w bins has about (2 / w)^2 independent places for each bin and trial period, and at most one.
-    constexpr double over_all_widths = 3;
+    // This many for each coarse bin of each profile give the count of peaks that white noise is seen to have.
+    constexpr double for_each_bin = 30;
     double total = 0;
-    for (const FfaJob& job : std::span(jobs).subspan(section.jobs.first, section.jobs.count)) {
-        const Count fine_factor = std::max<Count>(job.bins * section.factor / least_bins, 1);
-        const double finer = static_cast<double>(section.factor) / static_cast<double>(fine_factor);
-        total += over_all_widths * 2 * finer * finer * job.rows * job.bins;
-    }
+    for (const FfaJob& job : std::span(jobs).subspan(section.jobs.first, section.jobs.count))
+        total += for_each_bin * job.rows * job.bins;
     return total;
 }
 

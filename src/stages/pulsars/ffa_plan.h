@@ -8,14 +8,15 @@
 namespace skymill {
 
 /// The widths of the coarse boxcars, in bins. The transform's rounding spreads any pulse over about two.
-inline constexpr std::array<int, 9> ffa_widths{2, 3, 5, 9, 16, 28, 48, 80, 130};
+inline constexpr std::array<int, 11> ffa_widths{2, 3, 5, 9, 16, 28, 48, 80, 130, 210, 330};
 /// A wider pulse is nearly a sine, which a boxcar of this share of a turn matches well enough.
 inline constexpr double widest_ffa_duty = 0.4;
-/// A work-group holds `ffa_radix` profiles of up to `most_ffa_bins` in 32 KiB.
+/// A work-group holds up to `ffa_radix` profiles, as many as fit in 32 KiB.
 inline constexpr Count ffa_radix = 16;
-inline constexpr Count most_ffa_bins = 400;
+inline constexpr Count most_ffa_bins = 1000;
 inline constexpr Count least_ffa_bins = 12;
 inline constexpr Count most_ffa_passes = 8;
+inline constexpr Count most_ffa_samples = Count{1} << 30;
 /// The most that `FfaPlan::least_bins` may be.
 inline constexpr Count most_fine_ffa_bins = 500;
 
@@ -41,7 +42,7 @@ struct FfaJob {
         return ceil_div(rows, Count{block_rows.at(pass)} * radices.at(pass)) * block_rows.at(pass);
     }
 };
-static_assert(sizeof(FfaJob) == 124, "ffa.cl reads it as it lies in memory");
+static_assert(sizeof(FfaJob) == 132, "ffa.cl reads it as it lies in memory");
 
 /// The jobs whose coarse bins are sums of the same number of samples.
 struct FfaSection {
@@ -53,8 +54,8 @@ struct FfaSection {
 
 /// The transforms that cover a range of periods in one series.
 struct FfaPlan {
-    /// The periods are in samples.
-    FfaPlan(Count samples, double shortest_period, double longest_period, Count least_bins);
+    /// The periods are in samples. `least_factor` is that of FfaSeries.
+    FfaPlan(Count samples, double shortest_period, double longest_period, Count least_bins, Count least_factor);
 
     Count samples;
     /// A refined fold has at least so many bins in a turn, wherever the period has so many samples.

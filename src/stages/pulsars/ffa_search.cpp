@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "compute/copies.h"
 #include "core/text.h"
 #include "stages/pulsars/peak_store.h"
 #include "stages/pulsars/search_size.h"
@@ -19,10 +20,12 @@ namespace {
 /// At long periods the multiples of a bright pulsar's lie several to a Fourier bin, and must not hide what is between
 /// them.
 constexpr Count cells_per_bin = 16;
-/// Noise passes these S/Ns seldom enough that refining takes a small part of the time. The narrowest pulse that a large
-/// search could list gives about 5. It gives less in bins of more than two samples, where refining also costs less.
-constexpr double coarse_threshold = 4.2;
-constexpr double coarser_threshold = 3.85;
+/// A coarse boxcar is refined from an S/N between these. Noise passes the higher seldom enough that refining takes a
+/// small part of the time, and the narrowest pulse that a search of `many_trials` could list gives about 5. Smaller
+/// searches list fainter pulses, and longer bins keep less of them; both cost less to refine.
+constexpr double highest_coarse_threshold = 4.2;
+constexpr double lowest_coarse_threshold = 3.85;
+constexpr double many_trials = 1e12;
 /// The values that follow each profile in a CPU's local memory, for the rest of its last vector.
 constexpr Count cpu_profile_pad = 8;
 constexpr Count ffa_group = 128;
@@ -76,9 +79,9 @@ ProgramSource refining_program(const Device& device) {
 }
 
 /// Longer bins need fewer DM trials. A section searches every so many, and the last.
-bool searches_trial(const FfaSection& section, Count trial, Count trials) {
-    const auto every = std::bit_floor(static_cast<std::uint64_t>(std::max<Count>(section.factor / 2, 1)));
-    return trial % static_cast<Count>(every) == 0 || trial == trials - 1;
+bool searches_trial(const FfaSeries& series, const FfaSection& section, Count trial, Count trials) {
+    const auto longer = static_cast<std::uint64_t>(std::max<Count>(section.factor / series.least_factor, 1));
+    return trial % static_cast<Count>(std::bit_floor(longer)) == 0 || trial == trials - 1;
 }
 
 /// The most words that a job's profiles take between two passes.
@@ -174,14 +177,12 @@ private:
         std::vector<int> lines;
         for (int line = 0; line < all; ++line) {
             const Count trial = work.tile.first("dm") + line % in.info->axis("dm").length;
-            if (searches_trial(section, trial, dm_trials_)) lines.push_back(line);
+            if (searches_trial(search_.series, section, trial, dm_trials_)) lines.push_back(line);
         }
         if (lines.empty()) return {};
         if (lines.size() % 2 == 1) lines.push_back(-1);
-        const double threshold =
-            std::min(section.factor > 2 ? coarser_threshold : coarse_threshold, 0.85 * least_snr());
         Pairs pairs{std::ssize(lines) / 2, search_.series.samples / section.factor + 1, work.device.constant(lines),
-                    static_cast<float>(threshold)};
+                    coarse_threshold(section)};
         work.launch(scratch.program, "ffa_pack", Grid::over(pairs.count * pairs.length),
                     {in.data, points, pairs.lines, section.factor, static_cast<float>(section.scale), pairs.length,
                      pairs.count * pairs.length, scratch.packed});
@@ -244,18 +245,16 @@ private:
         const auto [lines, points, inner] = in.info->split("time");
         const Buffer count = work.device.allocate(4);
         const Buffer finds = work.device.allocate(lines * cells_ * Count{sizeof(FfaFind)});
-        Queue& queue = work.device.compute_queue();
-        queue.fill(count, {0, 4});
+        work.device.compute_queue().fill(count, {0, 4});
         const Count runs = ceil_div(cells_, cells_in_run);
         work.launch(refining_program(work.device), "ffa_refine",
                     Grid::of_groups(lines * runs, group_on(work.device, refining_group)),
                     {in.data, points, search_.series.samples, static_cast<int>(search_.plan.least_bins), cells, cells_,
                      runs, static_cast<float>(least_snr()), count, finds});
         // Few cells pass, so the host waits to learn how much there is to fetch.
-        std::array<std::uint32_t, 1> found{};
-        wait_for(queue.read(count, 0, std::as_writable_bytes(std::span(found))));
-        if (found[0] == 0) return;
-        work.downloads.fetch(finds, {0, found[0] * Count{sizeof(FfaFind)}},
+        const Count found = read_words(work.device, {{{count}, 1}})[0][0];
+        if (found == 0) return;
+        work.downloads.fetch(finds, {0, found * Count{sizeof(FfaFind)}},
                              [this, rows = work.rows, tile = work.tile](std::span<const std::byte> bytes) {
                                  std::vector<FfaFind> list(bytes.size() / sizeof(FfaFind));
                                  std::memcpy(list.data(), bytes.data(), bytes.size());
@@ -267,6 +266,13 @@ private:
         // However few the trials are, a peak is something that noise seldom gives.
         constexpr double least = 3;
         return std::max(gaussian_sigma(log_expected_at(search_.threshold) - std::log(search_.trials)), least);
+    }
+
+    float coarse_threshold(const FfaSection& section) const {
+        const double by_trials = std::clamp(highest_coarse_threshold + 0.1 * std::log10(search_.trials / many_trials),
+                                            lowest_coarse_threshold, highest_coarse_threshold);
+        const double usual = section.factor > search_.series.least_factor ? lowest_coarse_threshold : by_trials;
+        return static_cast<float>(std::min(usual, 0.85 * least_snr()));
     }
 
     void collect(std::vector<FfaFind> finds, Range rows, const Tile& tile) {
@@ -311,7 +317,7 @@ double FfaSearch::own_trials(const Graph& graph) const {
     double total = 0;
     for (const FfaSection& section : plan.sections) {
         Count searched = 0;
-        for (Count trial = 0; trial < dms; ++trial) searched += searches_trial(section, trial, dms) ? beams : 0;
+        for (Count trial = 0; trial < dms; ++trial) searched += searches_trial(series, section, trial, dms) ? beams : 0;
         total += static_cast<double>(searched) * plan.trials(section);
     }
     return total;

@@ -28,9 +28,8 @@
 namespace skymill {
 namespace {
 
-/// From one DM trial to the next, the sweep grows by this many of the transform's bins of two samples, or times the
-/// smearing in a channel. The worst placed pulse of two samples loses a tenth of its S/N, which the later fold wins
-/// back.
+/// From one DM trial to the next, the sweep grows by this many of the transform's shortest bins, or times the smearing
+/// in a channel. The worst placed pulse of one such bin loses a sixth of its S/N, which the later fold wins back.
 constexpr double sweep_per_trial = 2.5;
 constexpr Count series_group = 256;
 constexpr Count series_strip = 2048;
@@ -174,16 +173,19 @@ public:
 };
 
 /// Trials from the first of `given` to the last, by the factor that their samples are downsampled by. They are never
-/// closer together than the given ones, nor downsampled by more than `coarsest`.
+/// closer together than the given ones, nor downsampled by more than `coarsest`. `least_factor` gives that of FfaSeries
+/// for a downsampling.
 std::map<Count, std::vector<double>> coarse_trials(const DispersedBand& band, const GridRule& rule, Count coarsest,
-                                                   const std::vector<double>& given) {
+                                                   const std::vector<double>& given,
+                                                   const std::function<Count(Count)>& least_factor) {
     std::map<Count, std::vector<double>> trials;
     for (double dm = given[0];;) {
         const Count factor = std::min(rule.downsampling(band, dm), coarsest);
         trials[factor].push_back(dm);
         if (dm >= given.back()) return trials;
-        const double step =
-            sweep_per_trial * std::max(2 * static_cast<double>(factor), band.smearing(dm)) / band.sweep(1);
+        const double step = sweep_per_trial *
+                            std::max(static_cast<double>(factor * least_factor(factor)), band.smearing(dm)) /
+                            band.sweep(1);
         dm = std::clamp(dm + step, *std::ranges::upper_bound(given, dm), given.back());
     }
 }
@@ -217,14 +219,19 @@ public:
         }
         // Each length of series needs a transform of its own to be compiled, so the Fourier search's are used again.
         const Count coarsest = std::max(rule.least_downsampling, sums_.rbegin()->first);
+        const auto least_factor = [&](Count factor) {
+            const bool is_long = static_cast<double>(factor) * band.tsamp > std::numbers::sqrt2 * request.resolution;
+            return is_long && factor == rule.least_downsampling ? 1 : 2;
+        };
         std::vector<FfaSeries> made;
-        for (const auto& [factor, dms] : coarse_trials(band, rule, coarsest, given_)) {
+        for (const auto& [factor, dms] : coarse_trials(band, rule, coarsest, given_, least_factor)) {
             const Count samples = graph_.info(filterbank_).rows() / factor;
             const double tsamp = band.tsamp * static_cast<double>(factor);
             const double shortest = std::max(request.shortest_period / tsamp, double{least_ffa_bins});
             if (static_cast<double>(samples) <= first_whitened_bin * shortest) continue;
             // The last value of a running sum only closes the sample before it.
-            made.push_back({add_whitening(add_prepared(band, dms, factor), samples, request.zaps), samples - 1, tsamp});
+            made.push_back({add_whitening(add_prepared(band, dms, factor), samples, request.zaps), samples - 1, tsamp,
+                            least_factor(factor)});
         }
         return made;
     }

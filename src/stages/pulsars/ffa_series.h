@@ -12,6 +12,9 @@ struct FfaSeries {
     StreamId sums{};
     Count samples = 0;
     double tsamp = 0;
+    /// The samples in the transform's shortest bins, for which the DM trials are spaced. It is 2, but 1 where the
+    /// recording's own samples are so long that a pulse may lie within one.
+    Count least_factor = 2;
 };
 
 struct FfaSeriesRequest {

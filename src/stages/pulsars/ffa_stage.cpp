@@ -37,8 +37,10 @@ void plan_ffa(StageContext& context) {
     double trials = 0;
     for (const FfaSeries& series :
          add_ffa_series(graph, parts, {resolution, shortest, parse_zaps(parameters.setting("zap"))})) {
+        if (series.samples > most_ffa_samples)
+            fail<UsageError>("its series would have over {} samples; raise 'resolution'", most_ffa_samples);
         const double most = std::min(longest / series.tsamp, static_cast<double>(series.samples) / first_whitened_bin);
-        FfaSearch search{series, {series.samples, shortest / series.tsamp, most, bins}};
+        FfaSearch search{series, {series.samples, shortest / series.tsamp, most, bins, series.least_factor}};
         if (search.plan.jobs.empty()) continue;
         trials += search.own_trials(graph);
         searches.push_back(std::move(search));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "compute/copies.h"
 #include "stages/pulsars/harmonic_search.h"
 #include "stages/pulsars/peak_store.h"
 #include "stages/pulsars/search_size.h"
@@ -90,8 +91,7 @@ public:
                     {in.data, entries, groups, bounds, words, bound_per_power_, thresholds_, ranges_,
                      static_cast<float>(plan_.noise.averaged), plan_.cells(), cells, found, counts});
         // Most spectra have no peak and a few have thousands, so the host waits to learn how much there is to fetch.
-        std::vector<std::uint32_t> found_counts(series);
-        wait_for(queue.read(counts, 0, std::as_writable_bytes(std::span(found_counts))));
+        const std::vector<std::uint32_t> found_counts = read_words(work.device, {{{counts}, series}})[0];
         const Buffer records = work.device.allocate(4 * most_records(series) * plan_.record_words());
         for (Count first = 0; first < series;) {
             const std::vector<Count> starts =
@@ -103,11 +103,10 @@ public:
                              records});
                 work.downloads.fetch(records, {0, 4 * starts.back() * plan_.record_words()},
                                      [this, first, starts, rows = work.rows, tile = work.tile](auto bytes) {
-                                         for (Count i = 0; i + 1 < std::ssize(starts); ++i) {
-                                             collect(reinterpret_cast<const std::uint32_t*>(bytes.data()),
-                                                     between(starts[i], starts[i + 1]),
-                                                     peaks_.place_of(first + i, rows, tile));
-                                         }
+                                         std::vector<TrialPlace> places;
+                                         for (Count i = 0; i + 1 < std::ssize(starts); ++i)
+                                             places.push_back(peaks_.place_of(first + i, rows, tile));
+                                         collect(reinterpret_cast<const std::uint32_t*>(bytes.data()), starts, places);
                                      });
             }
             first += picked;
@@ -153,17 +152,21 @@ private:
         return starts;
     }
 
-    /// Makes peaks of the records that `harmonics_pick` wrote for one spectrum; harmonics.cl gives their layout.
-    void collect(const std::uint32_t* words, Range records, const TrialPlace& place) {
-        for (Count i = records.first; i < records.end(); ++i) {
-            const std::uint32_t* record = words + i * plan_.record_words();
-            peaks_.offer(place, record[0], record[1], [&] {
-                std::vector<float> powers(std::size_t{1} << (record[1] >> entry_bits) % (1U << level_bits));
-                std::memcpy(powers.data(), record + 2, 4 * powers.size());
-                const Count entry = record[0] * entries_per_cell + record[1] % entries_per_cell;
-                return plan_.search.peak(entry, std::move(powers), plan_.noise);
-            });
+    /// Makes peaks of the records that `harmonics_pick` wrote for some spectra; harmonics.cl gives their layout.
+    void collect(const std::uint32_t* words, const std::vector<Count>& starts, const std::vector<TrialPlace>& places) {
+        const auto record_of = [&](Count index) { return words + index * plan_.record_words(); };
+        std::vector<PeakStore::Offer> offers;
+        for (std::size_t spectrum = 0; spectrum < places.size(); ++spectrum) {
+            for (Count i = starts[spectrum]; i < starts[spectrum + 1]; ++i)
+                offers.push_back({&places[spectrum], record_of(i)[0], record_of(i)[1]});
         }
+        peaks_.offer_all(offers, [&](Count index) {
+            const std::uint32_t* record = record_of(index);
+            std::vector<float> powers(std::size_t{1} << (record[1] >> entry_bits) % (1U << level_bits));
+            std::memcpy(powers.data(), record + 2, 4 * powers.size());
+            const Count entry = record[0] * entries_per_cell + record[1] % entries_per_cell;
+            return plan_.search.peak(entry, std::move(powers), plan_.noise);
+        });
     }
 
     HarmonicsPlan plan_;

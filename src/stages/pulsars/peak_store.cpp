@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/thread_pool.h"
 #include "stages/pulsars/sifting.h"
 
 namespace skymill {
@@ -70,64 +71,102 @@ TrialPlace PeakStore::place_of(Count series, Range rows, const Tile& tile) const
     return place;
 }
 
-void PeakStore::offer(const TrialPlace& place, Count cell, std::uint32_t score, const std::function<Peak()>& make) {
-    const auto [found, is_new] = entries_.try_emplace(key_of(place.beam_index, place.trial, cell));
+Count PeakStore::size() const {
+    Count total = 0;
+    for (const Shard& shard : shards_) total += std::ssize(shard);
+    return total;
+}
+
+void PeakStore::admit(const Offer& offer, const std::function<Peak()>& make) {
+    const TrialPlace& place = *offer.place;
+    Shard& shard = shards_.at(offer.cell % shard_count);
+    const auto [found, is_new] = shard.try_emplace(key_of(place.beam_index, place.trial, offer.cell));
     Entry& entry = found->second;
     entry.dms = hull(entry.dms, {place.dm_index, 1});
-    if (!is_new && !entry.loses_to(score, place.trial)) return;
-    entry = {place.beam_index, place.trial, score, entry.dms, make()};
+    if (!is_new && !entry.loses_to(offer.score, place.trial)) return;
+    entry = {place.beam_index, place.trial, offer.score, entry.dms, make()};
     entry.peak.dm = place.dm;
     entry.peak.dm_step = place.dm_step;
     entry.peak.acceleration += place.acceleration;
     entry.peak.beam = place.beam;
+}
+
+void PeakStore::offer(const TrialPlace& place, Count cell, std::uint32_t score, const std::function<Peak()>& make) {
+    admit({&place, cell, score}, make);
+    keep_within_bounds();
+}
+
+void PeakStore::offer_all(std::span<const Offer> offers, const std::function<Peak(Count)>& make) {
+    // A few offers are not worth waking the other threads.
+    const Count parts = offers.size() < 1000 ? 1 : shard_count;
+    parallel_for(parts, [&](Count part) {
+        for (Count i = 0; i < std::ssize(offers); ++i) {
+            if (parts == 1 || offers[i].cell % shard_count == part) admit(offers[i], [&] { return make(i); });
+        }
+    });
     keep_within_bounds();
 }
 
 void PeakStore::merge(PeakStore& other) {
     while (block_ < other.block_) merge_blocks();
-    for (auto& [key, entry] : std::exchange(other.entries_, {})) enter(key.cell, std::move(entry));
+    for (Count i = 0; i < shard_count; ++i) move_entries(other.shards_.at(i), shards_.at(i));
     dropped_ += other.dropped_;
     keep_within_bounds();
 }
 
 void PeakStore::keep_within_bounds() {
-    while (std::ssize(entries_) > most_peaks_ && block_ < trials_) merge_blocks();
-    if (std::ssize(entries_) > 2 * most_peaks_) drop_weakest();
+    while (size() > most_peaks_ && block_ < trials_) merge_blocks();
+    if (size() > 2 * most_peaks_) drop_weakest();
 }
 
-void PeakStore::enter(Count cell, Entry entry) {
-    const auto [found, is_new] = entries_.try_emplace(key_of(entry.beam, entry.trial, cell));
-    Entry& kept = found->second;
-    const Range dms = hull(kept.dms, entry.dms);
-    if (is_new || kept.loses_to(entry.score, entry.trial)) kept = std::move(entry);
-    kept.dms = dms;
+void PeakStore::move_entries(Shard& from, Shard& into) const {
+    while (!from.empty()) {
+        auto node = from.extract(from.begin());
+        node.key() = key_of(node.mapped().beam, node.mapped().trial, node.key().cell);
+        auto placed = into.insert(std::move(node));
+        if (placed.inserted) continue;
+        Entry& kept = placed.position->second;
+        Entry& entry = placed.node.mapped();
+        const Range dms = hull(kept.dms, entry.dms);
+        if (kept.loses_to(entry.score, entry.trial)) kept = std::move(entry);
+        kept.dms = dms;
+    }
 }
 
 void PeakStore::merge_blocks() {
     block_ *= 2;
-    for (auto& [key, entry] : std::exchange(entries_, {})) enter(key.cell, std::move(entry));
+    parallel_for(shard_count, [this](Count i) {
+        Shard finer = std::exchange(shards_.at(i), Shard(shards_.at(i).size()));
+        move_entries(finer, shards_.at(i));
+    });
 }
 
 void PeakStore::drop_weakest() {
-    if (std::ssize(entries_) <= most_peaks_) return;
+    if (size() <= most_peaks_) return;
     std::vector<const Peak*> peaks;
-    peaks.reserve(entries_.size());
-    for (const auto& [key, entry] : entries_) peaks.push_back(&entry.peak);
+    for (const Shard& shard : shards_) {
+        for (const auto& [key, entry] : shard) peaks.push_back(&entry.peak);
+    }
     const auto last = peaks.begin() + most_peaks_ - 1;
     std::ranges::nth_element(peaks, last, [](const Peak* a, const Peak* b) { return is_stronger_peak(*a, *b); });
     const Peak weakest = **last;
-    dropped_ += static_cast<Count>(
-        std::erase_if(entries_, [&](const auto& item) { return is_stronger_peak(weakest, item.second.peak); }));
+    const auto is_weaker = [&](const auto& item) { return is_stronger_peak(weakest, item.second.peak); };
+    for (Shard& shard : shards_) dropped_ += static_cast<Count>(std::erase_if(shard, is_weaker));
 }
 
 Table PeakStore::table(PeakList list, Count most_harmonics) {
     drop_weakest();
-    for (auto& [key, entry] : entries_) {
-        entry.peak.hits = entry.dms.count;
-        list.peaks.push_back(std::move(entry.peak));
+    std::vector<Peak> peaks;
+    peaks.reserve(size());
+    for (Shard& shard : shards_) {
+        for (auto& [key, entry] : shard) {
+            entry.peak.hits = entry.dms.count;
+            peaks.push_back(std::move(entry.peak));
+        }
     }
-    entries_.clear();
-    std::ranges::sort(list.peaks, is_stronger_peak);
+    shards_ = {};
+    list.peaks.reserve(peaks.size());
+    for (const Peak* peak : strongest_first(peaks)) list.peaks.push_back(std::move(peaks[peak - peaks.data()]));
     if (searched_.has("dm")) {
         const auto [lowest, highest] = std::ranges::minmax(searched_.axis("dm").coordinates());
         list.dm_lowest = lowest;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <unordered_map>
 
 #include "stages/graph.h"
@@ -37,6 +39,13 @@ public:
     /// `score` orders the peaks of one cell. `make` is called only if the peak is kept; its place is filled in here,
     /// and the acceleration of its trial added to its own.
     void offer(const TrialPlace& place, Count cell, std::uint32_t score, const std::function<Peak()>& make);
+    /// The same for many peaks, on all cores. `make` is given the index of the offer, and is called on any thread.
+    struct Offer {
+        const TrialPlace* place;
+        Count cell;
+        std::uint32_t score;
+    };
+    void offer_all(std::span<const Offer> offers, const std::function<Peak(Count)>& make);
 
     /// Takes over the peaks of a store of the same search, as if they had been offered here.
     void merge(PeakStore& other);
@@ -68,9 +77,15 @@ private:
         }
     };
 
+    /// The entries are divided by their cells, so that each thread can have its own.
+    using Shard = std::unordered_map<Key, Entry, KeyHash>;
+    static constexpr Count shard_count = 17;
+
     Key key_of(Count beam, Count trial, Count cell) const { return {beam * trials_ + trial / block_, cell}; }
-    /// Keeps `entry` unless its place has a better one.
-    void enter(Count cell, Entry entry);
+    Count size() const;
+    void admit(const Offer& offer, const std::function<Peak()>& make);
+    /// Keeps each entry of `from` unless its place in `into` has a better one.
+    void move_entries(Shard& from, Shard& into) const;
     void merge_blocks();
     void keep_within_bounds();
     /// Keeps the strongest `most_peaks_`.
@@ -82,7 +97,7 @@ private:
     Count trials_ = 1;
     /// How many trials share the places of their cells.
     Count block_ = 1;
-    std::unordered_map<Key, Entry, KeyHash> entries_;
+    std::array<Shard, shard_count> shards_;
     Count dropped_ = 0;
 };
 

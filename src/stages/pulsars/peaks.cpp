@@ -29,6 +29,20 @@ bool is_stronger_peak(const Peak& a, const Peak& b) {
     return key(a) < key(b);
 }
 
+std::vector<const Peak*> strongest_first(const std::vector<Peak>& peaks) {
+    // With each sigma beside its pointer, the sort seldom has to follow one.
+    using Ranked = std::pair<double, const Peak*>;
+    std::vector<Ranked> ranked;
+    ranked.reserve(peaks.size());
+    for (const Peak& peak : peaks) ranked.emplace_back(peak.sigma, &peak);
+    std::ranges::sort(ranked, [](const Ranked& a, const Ranked& b) {
+        return a.first != b.first ? a.first > b.first : is_stronger_peak(*a.second, *b.second);
+    });
+    std::vector<const Peak*> ordered(ranked.size());
+    std::ranges::transform(ranked, ordered.begin(), &Ranked::second);
+    return ordered;
+}
+
 Count keep_strongest_peaks(std::vector<Peak>& peaks, Count most) {
     std::ranges::sort(peaks, is_stronger_peak);
     const Count dropped = std::max<Count>(std::ssize(peaks) - most, 0);

@@ -50,6 +50,8 @@ struct Peak {
 
 /// Orders peaks by falling sigma. Ties are broken, so the order does not depend on how they came.
 bool is_stronger_peak(const Peak& a, const Peak& b);
+/// The peaks in that order.
+std::vector<const Peak*> strongest_first(const std::vector<Peak>& peaks);
 /// Sorts `peaks` in that order, keeps the first `most`, and returns how many it dropped.
 Count keep_strongest_peaks(std::vector<Peak>& peaks, Count most);
 

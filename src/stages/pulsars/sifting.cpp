@@ -64,17 +64,13 @@ std::vector<SiftedSource> merged_across_beams(std::vector<SiftedSource> sources,
 }  // namespace
 
 Sifted sift_peaks(const std::vector<Peak>& peaks, const SiftRules& rules) {
-    std::vector<const Peak*> ordered;
-    ordered.reserve(peaks.size());
-    for (const Peak& peak : peaks) ordered.push_back(&peak);
-    std::ranges::sort(ordered, [](const Peak* a, const Peak* b) { return is_stronger_peak(*a, *b); });
     struct Beam {
         std::vector<const Peak*> sums;
         std::vector<const Peak*> folds;
         std::vector<SiftedSource> sources;
     };
     std::map<double, Beam> beams;
-    for (const Peak* peak : ordered)
+    for (const Peak* peak : strongest_first(peaks))
         (peak->is_fold() ? beams[peak->beam].folds : beams[peak->beam].sums).push_back(peak);
 
     parallel_for(std::ssize(beams), [&](Count index) {

@@ -25,6 +25,7 @@ constexpr Count amplitudes_window = 2048;
 /// On a GPU, each work-item holds this many bins of a block.
 constexpr Count bins_each = 16;
 constexpr Count measuring_group = 128;
+constexpr Count dividing_group = 64;
 
 /// How whiten.cl turns a block's median into its mean noise power: it averages the values below `clip` times the
 /// median, and multiplies by `gain` for the tail of the noise that this cuts off.
@@ -94,6 +95,7 @@ public:
         const Count blocks = plan_.blocks();
         const Count lanes = work.device.is_cpu() ? 1 : plan_.widest() / bins_each;
         const Count blocks_in_group = work.device.is_cpu() ? 1 : std::max<Count>(1, measuring_group / lanes);
+        const Count dividers = work.device.is_cpu() ? 1 : dividing_group;
         const ProgramSource program = program_for("whiten.cl", plan_.element)
                                           .define("COMPLEX", is_complex(plan_.element) ? 1 : 0)
                                           .define("PACKED", plan_.transform ? 1 : 0)
@@ -101,7 +103,8 @@ public:
                                           .define("AMPLITUDES", plan_.amplitudes ? 1 : 0)
                                           .define("EACH", plan_.widest() / lanes)
                                           .define("LANES", lanes)
-                                          .define("BLOCKS_IN_GROUP", blocks_in_group);
+                                          .define("BLOCKS_IN_GROUP", blocks_in_group)
+                                          .define("DIVIDING_GROUP", dividers);
         const Buffer levels = work.device.allocate(plan_.level_bytes(series));
         const Buffer scales = work.device.allocate(8 * series);
         const auto measure = [&](const Slice& spectra, Range own) {
@@ -115,7 +118,7 @@ public:
         } else {
             measure(in.data, {0, series});
         }
-        work.launch(program, "whiten_divide", Grid::of_groups(series * (blocks + 1), work.device.is_cpu() ? 1 : 64),
+        work.launch(program, "whiten_divide", Grid::of_groups(series * (blocks + 1), dividers),
                     {in.data, plan_.bins, held_.edges, blocks, levels, scales, held_.mask, plan_.averaged == 1 ? 1 : 0,
                      work.outputs[0].data});
         if (plan_.amplitudes) return;

@@ -47,11 +47,11 @@ struct GlareScene {
                 const Range lit = overlap({start - 4, 8}, {0, place.pixels * place.pixel});
                 for (Count sample = lit.first; sample < lit.end(); ++sample) ++waterfall.sums(i)[sample / place.pixel];
             }
-            return [waterfall] { return waterfall; };
+            return waterfall;
         };
         const Tier tier{.trials = {{.dm = trial_dm, .band = band.whole(), .threshold = 7}}, .most_width = 64};
         const SecondLook look{Look::around, tier, {&pulse}, spacing, times, more_to_come, cut, 700, 1e9};
-        return std::ranges::any_of(peaks_in(band, look),
+        return std::ranges::any_of(peaks_in(band, {look}),
                                    [&](const BoxcarPeak& peak) { return std::abs(peak.time - time) < 4; });
     }
 };

@@ -46,15 +46,16 @@ double direct_snr(Samples& samples, double period) {
 }  // namespace
 
 TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins within their limits") {
-    for (const double shortest : {12.0, 195.3}) {
-        const FfaPlan plan(1'000'003, shortest, 150'000, 500);
+    for (const auto& [shortest, least_factor] : {std::pair{12.0, 1}, {12.0, 2}, {195.3, 2}, {400.0, 1}}) {
+        const FfaPlan plan(1'000'003, shortest, 150'000, 500, least_factor);
         double reached = shortest;
         for (const FfaSection& section : plan.sections) {
             for (const FfaJob& job : std::span(plan.jobs).subspan(section.jobs.first, section.jobs.count)) {
                 REQUIRE(static_cast<double>((job.bins - 1) * section.factor) <= reached);
                 reached = static_cast<double>((job.bins + 1) * section.factor);
                 REQUIRE(job.bins <= most_ffa_bins);
-                REQUIRE((section.factor <= 2 || job.bins >= 250));
+                REQUIRE((section.factor <= least_factor || job.bins * least_factor >= 500));
+                REQUIRE(std::ranges::max(job.radices) * (job.bins + 40) <= 8000);
                 REQUIRE(job.block_rows.at(job.passes - 1) * job.radices.at(job.passes - 1) >= job.rows);
                 REQUIRE(std::ranges::max(job.radices) <= std::min<Count>(ffa_radix, job.bins / 2));
             }
@@ -63,7 +64,7 @@ TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins withi
     }
 }
 
-TEST_CASE("coarse bins lose no pulse of one sample, in either series of a word") {
+TEST_CASE("a pulse within one long sample is found at any period, in either series of a word") {
     constexpr Count beams = 13;
     const auto period_of = [](Count beam) { return 0.0431 * std::pow(1.27, beam); };
     Samples samples(series_length, beams, 1, 1);
@@ -72,11 +73,12 @@ TEST_CASE("coarse bins lose no pulse of one sample, in either series of a word")
         const double turns = series_seconds / period_of(beam);
         for (Count turn = 0; static_cast<double>(turn) + 0.37 < turns; ++turn) {
             const auto row = static_cast<Count>((static_cast<double>(turn) + 0.37) * period_of(beam) * 1000);
-            samples.at(row, beam, 0, 0) += static_cast<float>(12 / std::sqrt(turns));
+            samples.at(row, beam, 0, 0) += static_cast<float>(11 / std::sqrt(turns));
         }
     }
     for (const bool as_gpu : {false, true}) {
-        const std::vector<Peak> peaks = fast_folds(samples, "threshold: 0, period_min: 0.04", {.as_gpu = as_gpu});
+        const std::vector<Peak> peaks =
+            fast_folds(samples, "threshold: 0, period_min: 0.04, resolution: 0.5 ms", {.as_gpu = as_gpu});
         for (Count beam = 0; beam < beams; ++beam) {
             INFO(beam);
             CHECK(std::ranges::any_of(peaks, [&](const Peak& peak) {
