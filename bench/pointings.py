@@ -105,7 +105,7 @@ class Bench:
         self.time("search", self.recording("htru", 10), *SMALL)
 
     def crowded(self) -> None:
-        bursts = " ".join(f"--burst=time={5 + 5 * i},dm={50 + 9 * i},snr={10 + i},width=2ms" for i in range(100))
+        bursts = " ".join(f"--burst=time={5 + 5 * i + i * i % 31 / 10},dm={50 + 9 * i},snr={10 + i},width=2ms" for i in range(100))
         for crowd in ("", f"--dirty --pulsar=period=0.7145,dm=26.8,snr=1000,width=8ms,shape=boxcar {bursts}"):
             self.time("search", self.recording("htru", crowd=crowd))
 

@@ -22,19 +22,21 @@ float contrast(STATISTICS, Spectrum spectrum, long channel, long other) {
     return own == QUIET_SCALE || others == QUIET_SCALE ? NAN : log(own / others);
 }
 
-// A row of `out` is [line][lag][channel], and holds each channel's contrast with the one that is a lag before it.
-kernel void compare_channels(STATISTICS, VIEW(float, out), CELL_PARAMETERS, long lags) {
-    Place own = OWN_PLACE(out);
-    if (own.spectrum.row >= out_end) return;
-    const Division line = divide_index(own.line, lags);
-    own.spectrum.first_cell = line.quotient * channels;
+// A row of `out` is [line][lag][compared]. It holds the contrast of every `stride`th channel with the one that is a lag
+// before it.
+kernel void compare_channels(STATISTICS, VIEW(float, out), CELL_PARAMETERS, long lags, long compared, long stride) {
+    const Division element = divide_index(get_global_id(0), row_size);
+    const Division series = divide_index(element.remainder, compared);
+    const Division line = divide_index(series.quotient, lags);
+    const Spectrum spectrum = {out_first + element.quotient, line.quotient * channels, channels, reach, excluded};
+    if (spectrum.row >= out_end) return;
     long lag = 1;
     for (int i = 0; i < line.remainder; ++i) lag = next_lag(lag);
-    IN_FRAMES(out, own.spectrum.row, own.index) =
-        contrast(PASS_STATISTICS, own.spectrum, own.channel, own.channel - lag);
+    const long channel = series.remainder * stride;
+    IN_FRAMES(out, spectrum.row, element.remainder) = contrast(PASS_STATISTICS, spectrum, channel, channel - lag);
 }
 
-// The quartiles of one spectrum's contrasts over all its channels, for each lag.
+// The quartiles of one spectrum's contrasts across the band, for each lag.
 typedef struct {
     global const float* lower;
     global const float* median;

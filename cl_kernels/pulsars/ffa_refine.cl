@@ -115,18 +115,18 @@ float2 best_boxcar(local const uint2* edges, int narrowest, int count, float sam
     return (float2)(sqrt(square) / scale, best_duty);
 }
 
-// Work-groups are [series][run of cells]. Each cell with a boxcar that passes `threshold` adds one to `finds`, in no
-// particular order.
+// Work-groups are [series][run of cells], from `first_group`. Each cell with a boxcar that passes `threshold` adds one
+// to `finds`, in no particular order.
 kernel void ffa_refine(global const float* all_sums, long offset, long pitch, long samples, int least_bins,
-                       global const uint* cells, long cell_count, long runs, float threshold, global uint* find_count,
-                       global FfaFind* finds) {
+                       global const uint* cells, long cell_count, long runs, long first_group, float threshold,
+                       global uint* find_count, global FfaFind* finds) {
     local int waiting[RUN];
     local int waiting_count;
     local uint2 subints[SUBINTS * EDGES];
     local uint2 shifted[DRIFTS * EDGES];
     // The best S/N so far, with the start that gave it in place of its lowest bits.
     local uint best;
-    const Division place = divide_index(get_group_id(0), runs);
+    const Division place = divide_index(first_group + get_group_id(0), runs);
     global const float* sums = all_sums + offset + place.quotient * pitch;
     const long first_cell = place.remainder * RUN;
     cells += place.quotient * cell_count;

@@ -77,7 +77,7 @@ void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Co
                                   {buffer, pitch, owners, kept.first, kept.count});
 }
 
-std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::vector<Words>& wanted) {
+std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::vector<DeviceWords>& wanted) {
     constexpr Count words_at_once = Count{1} << 20;
     std::vector<std::vector<std::uint32_t>> found;
     for (std::span left(wanted); !left.empty();) {
@@ -86,7 +86,7 @@ std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::ve
         while (taken < left.size() && total + left[taken].count <= words_at_once) total += left[taken++].count;
         const auto pinned = device.download_blocks().take(4 * total);
         Count offset = 0;
-        for (const Words& words : left.first(taken)) {
+        for (const DeviceWords& words : left.first(taken)) {
             if (words.count == 0) continue;
             pinned->last_use = device.compute_queue().read(words.start.buffer, 4 * words.start.offset,
                                                            pinned->bytes.subspan(4 * offset, 4 * words.count));
@@ -94,7 +94,7 @@ std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::ve
         }
         wait_for(pinned->last_use);
         const auto* next = reinterpret_cast<const std::uint32_t*>(pinned->bytes.data());
-        for (const Words& words : left.first(taken)) {
+        for (const DeviceWords& words : left.first(taken)) {
             found.emplace_back(next, next + words.count);
             next += words.count;
         }

@@ -24,12 +24,12 @@ void transpose(Device& device, Count element_bytes, const Slice& from, Count fro
 void move_to_front(Device& device, Count element_bytes, const Buffer& buffer, Count lines, Count pitch, Range kept);
 
 /// So many words of 4 bytes on the device.
-struct Words {
+struct DeviceWords {
     Slice start;
     Count count = 0;
 };
 /// Brings them all to the host. It waits once for every few MiB, which costs far less than a wait for each.
-std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::vector<Words>& wanted);
+std::vector<std::vector<std::uint32_t>> read_words(Device& device, const std::vector<DeviceWords>& wanted);
 
 /// How transpose.cl cuts a matrix: log2 of a submatrix's width, and one work-group for each submatrix.
 struct TransposeGrid {

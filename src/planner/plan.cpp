@@ -147,8 +147,14 @@ void place_passes(Plan& plan, const Deferred& deferred) {
     const Count half = plan.limits.memory / 2;
     const double with_half = seconds_with(half);
     if (std::isfinite(with_half) && plan.memory <= plan.limits.memory / 2) return;
-    // Near ties go to the device's memory, since the estimates are rough.
-    if (seconds_with(half / 8) < 0.8 * with_half) return;
+    const auto readings = [&] {
+        return std::ranges::count_if(plan.passes, [](const Pass& pass) { return !pass.sources.empty(); });
+    };
+    const auto readings_with_half = readings();
+    // The estimates are rough. So near ties go to the device's memory, unless that takes more readings, which may have
+    // to come from a disk.
+    const double with_less = seconds_with(half / 8);
+    if (with_less < (readings() < readings_with_half ? 1 : 0.8) * with_half) return;
     place_passes(plan, deferred, std::isfinite(with_half) ? half : 0);
 }
 

@@ -17,6 +17,7 @@ PassRunner::PassRunner(Device& device, Downloads& downloads, const Graph& graph,
     for (const auto& [id, size] : pass.buffer_sizes)
         buffers_.try_emplace(id, device, graph.stream(id), tile_, size.capacity);
     for (const int index : pass.nodes) {
+        for (const auto& input : graph.nodes()[index].contract.inputs) readers_.insert({input.stream, {index, &input}});
         Work work = work_for(index, {});
         device_.compute_queue().label_commands(graph.nodes()[index].stage, 0);
         graph.nodes()[index].op->start(work);
@@ -60,13 +61,11 @@ Work PassRunner::work_for(int index, Range rows) const {
 
 Count PassRunner::first_needed(StreamId id) const {
     Count first = unknown_length;
-    for (const int index : pass_.nodes) {
-        const Contract& contract = graph_.nodes()[index].contract;
+    for (auto [reader, end] = readers_.equal_range(id); reader != end; ++reader) {
+        const auto [index, input] = reader->second;
         const Range left = between(progress_.at(index).next_row, traversal_.nodes[index].end());
-        for (const auto& input : contract.inputs) {
-            if (input.stream != id || left.empty()) continue;
-            first = std::min(first, rows_read(contract, input, left, totals_[id]).first);
-        }
+        if (left.empty()) continue;
+        first = std::min(first, rows_read(graph_.nodes()[index].contract, *input, left, totals_[id]).first);
     }
     return first;
 }

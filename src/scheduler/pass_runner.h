@@ -54,6 +54,8 @@ private:
     Announcer announce_;
     std::map<StreamId, StreamBuffer> buffers_;
     std::map<int, Progress> progress_;
+    /// For each stream, the nodes of the pass that read it, and as which of their inputs.
+    std::multimap<StreamId, std::pair<int, const Contract::Input*>> readers_;
     Traversal traversal_;
     bool last_traversal_ = false;
 };

@@ -53,6 +53,26 @@ TEST_CASE("a transposition moves every element and no other, in tiles of any sha
     }
 }
 
+TEST_CASE("runs of words come back in their order, however many waits they need") {
+    const Buffer buffer = device().constant(counting_words(1'500'000));
+    const std::vector<DeviceWords> wanted{{{buffer, 7}, 3},       {{}, 0},
+                                          {{buffer, 1}, 700'000}, {{buffer, 9}, 700'000},
+                                          {{buffer}, 1'500'000},  {{buffer, 5}, 1}};
+    const std::vector<Words> found = read_words(device(), wanted);
+    REQUIRE(found.size() == wanted.size());
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        Words expected(wanted[i].count);
+        std::iota(expected.begin(), expected.end(), wanted[i].start.offset + 1);
+        CHECK(found[i] == expected);
+    }
+}
+
+TEST_CASE("a small table keeps its values while later ones come and go") {
+    const Buffer first = device().constant(counting_words(100));
+    for (std::uint32_t i = 0; i < 300; ++i) device().constant(Words(100, i));
+    CHECK(read_words(device(), {{{first}, 100}})[0] == counting_words(100));
+}
+
 TEST_CASE("moving to the front is right where source and target overlap") {
     constexpr Count pitch = 20011;
     for (Device* on : {&device(), &device_as_gpu()}) {

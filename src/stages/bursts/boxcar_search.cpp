@@ -181,7 +181,7 @@ PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier) {
 }
 
 PeakReader::PeakReader(Device& device, std::vector<Source> sources) : sources_(std::move(sources)) {
-    std::vector<Words> wanted;
+    std::vector<DeviceWords> wanted;
     wanted.reserve(sources_.size());
     for (const Source& source : sources_)
         wanted.push_back({source.counts.data, source.counts.rows.count * source.counts.pitch});

@@ -13,6 +13,9 @@
 namespace skymill {
 namespace {
 
+/// The quartiles come from at most so many channels, which one work-group sorts, and which give their range to 2 %.
+constexpr Count most_compared = 4096;
+
 /// As in the paper, each lag is half as long again as the one before, and they reach a tenth of the band.
 Count count_lags(Count channels) {
     Count lags = 0;
@@ -24,11 +27,16 @@ StreamId add_iqrm(const Cells& cells, float threshold, const Parameters& /*param
     const Count channels = cells.channels();
     const Count lags = count_lags(channels);
     StreamInfo by_lag = cells.info(Element::float32);
+    // An odd stride does not keep to one place within the coarse channels that fine ones are often made from.
+    const Count stride = ceil_div(channels, most_compared) | 1;
+    const Count compared = ceil_div(channels, stride);
+    by_lag.axes.back() = {"channel", compared};
     by_lag.axes.insert(by_lag.axes.end() - 1, Axis{"lag", lags});
-    const StreamId contrasts = cells.add({.entry = "compare_channels", .arguments = {lags}, .outputs = {by_lag}})[0];
+    const StreamId contrasts =
+        cells.add({.entry = "compare_channels", .arguments = {lags, compared, stride}, .outputs = {by_lag}})[0];
     const std::vector<StreamId> quartiles =
         add_metrics(cells.graph, contrasts,
-                    {.names = {"p25", "median", "p75"}, .along = "channel", .window = channels, .step = channels});
+                    {.names = {"p25", "median", "p75"}, .along = "channel", .window = compared, .step = compared});
     return cells.add({.entry = "detect_iqrm", .arguments = {lags, threshold}, .inputs = quartiles})[0];
 }
 

@@ -32,7 +32,7 @@ void add_phase_runs(std::vector<PhaseRun>& runs, Range slab, Count length, Count
 }
 
 Count fold_bundle(const Device& device, Count groups) {
-    return device.is_cpu() || groups < 3 ? 1 : 4;
+    return device.is_cpu() || groups == 1 ? 1 : 2;
 }
 
 ProgramSource fold_program(const Device& device, Count bundle) {

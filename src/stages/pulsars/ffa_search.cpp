@@ -30,7 +30,9 @@ constexpr double many_trials = 1e12;
 constexpr Count cpu_profile_pad = 8;
 constexpr Count ffa_group = 128;
 constexpr Count refining_group = 256;
-constexpr Count cells_in_run = 256;
+constexpr Count cells_in_run = 64;
+/// A launch folds no more turns than this, even if every cell is to be refined, so that no watchdog ends it.
+constexpr Count most_refined_turns = Count{1} << 33;
 /// The words that the profiles of one launch may take. A CPU's are few enough to stay in its cache.
 constexpr Count most_gpu_words = Count{1} << 25;
 constexpr Count most_cpu_words = Count{1} << 20;
@@ -247,10 +249,14 @@ private:
         const Buffer finds = work.device.allocate(lines * cells_ * Count{sizeof(FfaFind)});
         work.device.compute_queue().fill(count, {0, 4});
         const Count runs = ceil_div(cells_, cells_in_run);
-        work.launch(refining_program(work.device), "ffa_refine",
-                    Grid::of_groups(lines * runs, group_on(work.device, refining_group)),
-                    {in.data, points, search_.series.samples, static_cast<int>(search_.plan.least_bins), cells, cells_,
-                     runs, static_cast<float>(least_snr()), count, finds});
+        const Count at_once = std::max(most_refined_turns / (cells_in_run * cells_ / cells_per_bin), Count{1});
+        const ProgramSource program = refining_program(work.device);
+        for (Count first = 0; first < lines * runs; first += at_once) {
+            work.launch(program, "ffa_refine",
+                        Grid::of_groups(std::min(at_once, lines * runs - first), group_on(work.device, refining_group)),
+                        {in.data, points, search_.series.samples, static_cast<int>(search_.plan.least_bins), cells,
+                         cells_, runs, first, static_cast<float>(least_snr()), count, finds});
+        }
         // Few cells pass, so the host waits to learn how much there is to fetch.
         const Count found = read_words(work.device, {{{count}, 1}})[0][0];
         if (found == 0) return;

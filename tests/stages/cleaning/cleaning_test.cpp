@@ -172,6 +172,16 @@ TEST_CASE("flag masks each kind of interference, and records why") {
     CHECK(split.tables.at("summary").attributes == summary.attributes);
 }
 
+TEST_CASE("among many channels, iqrm also finds those that its quartiles do not come from") {
+    Samples samples = sky(600, 4100);
+    for (Count time = 0; time < 600; ++time) {
+        for (const Count channel : {300, 2000, 4099}) samples.at(time, 0, 0, channel) *= 3;
+    }
+    const Results results = run_pipeline(flagging, samples);
+    for (const Count channel : {300, 2000, 4099}) CHECK(has_reason(results["mask"], 300, channel, "iqrm"));
+    CHECK(attribute(results.tables.at("summary"), "share_iqrm") < 0.005);
+}
+
 TEST_CASE("a detector that is turned off loses its own bit of the mask, and no other") {
     Samples samples = sky(4000);
     for (Count time = 0; time < 4000; ++time) {

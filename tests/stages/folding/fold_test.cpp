@@ -129,6 +129,35 @@ TEST_CASE("fold agrees with its twin, with missing samples and an acceleration")
     }
 }
 
+TEST_CASE("candidates at several DMs fold alike on either kind of device") {
+    const Samples noise = Train{}.in_noise(0);
+    Samples samples = noise;
+    for (const Train train : {Train{0.0713, 20}, Train{0.0837, 70}, Train{0.0971, 120}}) {
+        const Samples with_train = train.in_noise(40);
+        for (std::size_t i = 0; i < noise.values.size(); ++i)
+            samples.values[i] += with_train.values[i] - noise.values[i];
+    }
+    for (Count row = 100; row < 3000; ++row) samples.at(row, 1, 0, 4) = NAN;
+    const char* pipeline = R"(
+stages:
+  - {use: dedisperse, dm_max: 150, edge: pad}
+  - {use: fft, length: all, resize: pad}
+  - {use: whiten}
+  - {use: harmonics}
+  - {use: sift}
+  - {use: fold, from: [sift, input], top: 7, subbands: 2, refine: false}
+outputs: [{folds: fold.folds}])";
+    const Table on_cpu = run_pipeline(pipeline, samples).tables.at("folds");
+    const Table as_gpu = run_pipeline(pipeline, samples, {.as_gpu = true}).tables.at("folds");
+    REQUIRE(on_cpu.rows() > 2);
+    REQUIRE(as_gpu.column("dm") == on_cpu.column("dm"));
+    const auto profiles_of = [](const Table& folds) {
+        const std::vector<float>& values = folds.array("profile")->values;
+        return std::vector<double>(values.begin(), values.end());
+    };
+    CHECK(relative_rms(profiles_of(as_gpu), profiles_of(on_cpu)) < 1e-3);
+}
+
 TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/N is the injected one") {
     for (const bool rising : {false, true}) {
         const Results results = folded(Train{}.in_noise(50, rising), "period: 124.1 ms, dm: 1400");

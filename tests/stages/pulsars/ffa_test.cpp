@@ -108,6 +108,18 @@ TEST_CASE("ffa finds a pulse at its period, with nearly the S/N of a direct fold
     }
 }
 
+TEST_CASE("a very bright source does not hide one in the series that shares its words") {
+    Samples samples(series_length, 2, 1, 1);
+    add_pulses(samples.noise(40), 0, 0.3141, 0.2, 3000);
+    add_pulses(samples, 1, 0.7071, 0.01, 11);
+    std::vector<Peak> peaks = fast_folds(samples, "threshold: 3");
+    REQUIRE(!peaks.empty());
+    CHECK(1 / peaks[0].frequency == doctest::Approx(0.3141).epsilon(2e-3).scale(0));
+    std::erase_if(peaks, [](const Peak& peak) { return peak.beam == 0; });
+    REQUIRE(!peaks.empty());
+    CHECK(1 / peaks[0].frequency == doctest::Approx(0.7071).epsilon(1e-3).scale(0));
+}
+
 TEST_CASE("ffa finds nothing in white noise, red noise or a few bright sparks") {
     Samples samples(series_length, 8, 1, 1);
     CHECK(fast_folds(samples.noise(32)).empty());

@@ -47,4 +47,27 @@ TEST_CASE("a bright source is thinned along DM, and takes no faint one's place")
     }
 }
 
+TEST_CASE("peaks that are offered together are kept as those offered one by one") {
+    PeakStore single({.axes = {{"time"}, {"dm", 64}, {"bin", 1000}}}, 500);
+    PeakStore together = single;
+    std::vector<TrialPlace> places(64);
+    std::vector<PeakStore::Offer> offers;
+    const auto make = [&](Count i) {
+        return Peak{.frequency = static_cast<double>(offers[i].cell + 1),
+                    .sigma = 1.0 * offers[i].score,
+                    .snr = 1,
+                    .duty = 0.1};
+    };
+    for (Count i = 0; i < 6400; ++i) {
+        places[i / 100] = single.place_of(i / 100, {0, 1}, {});
+        offers.push_back({&places[i / 100], i % 100, static_cast<std::uint32_t>(i * 7919 % 1009)});
+        single.offer(places[i / 100], i % 100, offers[i].score, [&] { return make(i); });
+    }
+    together.offer_all(offers, make);
+    const Table expected = single.table({.search = PeakSearch::ffa}, 0);
+    const Table found = together.table({.search = PeakSearch::ffa}, 0);
+    REQUIRE(expected.rows() == 400);
+    for (const char* name : {"frequency", "dm", "sigma", "hits"}) CHECK(found.column(name) == expected.column(name));
+}
+
 }  // namespace skymill
