@@ -7,6 +7,7 @@
     crowded   htru with dirt, a bright pulsar and many bursts, beside the clean one
     trials    16 DMs of htru at 50 m/s^2: the kernels of one acceleration trial, and the search alone
     channels  `bursts` on 256 spectra of ever more channels
+    launches  the longest single command on the device, which is what a desktop's watchdog limits
     stopping  how long SIGTERM takes, at several moments of a search
 
 The recordings are simulated into --folder, which needs 40 GB, and are kept there for later runs.
@@ -20,6 +21,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -90,6 +92,12 @@ class Bench:
         )
         return list(sigmas)
 
+    def commands(self, *words: object) -> list[dict[str, Any]]:
+        """What a run did on the compute queue, from its trace."""
+        trace = self.folder / "trace.json"
+        skymill(self.program, *words, "--trace", trace)
+        return [event for event in json.loads(trace.read_text())["traceEvents"] if event.get("cat") == "compute"]
+
     def whole(self) -> None:
         for name in self.names:
             for pipeline in ("bursts", "search"):
@@ -110,16 +118,14 @@ class Bench:
             self.time("search", self.recording("htru", crowd=crowd))
 
     def trials(self) -> None:
-        pipeline, trace = self.folder / "accelerated.yaml", self.folder / "trace.json"
+        pipeline = self.folder / "accelerated.yaml"
         pipeline.write_text(ACCELERATED)
         plan = subprocess.check_output([self.program, "check", pipeline, self.recording("htru")], text=True)
         count = int(re.findall(r"'harmonics': (\d+) series", plan)[0])
         each, spans = [], []
         for _ in range(1 + self.repeats):
-            words = (pipeline, self.recording("htru"), "-o", self.folder / "results", "--force", "--trace", trace)
-            skymill(self.program, "run", *words)
-            events = json.loads(trace.read_text())["traceEvents"]
-            own = [e for e in events if e.get("cat") == "compute" and e["args"]["stage"] in ("whiten", "harmonics")]
+            events = self.commands("run", pipeline, self.recording("htru"), "-o", self.folder / "results", "--force")
+            own = [event for event in events if event["args"]["stage"] in ("whiten", "harmonics")]
             each.append(sum(e["dur"] for e in own) / count / 1e3)
             spans.append((max(e["ts"] + e["dur"] for e in own) - min(e["ts"] for e in own)) / 1e6)
         print(f"{count} trials: {spread(each[1:], 3)} ms of kernels each; {spread(spans[1:], 3)} s from first to last")
@@ -133,6 +139,13 @@ class Bench:
             memory = skymill(self.program, *words, watch=True).peak_bytes
             times = [skymill(self.program, *words).seconds for _ in range(self.repeats)]
             print(f"{channels} channels: {spread(times)} s, {memory / 2**30:.1f} GiB on the host", flush=True)
+
+    def launches(self) -> None:
+        """A call of a library counts as one command, although it may launch several kernels."""
+        for name in self.names:
+            for pipeline in ("bursts", "search"):
+                longest = max(self.commands(*self.words(pipeline, self.recording(name))), key=lambda e: e["dur"])
+                print(f"{pipeline} {name}: {longest['name']} takes {longest['dur'] / 1e3:.1f} ms", flush=True)
 
     def stopping(self) -> None:
         waits = []
@@ -149,10 +162,10 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="+", choices=["whole", "small", "long", "crowded", "trials", "channels", "stopping"])
+    parser.add_argument("cases", nargs="+", choices=["whole", "small", "long", "crowded", "trials", "channels", "launches", "stopping"])
     parser.add_argument("--skymill", default="skymill", help="the program")
     parser.add_argument("--folder", type=Path, required=True)
-    parser.add_argument("--pointings", nargs="+", choices=list(POINTINGS), default=list(POINTINGS), help="for `whole`")
+    parser.add_argument("--pointings", nargs="+", choices=list(POINTINGS), default=list(POINTINGS), help="for `whole` and `launches`")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

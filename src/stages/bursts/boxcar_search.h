@@ -22,7 +22,7 @@ struct PeakStreams {
 /// It sets `tier->rows` when it has run.
 PeakStreams add_boxcar_search(Graph& graph, std::shared_ptr<Tier> tier);
 
-/// Brings the peaks of some tiers to the host. It waits for the device only twice, whatever their number.
+/// Brings the peaks of some tiers to the host. It fetches the counts of all at once, and then their peaks.
 class PeakReader {
 public:
     /// Views of a tier's PeakStreams, and the first of their strips that is wanted.

@@ -53,9 +53,9 @@ private:
     double share_before(double time) const;
     /// The share of a sub-band's signal that falls between two times, when that sub-band is dedispersed at `other_dm`.
     double share_between(const SweptBand::SubBand& sub_band, double other_dm, double from, double to) const;
-    /// The pixels of a sub-band that hold what lies between two of the pulse's times.
     /// False only if no pixel of the waterfall lies between the two times along the pulse's sweep.
     bool reaches(const SweptBand& band, const Waterfall& waterfall, double from, double to) const;
+    /// The pixels of a sub-band that hold what lies between two of the pulse's times.
     Range pixels_of(const SweptBand::SubBand& sub_band, const Waterfall& waterfall, double from, double to) const;
     void mask_between(const SweptBand& band, Waterfall& waterfall, double from, double to) const;
 };

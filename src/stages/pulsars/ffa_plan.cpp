@@ -3,8 +3,9 @@
 // grows with the square of b, so the bins are coarse, and sums of ever more samples at longer periods. Those sums are
 // of whole samples, so their noise stays white.
 //
-// Coarse bins keep about 0.7 of the narrowest pulse's S/N. So the transform only proposes boxcars, at a threshold that
-// is far lower than the search's, and ffa_refine.cl measures each in the samples themselves.
+// Bins of two samples keep about 0.7 of the S/N of a pulse that is as wide, and half of one within a single sample. So
+// the transform only proposes boxcars, at a threshold that is far lower than the search's, and ffa_refine.cl measures
+// each in the samples themselves.
 
 #include "stages/pulsars/ffa_plan.h"
 
@@ -64,14 +65,26 @@ FfaJob make_job(Count samples, const FfaSection& section, Count bins) {
 
 }  // namespace
 
+FfaCoarseness FfaCoarseness::affordable(double samples, double shortest_period, Count fine_bins) {
+    // This takes about as long as a sixth of the rest of a survey's search.
+    constexpr double most_profile_bins = 6e10;
+    for (const Count bins : {fine_bins, fine_bins / 2}) {
+        // Single samples go up to a period of twice the bins, with a job for every second one. The longer periods
+        // together cost as much as an eighth as many jobs as there are bins.
+        const double jobs =
+            std::max(static_cast<double>(bins) - shortest_period / 2, 0.0) + static_cast<double>(bins) / 8;
+        if (jobs * samples <= most_profile_bins) return {1, bins};
+    }
+    return {2, fine_bins / 2};
+}
+
 FfaPlan::FfaPlan(Count series_samples, double shortest_period, double longest_period, Count least_fine_bins,
-                 Count least_factor)
+                 FfaCoarseness coarseness)
     : samples(series_samples), least_bins(least_fine_bins) {
-    const Count least_coarse = std::max(least_bins / least_factor, least_summed_bins);
-    const Count first_in_pairs = 2 * (least_factor == 2 ? least_summed_bins : least_coarse);
+    const Count least_coarse = std::max(coarseness.least_bins, least_summed_bins);
+    const Count first_in_pairs = 2 * (coarseness.least_factor == 2 ? least_summed_bins : least_coarse);
     const auto first_period_of = [&](Count factor) { return factor == 2 ? first_in_pairs : factor * least_coarse; };
-    const double most_rows = std::pow(least_ffa_bins / 2, most_ffa_passes);
-    double period = std::max({shortest_period, double{least_ffa_bins}, static_cast<double>(samples) / most_rows + 2});
+    double period = std::max(shortest_period, double{least_ffa_bins});
     Count factor =
         static_cast<Count>(period) < first_in_pairs ? 1 : std::max<Count>(static_cast<Count>(period) / least_coarse, 2);
     while (period < longest_period) {

@@ -17,6 +17,8 @@ inline constexpr Count most_ffa_bins = 1000;
 inline constexpr Count least_ffa_bins = 12;
 inline constexpr Count most_ffa_passes = 8;
 inline constexpr Count most_ffa_samples = Count{1} << 30;
+/// The passes can join so many turns, even at the least radix.
+inline constexpr Count most_ffa_turns = 1'500'000;
 /// The most that `FfaPlan::least_bins` may be.
 inline constexpr Count most_fine_ffa_bins = 500;
 
@@ -52,10 +54,23 @@ struct FfaSection {
     Range jobs;
 };
 
+/// How coarse the transform's bins are.
+struct FfaCoarseness {
+    /// The samples in a bin, until the period has room for more. The DM trials are spaced for it. Only the shortest
+    /// periods, of a few tens of samples, always have bins of one.
+    Count least_factor = 2;
+    /// Bins take more samples than that only where a turn keeps so many of them.
+    Count least_bins = 0;
+
+    /// The finest that a search of `samples` in all can afford, as judged by the bins of all its profiles. The
+    /// shortest period is in samples, and `fine_bins` is FfaPlan::least_bins.
+    static FfaCoarseness affordable(double samples, double shortest_period, Count fine_bins);
+};
+
 /// The transforms that cover a range of periods in one series.
 struct FfaPlan {
-    /// The periods are in samples. `least_factor` is that of FfaSeries.
-    FfaPlan(Count samples, double shortest_period, double longest_period, Count least_bins, Count least_factor);
+    /// The periods are in samples.
+    FfaPlan(Count samples, double shortest_period, double longest_period, Count least_bins, FfaCoarseness coarseness);
 
     Count samples;
     /// A refined fold has at least so many bins in a turn, wherever the period has so many samples.

@@ -82,7 +82,7 @@ ProgramSource refining_program(const Device& device) {
 
 /// Longer bins need fewer DM trials. A section searches every so many, and the last.
 bool searches_trial(const FfaSeries& series, const FfaSection& section, Count trial, Count trials) {
-    const auto longer = static_cast<std::uint64_t>(std::max<Count>(section.factor / series.least_factor, 1));
+    const auto longer = static_cast<std::uint64_t>(std::max<Count>(section.factor / series.coarseness.least_factor, 1));
     return trial % static_cast<Count>(std::bit_floor(longer)) == 0 || trial == trials - 1;
 }
 
@@ -277,7 +277,8 @@ private:
     float coarse_threshold(const FfaSection& section) const {
         const double by_trials = std::clamp(highest_coarse_threshold + 0.1 * std::log10(search_.trials / many_trials),
                                             lowest_coarse_threshold, highest_coarse_threshold);
-        const double usual = section.factor > search_.series.least_factor ? lowest_coarse_threshold : by_trials;
+        const double usual =
+            section.factor > search_.series.coarseness.least_factor ? lowest_coarse_threshold : by_trials;
         return static_cast<float>(std::min(usual, 0.85 * least_snr()));
     }
 

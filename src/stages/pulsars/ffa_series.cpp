@@ -19,7 +19,6 @@
 #include "stages/cleaning/baseline_steps.h"
 #include "stages/dedispersion/compacting.h"
 #include "stages/dedispersion/summing.h"
-#include "stages/pulsars/ffa_plan.h"
 #include "stages/pulsars/noise_blocks.h"
 #include "stages/pulsars/peaks.h"
 #include "stages/sky/clock_resampling.h"
@@ -28,8 +27,9 @@
 namespace skymill {
 namespace {
 
-/// From one DM trial to the next, the sweep grows by this many of the transform's shortest bins, or times the smearing
-/// in a channel. The worst placed pulse of one such bin loses a sixth of its S/N, which the later fold wins back.
+/// From one DM trial to the next, the sweep grows by this many times FfaCoarseness::least_factor samples, or times the
+/// smearing in a channel. The worst placed pulse of that width loses a sixth of its S/N, which the later fold wins
+/// back.
 constexpr double sweep_per_trial = 2.5;
 constexpr Count series_group = 256;
 constexpr Count series_strip = 2048;
@@ -173,19 +173,18 @@ public:
 };
 
 /// Trials from the first of `given` to the last, by the factor that their samples are downsampled by. They are never
-/// closer together than the given ones, nor downsampled by more than `coarsest`. `least_factor` gives that of FfaSeries
-/// for a downsampling.
+/// closer together than the given ones, nor downsampled by more than `coarsest`. The least downsampled are spaced for
+/// `finest_least_factor`.
 std::map<Count, std::vector<double>> coarse_trials(const DispersedBand& band, const GridRule& rule, Count coarsest,
-                                                   const std::vector<double>& given,
-                                                   const std::function<Count(Count)>& least_factor) {
+                                                   const std::vector<double>& given, Count finest_least_factor) {
     std::map<Count, std::vector<double>> trials;
     for (double dm = given[0];;) {
         const Count factor = std::min(rule.downsampling(band, dm), coarsest);
         trials[factor].push_back(dm);
         if (dm >= given.back()) return trials;
-        const double step = sweep_per_trial *
-                            std::max(static_cast<double>(factor * least_factor(factor)), band.smearing(dm)) /
-                            band.sweep(1);
+        const Count least_factor = factor == rule.least_downsampling ? finest_least_factor : 2;
+        const double step =
+            sweep_per_trial * std::max(static_cast<double>(factor * least_factor), band.smearing(dm)) / band.sweep(1);
         dm = std::clamp(dm + step, *std::ranges::upper_bound(given, dm), given.back());
     }
 }
@@ -219,24 +218,32 @@ public:
         }
         // Each length of series needs a transform of its own to be compiled, so the Fourier search's are used again.
         const Count coarsest = std::max(rule.least_downsampling, sums_.rbegin()->first);
-        const auto least_factor = [&](Count factor) {
-            const bool is_long = static_cast<double>(factor) * band.tsamp > std::numbers::sqrt2 * request.resolution;
-            return is_long && factor == rule.least_downsampling ? 1 : 2;
-        };
+        const FfaCoarseness finest = coarseness_of_finest(request, rule, coarsest);
         std::vector<FfaSeries> made;
-        for (const auto& [factor, dms] : coarse_trials(band, rule, coarsest, given_, least_factor)) {
+        for (const auto& [factor, dms] : coarse_trials(band, rule, coarsest, given_, finest.least_factor)) {
             const Count samples = graph_.info(filterbank_).rows() / factor;
             const double tsamp = band.tsamp * static_cast<double>(factor);
             const double shortest = std::max(request.shortest_period / tsamp, double{least_ffa_bins});
             if (static_cast<double>(samples) <= first_whitened_bin * shortest) continue;
             // The last value of a running sum only closes the sample before it.
             made.push_back({add_whitening(add_prepared(band, dms, factor), samples, request.zaps), samples - 1, tsamp,
-                            least_factor(factor)});
+                            factor == rule.least_downsampling ? finest : FfaCoarseness{2, request.least_bins / 2}});
         }
         return made;
     }
 
 private:
+    /// For the least downsampled trials. Only there can a pulse lie within one sample, since the others are smeared.
+    FfaCoarseness coarseness_of_finest(const FfaSeriesRequest& request, const GridRule& rule, Count coarsest) const {
+        const DispersedBand& band = band_.value();
+        const double tsamp = band.tsamp * static_cast<double>(rule.least_downsampling);
+        if (tsamp > std::numbers::sqrt2 * request.resolution) return {1, request.least_bins};
+        const Count trials = std::ssize(coarse_trials(band, rule, coarsest, given_, 1)[rule.least_downsampling]);
+        const Count samples = graph_.info(filterbank_).rows() / rule.least_downsampling;
+        return FfaCoarseness::affordable(static_cast<double>(trials) * static_cast<double>(samples),
+                                         request.shortest_period / tsamp, request.least_bins);
+    }
+
     StreamId summed(Count factor) {
         auto known = std::prev(sums_.upper_bound(factor));
         while (known->first < factor) {

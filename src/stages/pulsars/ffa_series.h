@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stages/graph.h"
+#include "stages/pulsars/ffa_plan.h"
 #include "stages/pulsars/zap.h"
 
 namespace skymill {
@@ -12,9 +13,7 @@ struct FfaSeries {
     StreamId sums{};
     Count samples = 0;
     double tsamp = 0;
-    /// The samples in the transform's shortest bins, for which the DM trials are spaced. It is 2, but 1 where the
-    /// recording's own samples are so long that a pulse may lie within one.
-    Count least_factor = 2;
+    FfaCoarseness coarseness;
 };
 
 struct FfaSeriesRequest {
@@ -22,6 +21,8 @@ struct FfaSeriesRequest {
     double resolution = 0;
     /// A part that lasts less than six of these periods, or of the shortest that it can be folded at, is left out.
     double shortest_period = 0;
+    /// As in FfaPlan.
+    Count least_bins = 0;
     std::vector<Zap> zaps;
 };
 

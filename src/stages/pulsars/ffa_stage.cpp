@@ -36,11 +36,14 @@ void plan_ffa(StageContext& context) {
     std::vector<FfaSearch> searches;
     double trials = 0;
     for (const FfaSeries& series :
-         add_ffa_series(graph, parts, {resolution, shortest, parse_zaps(parameters.setting("zap"))})) {
+         add_ffa_series(graph, parts, {resolution, shortest, bins, parse_zaps(parameters.setting("zap"))})) {
         if (series.samples > most_ffa_samples)
-            fail<UsageError>("its series would have over {} samples; raise 'resolution'", most_ffa_samples);
+            fail("its series would have over {} samples; raise 'resolution'", most_ffa_samples);
+        if (static_cast<double>(series.samples) >
+            most_ffa_turns * std::max(shortest / series.tsamp, double{least_ffa_bins}))
+            fail("the recording has over {} turns of 'period_min'; raise that", most_ffa_turns);
         const double most = std::min(longest / series.tsamp, static_cast<double>(series.samples) / first_whitened_bin);
-        FfaSearch search{series, {series.samples, shortest / series.tsamp, most, bins, series.least_factor}};
+        FfaSearch search{series, {series.samples, shortest / series.tsamp, most, bins, series.coarseness}};
         if (search.plan.jobs.empty()) continue;
         trials += search.own_trials(graph);
         searches.push_back(std::move(search));
@@ -69,7 +72,8 @@ StageType ffa_stage() {
             .parameters = {peak_threshold_parameter(),
                            {.name = "period_min",
                             .default_text = "0.2 s",
-                            .help = "The shortest period searched; it is never less than 12 samples.",
+                            .help = "The shortest period searched; it is never less than 12 samples, and may fit 1.5 "
+                                    "million times in the recording.",
                             .unit = "s",
                             .least = 1e-6},
                            {.name = "period_max",

@@ -46,15 +46,16 @@ double direct_snr(Samples& samples, double period) {
 }  // namespace
 
 TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins within their limits") {
-    for (const auto& [shortest, least_factor] : {std::pair{12.0, 1}, {12.0, 2}, {195.3, 2}, {400.0, 1}}) {
-        const FfaPlan plan(1'000'003, shortest, 150'000, 500, least_factor);
+    for (const auto& [shortest, coarseness] : std::vector<std::pair<double, FfaCoarseness>>{
+             {12, {1, 500}}, {12, {2, 250}}, {195.3, {1, 250}}, {195.3, {2, 250}}, {700, {1, 250}}, {400, {1, 500}}}) {
+        const FfaPlan plan(1'000'003, shortest, 150'000, 500, coarseness);
         double reached = shortest;
         for (const FfaSection& section : plan.sections) {
             for (const FfaJob& job : std::span(plan.jobs).subspan(section.jobs.first, section.jobs.count)) {
                 REQUIRE(static_cast<double>((job.bins - 1) * section.factor) <= reached);
                 reached = static_cast<double>((job.bins + 1) * section.factor);
                 REQUIRE(job.bins <= most_ffa_bins);
-                REQUIRE((section.factor <= least_factor || job.bins * least_factor >= 500));
+                REQUIRE((section.factor <= coarseness.least_factor || job.bins >= coarseness.least_bins));
                 REQUIRE(std::ranges::max(job.radices) * (job.bins + 40) <= 8000);
                 REQUIRE(job.block_rows.at(job.passes - 1) * job.radices.at(job.passes - 1) >= job.rows);
                 REQUIRE(std::ranges::max(job.radices) <= std::min<Count>(ffa_radix, job.bins / 2));
@@ -64,7 +65,17 @@ TEST_CASE("a plan of fast folding leaves no period out, and keeps its bins withi
     }
 }
 
-TEST_CASE("a pulse within one long sample is found at any period, in either series of a word") {
+TEST_CASE("only a large search gives up bins of single samples") {
+    const auto chosen = [](double samples) {
+        const FfaCoarseness coarseness = FfaCoarseness::affordable(samples, 200, 500);
+        return std::pair(coarseness.least_factor, coarseness.least_bins);
+    };
+    CHECK(chosen(500 * 130e3) == std::pair<Count, Count>(1, 500));
+    CHECK(chosen(500 * 530e3) == std::pair<Count, Count>(1, 250));
+    CHECK(chosen(8000 * 300e3) == std::pair<Count, Count>(2, 250));
+}
+
+TEST_CASE("a pulse within one sample is found at any period, in either series of a word") {
     constexpr Count beams = 13;
     const auto period_of = [](Count beam) { return 0.0431 * std::pow(1.27, beam); };
     Samples samples(series_length, beams, 1, 1);
@@ -77,8 +88,7 @@ TEST_CASE("a pulse within one long sample is found at any period, in either seri
         }
     }
     for (const bool as_gpu : {false, true}) {
-        const std::vector<Peak> peaks =
-            fast_folds(samples, "threshold: 0, period_min: 0.04, resolution: 0.5 ms", {.as_gpu = as_gpu});
+        const std::vector<Peak> peaks = fast_folds(samples, "threshold: 0, period_min: 0.04", {.as_gpu = as_gpu});
         for (Count beam = 0; beam < beams; ++beam) {
             INFO(beam);
             CHECK(std::ranges::any_of(peaks, [&](const Peak& peak) {
