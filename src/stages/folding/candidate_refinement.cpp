@@ -22,9 +22,8 @@ constexpr double most_turns = 1;
 /// brighter source at a nearby period draw the fold to itself.
 constexpr double reach_in_widths = 6;
 /// The searches do not see how narrow a bright pulse is, so one that passes the usual threshold may always move by this
-/// many turns. Above `saturating_sigma` they clip it, and do not place it well at all.
+/// many turns.
 constexpr double least_strong_reach = 3.0 / 16;
-constexpr double saturating_sigma = 25;
 /// The period changes by no more than this share. With few turns in the recording, a whole turn of drift would
 /// otherwise reach another period altogether.
 constexpr double most_period_change = 1.0 / 8;

@@ -19,7 +19,8 @@ double wanted_bins(const PeriodicCandidate& candidate, double samples, Count sho
     const double duty = searched_duty(candidate);
     if (is_weak(candidate))
         return std::min(std::isnan(candidate.width) ? 4 / duty : std::min(2 / duty, finest_bins / 2.0), 2 * samples);
-    const bool may_be_narrower = duty == 0 || (std::isnan(candidate.width) && candidate.harmonics >= many_harmonics);
+    const bool may_be_narrower = duty == 0 || candidate.sigma > saturating_sigma ||
+                                 (std::isnan(candidate.width) && candidate.harmonics >= many_harmonics);
     const double for_pulse = std::min(may_be_narrower ? finest_bins : 4 / duty, samples);
     return std::max(for_pulse,
                     duty == 0 ? static_cast<double>(shown) : std::min<double>(static_cast<double>(shown), 4 * samples));

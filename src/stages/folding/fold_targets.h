@@ -5,6 +5,9 @@
 
 namespace skymill {
 
+/// Above this significance the searches clip a source, and tell neither its place nor its width well.
+inline constexpr double saturating_sigma = 25;
+
 /// Whether only a fold could show that the candidate is more than noise.
 inline bool is_weak(const PeriodicCandidate& candidate) {
     return candidate.sigma < 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "astro/dispersion.h"
+#include "stages/folding/fold_targets.h"
 #include "stages/pulsars/peaks.h"
 #include "support/pipeline.h"
 #include "support/program.h"
@@ -156,6 +157,14 @@ outputs: [{folds: fold.folds}])";
         return std::vector<double>(values.begin(), values.end());
     };
     CHECK(relative_rms(profiles_of(as_gpu), profiles_of(on_cpu)) < 1e-3);
+}
+
+TEST_CASE("a source that the search has clipped gets the finest bins, however wide it seemed") {
+    const FoldLayout layout({.axes = {{"time", 1 << 21, "s", 0, 128e-6}}}, 256, 32, 32, 0);
+    PeriodicCandidate candidate{.method = search_method::ffa, .period = 0.5, .sigma = 10, .width = 0.01};
+    CHECK(fold_target(candidate, 1, 0, layout).bins == 256);
+    candidate.sigma = 1000;
+    CHECK(fold_target(candidate, 1, 0, layout).bins == 1024);
 }
 
 TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/N is the injected one") {
