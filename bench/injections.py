@@ -63,7 +63,7 @@ def search(program: str, recording: Path, folder: Path, *options: str, watch: bo
     with h5py.File(folder / f"{recording.name}.bursts.h5") as result:
         group = result["bursts"]
         numbers = {name: value for name, value in group.attrs.items() if isinstance(value, np.number)}
-        columns = {name: values for name, values in group.items() if name != "reason"}
+        columns = {name: values for name, values in group.items() if values.dtype.kind in "fiu"}
         return run, {name: np.asarray(values, float) for name, values in {**numbers, **columns}.items()}
 
 
