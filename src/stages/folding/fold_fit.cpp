@@ -81,6 +81,7 @@ Spread::Spread(const std::vector<RowResponse>& responses) {
 
     std::vector<RowResponse> rest = responses;
     std::ranges::sort(rest, {}, &RowResponse::value);
+    const RowResponse strongest = rest.back();
     rest.resize(rest.size() - std::min<std::size_t>(3, rest.size() / 2));
     RowResponse sum;
     for (const RowResponse& row : rest) {
@@ -89,6 +90,11 @@ Spread::Spread(const std::vector<RowResponse>& responses) {
     }
     // The rows that are left are the unluckier ones, by about one sigma of the whole.
     steady_snr = sum.share > 0 ? (sum.value + 1.2) / sum.share : 0;
+    // A row that stands far above them may be a single burst. The period then rests on the others, which count only
+    // for the S/N that they have themselves.
+    constexpr double least_outlier = 3.5;
+    if (strongest.value - strongest.share * steady_snr > least_outlier * std::sqrt(strongest.share))
+        steady_snr *= std::sqrt(sum.share);
 }
 
 FoldFit::FoldFit(const FoldCube& cube, const FitRange& range, Corrections start)

@@ -23,7 +23,8 @@ struct Spread {
     /// Its S/N without the eighth of the rows in which it is strongest.
     double snr_elsewhere = 0;
     /// The most S/N that a steady signal could have, given all rows but the three strongest. A fit of phase, period and
-    /// derivative can line up any three sparks.
+    /// derivative can line up any three sparks. Where one row is far too strong for that, it is the S/N of those others
+    /// alone.
     double steady_snr = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "astro/dispersion.h"
+#include "stages/folding/fold_fit.h"
 #include "stages/folding/fold_targets.h"
 #include "stages/pulsars/peaks.h"
 #include "support/pipeline.h"
@@ -165,6 +166,16 @@ TEST_CASE("a source that the search has clipped gets the finest bins, however wi
     CHECK(fold_target(candidate, 1, 0, layout).bins == 256);
     candidate.sigma = 1000;
     CHECK(fold_target(candidate, 1, 0, layout).bins == 1024);
+}
+
+TEST_CASE("a single burst is not made a steady source by noise that lines up with it") {
+    const auto steady_snr = [](double second) {
+        std::vector<RowResponse> rows;
+        for (const double value : {0.8, second, 2.0, 1.0, 1.5}) rows.push_back({.value = value, .share = 0.2});
+        return Spread(rows).steady_snr;
+    };
+    CHECK(steady_snr(2.2) == doctest::Approx(4.5 / 0.6));
+    CHECK(steady_snr(4) == doctest::Approx(4.5 / std::sqrt(0.6)));
 }
 
 TEST_CASE("fold refines period and DM, in a rising or a falling band, and its S/N is the injected one") {
