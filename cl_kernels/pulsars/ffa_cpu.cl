@@ -15,32 +15,30 @@ void load_row(Task task, global const uint* from, int turn, local uint* row) {
     for (int i = 0; i < 2 * task.radix; ++i) row[bins + i] = row[i] + total;
 }
 
-// Makes profile `e`, and up to 7 values beyond its end. `to` is a macro's argument, since its address space varies.
-#define JOIN(space, to)                                                             \
-    {                                                                               \
-        int offsets[RADIX];                                                         \
-        for (int j = 0; j < task.radix; ++j) offsets[j] = j * task.pitch + lags[j]; \
-        for (int i = 0; i <= task.bins; i += LANES) {                               \
-            uint8 sum = 0;                                                          \
-            _Pragma("unroll") for (int j = 0; j < RADIX; ++j) {                     \
-                if (j >= task.radix) break;                                         \
-                sum += *(local const loose_uint8*)(rows + offsets[j] + i);          \
-            }                                                                       \
-            *(space loose_uint8*)(to + i) = sum;                                    \
-        }                                                                           \
-    }
-
-// LAG for every row, without its divisions. The quotients are never close enough to a whole number to be rounded
-// wrongly.
-void find_lags(int e, int radix, int* lags) {
-    const float per_row = (2 * e + 1.0f) / radix;
-    for (int j = 0; j < RADIX; ++j) lags[j] = (int)(j * per_row + 0.501f);
+// Where each row is read for profile `e`. This is LAG without its divisions; a quotient is never close enough to a
+// whole number to be rounded wrongly.
+void find_offsets(Task task, int e, int* offsets) {
+    const float per_row = (2 * e + 1.0f) / task.radix;
+    for (int j = 0; j < RADIX; ++j) offsets[j] = j * task.pitch + (int)(j * per_row + 0.501f);
 }
+
+// Makes profile `e`, and up to 7 values beyond its end. `to` is a macro's argument, since its address space varies.
+#define JOIN(space, to)                                                    \
+    {                                                                      \
+        int offsets[RADIX];                                                \
+        find_offsets(task, e, offsets);                                    \
+        for (int i = 0; i <= task.bins; i += LANES) {                      \
+            uint8 sum = 0;                                                 \
+            _Pragma("unroll") for (int j = 0; j < RADIX; ++j) {            \
+                if (j >= task.radix) break;                                \
+                sum += *(local const loose_uint8*)(rows + offsets[j] + i); \
+            }                                                              \
+            *(space loose_uint8*)(to + i) = sum;                           \
+        }                                                                  \
+    }
 
 void join_rows(Task task, local const uint* rows, global uint* to) {
     for (int e = 0; e < task.radix; ++e, to += global_pitch(task.bins)) {
-        int lags[RADIX];
-        find_lags(e, task.radix, lags);
         JOIN(global, to)
     }
 }
@@ -48,8 +46,6 @@ void join_rows(Task task, local const uint* rows, global uint* to) {
 void search_rows(Task task, local uint* rows, local const uint* biases, Finds finds) {
     uint profile[2 * MOST_BINS];
     for (int e = 0; e < task.radix; ++e) {
-        int lags[RADIX];
-        find_lags(e, task.radix, lags);
         JOIN(private, profile)
         const uint total = profile[task.bins] - profile[0];
         const int reach = widths[IS_TRIED(WIDTHS - 1, e) ? task.job->widths - 1 : 3] + LANES;

@@ -1,9 +1,9 @@
 // Folds the series again around each coarse boxcar, at its own sampling and with no rounding from pass to pass.
 //
-// A window of EDGES edges follows the boxcar from turn to turn. They may lie less than a sample apart, and in each
-// turn they fall on whole samples. It is summed in SUBINTS parts of the time, which
-// are then shifted against each other for DRIFTS periods. Every pair of edges makes a boxcar. The samples in it are
-// counted as they are summed, so a window that the ends of the series cut short still has the right noise.
+// A window of EDGES edges follows the boxcar from turn to turn. They may lie less than a sample apart, and in each turn
+// they fall on whole samples. The window is summed in SUBINTS parts of the time, which are then shifted against each
+// other for DRIFTS periods. Every pair of edges makes a boxcar. Its samples are counted as they are summed, so a window
+// that the ends of the series cut short still has the right noise.
 
 #include "ffa_cells.cl"
 
@@ -165,4 +165,4 @@ kernel void ffa_refine(global const float* all_sums, long offset, long pitch, lo
         }
     }
 }
-STATIC_ASSERT(DRIFTS* EDGES <= 0x100, every_start_has_a_number);
+STATIC_ASSERT((DRIFTS) * (EDGES) <= 0x100, every_start_has_a_number);

@@ -1,5 +1,5 @@
-// Runs the transforms of a fast folding search, with the kernels of ffa.cl, refines the cells that they fill, and makes
-// peaks of those that pass.
+// Runs the transforms of a fast folding search, with the kernels of ffa.cl. The cells that they fill are refined, and
+// those that pass become peaks.
 
 #include "stages/pulsars/ffa_search.h"
 
@@ -7,19 +7,15 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
-#include "compute/copies.h"
 #include "core/text.h"
+#include "stages/pulsars/ffa_refinement.h"
 #include "stages/pulsars/peak_store.h"
 #include "stages/pulsars/search_size.h"
 
 namespace skymill {
 namespace {
 
-/// At long periods the multiples of a bright pulsar's lie several to a Fourier bin, and must not hide what is between
-/// them.
-constexpr Count cells_per_bin = 16;
 /// A coarse boxcar is refined from an S/N between these. Noise passes the higher seldom enough that refining takes a
 /// small part of the time, and the narrowest pulse that a search of `many_trials` could list gives about 5. Smaller
 /// searches list fainter pulses, and longer bins keep less of them; both cost less to refine.
@@ -29,29 +25,13 @@ constexpr double many_trials = 1e12;
 /// The values that follow each profile in a CPU's local memory, for the rest of its last vector.
 constexpr Count cpu_profile_pad = 8;
 constexpr Count ffa_group = 128;
-constexpr Count refining_group = 256;
-constexpr Count cells_in_run = 64;
-/// A launch folds no more turns than this, even if every cell is to be refined, so that no watchdog ends it.
-constexpr Count most_refined_turns = Count{1} << 33;
 /// The words that the profiles of one launch may take. A CPU's are few enough to stay in its cache.
 constexpr Count most_gpu_words = Count{1} << 25;
 constexpr Count most_cpu_words = Count{1} << 20;
 constexpr Count most_transforms = 65535;
 
-/// A refined boxcar. ffa_refine.cl has the same struct.
-struct FfaFind {
-    int line;
-    int cell;
-    float offset;
-    float duty;
-    float snr;
-
-    /// Its frequency, in Fourier bins.
-    double turns() const { return cell / double{cells_per_bin} + offset; }
-};
-
-Count group_on(const Device& device, Count items) {
-    return device.is_cpu() ? 1 : items;
+Count transform_group(const Device& device) {
+    return device.is_cpu() ? 1 : ffa_group;
 }
 
 Count profile_pad(const Device& device) {
@@ -60,7 +40,7 @@ Count profile_pad(const Device& device) {
 
 ProgramSource transform_program(const Device& device) {
     return ProgramSource{"ffa.cl"}
-        .define("GROUP", group_on(device, ffa_group))
+        .define("GROUP", transform_group(device))
         .define("RADIX", ffa_radix)
         .define("PAD", profile_pad(device))
         .define("MOST_BINS", most_ffa_bins)
@@ -68,16 +48,7 @@ ProgramSource transform_program(const Device& device) {
         .define("WIDTHS", std::ssize(ffa_widths))
         .define("WIDTH_LIST", fmt::format("{}", fmt::join(ffa_widths, ",")))
         .define("JOB_BYTES", sizeof(FfaJob))
-        .define("CELLS_PER_BIN", cells_per_bin);
-}
-
-ProgramSource refining_program(const Device& device) {
-    return ProgramSource{"ffa_refine.cl"}
-        .define("GROUP", group_on(device, refining_group))
-        .define("RUN", cells_in_run)
-        .define("WIDEST_DUTY", fmt::format("{}f", widest_ffa_duty))
-        .define("FIND_BYTES", sizeof(FfaFind))
-        .define("CELLS_PER_BIN", cells_per_bin);
+        .define("CELLS_PER_BIN", ffa_cells_per_bin);
 }
 
 /// Longer bins need fewer DM trials. A section searches every so many, and the last.
@@ -91,14 +62,6 @@ Count words_between_passes(const FfaJob& job) {
     return job.passes == 1 ? 0 : round_up(job.rows, job.block_rows.at(job.passes - 1)) * round_up(job.bins + 1, 8);
 }
 
-/// A pulse shows at every period that moves it by less than its width. But a narrow pulse has no wide flanks, beyond
-/// the next cell.
-bool is_flank_of(const FfaFind& find, const FfaFind& other) {
-    const double reach = 2 * std::min<double>(find.duty, std::max<double>(other.duty, 1.0 / cells_per_bin));
-    return std::pair(other.snr, other.cell) > std::pair(find.snr, find.cell) &&
-           std::abs(other.turns() - find.turns()) < reach;
-}
-
 class FastFolding : public PeriodicSearch {
 public:
     FastFolding(FfaSearch search, const StreamInfo& info)
@@ -107,7 +70,7 @@ public:
           series_(info.rows() * info.split("time").outer),
           peaks_(info) {
         for (const FfaJob& job : search_.plan.jobs) {
-            cells_ = std::max(cells_, (job.whole_turns + job.whole_turns / job.bins + Count{3}) * cells_per_bin);
+            cells_ = std::max(cells_, (job.whole_turns + job.whole_turns / job.bins + Count{3}) * ffa_cells_per_bin);
             largest_job_ = std::max(largest_job_, words_between_passes(job));
         }
     }
@@ -133,7 +96,8 @@ public:
                               work.device.allocate(cell_bytes.count)};
         work.device.compute_queue().fill(scratch.cells, cell_bytes);
         for (const FfaSection& section : search_.plan.sections) search_section(work, section, scratch);
-        refine(work, scratch.cells);
+        refine_ffa_cells(work, search_.plan, scratch.cells, cells_, least_snr(),
+                         [this, rows = work.rows, tile = work.tile](const auto& finds) { collect(finds, rows, tile); });
     }
 
     void finish(Work& /*work*/) override { jobs_ = {}; }
@@ -214,7 +178,7 @@ private:
 
     void transform(Work& work, Range jobs, const Pairs& pairs, Range some, Count pitch, const Scratch& scratch) const {
         const auto own = std::span(search_.plan.jobs).subspan(jobs.first, jobs.count);
-        const Count group = group_on(work.device, ffa_group);
+        const Count group = transform_group(work.device);
         for (int pass = 0; pass < own[0].passes; ++pass) {
             Count groups = 0;
             Count local_words = 0;
@@ -242,32 +206,6 @@ private:
         }
     }
 
-    void refine(Work& work, const Buffer& cells) {
-        const View& in = work.inputs[0];
-        const auto [lines, points, inner] = in.info->split("time");
-        const Buffer count = work.device.allocate(4);
-        const Buffer finds = work.device.allocate(lines * cells_ * Count{sizeof(FfaFind)});
-        work.device.compute_queue().fill(count, {0, 4});
-        const Count runs = ceil_div(cells_, cells_in_run);
-        const Count at_once = std::max(most_refined_turns / (cells_in_run * cells_ / cells_per_bin), Count{1});
-        const ProgramSource program = refining_program(work.device);
-        for (Count first = 0; first < lines * runs; first += at_once) {
-            work.launch(program, "ffa_refine",
-                        Grid::of_groups(std::min(at_once, lines * runs - first), group_on(work.device, refining_group)),
-                        {in.data, points, search_.series.samples, static_cast<int>(search_.plan.least_bins), cells,
-                         cells_, runs, first, static_cast<float>(least_snr()), count, finds});
-        }
-        // Few cells pass, so the host waits to learn how much there is to fetch.
-        const Count found = read_words(work.device, {{{count}, 1}})[0][0];
-        if (found == 0) return;
-        work.downloads.fetch(finds, {0, found * Count{sizeof(FfaFind)}},
-                             [this, rows = work.rows, tile = work.tile](std::span<const std::byte> bytes) {
-                                 std::vector<FfaFind> list(bytes.size() / sizeof(FfaFind));
-                                 std::memcpy(list.data(), bytes.data(), bytes.size());
-                                 collect(std::move(list), rows, tile);
-                             });
-    }
-
     double least_snr() const {
         // However few the trials are, a peak is something that noise seldom gives.
         constexpr double least = 3;
@@ -282,20 +220,9 @@ private:
         return static_cast<float>(std::min(usual, 0.85 * least_snr()));
     }
 
-    void collect(std::vector<FfaFind> finds, Range rows, const Tile& tile) {
-        std::ranges::sort(finds, {},
-                          [](const FfaFind& find) { return std::tuple(find.line, find.turns(), find.cell); });
-        for (Count i = 0; i < std::ssize(finds); ++i) {
-            const FfaFind& find = finds[i];
-            const auto has_stronger = [&](Count step) {
-                for (Count k = i + step; k >= 0 && k < std::ssize(finds) && finds[k].line == find.line; k += step) {
-                    if (is_flank_of(find, finds[k])) return true;
-                    if (std::abs(finds[k].turns() - find.turns()) >= 2 * find.duty) break;
-                }
-                return false;
-            };
-            if (has_stronger(-1) || has_stronger(1)) continue;
-            const auto cell = static_cast<Count>(find.turns() * cells_per_bin);
+    void collect(const std::vector<FfaFind>& finds, Range rows, const Tile& tile) {
+        for (const FfaFind& find : finds) {
+            const auto cell = static_cast<Count>(find.turns() * ffa_cells_per_bin);
             peaks_.offer(peaks_.place_of(find.line, rows, tile), cell, std::bit_cast<std::uint32_t>(find.snr), [&] {
                 return Peak{.frequency = find.turns() * resolution(),
                             .sigma = sigma_after_trials(log_gaussian_tail(find.snr) + std::log(search_.trials)),
