@@ -113,7 +113,9 @@ class Bench:
         self.time("search", self.recording("htru", 10), *SMALL)
 
     def crowded(self) -> None:
-        bursts = " ".join(f"--burst=time={5 + 5 * i + i * i % 31 / 10},dm={50 + 9 * i},snr={10 + i},width=2ms" for i in range(100))
+        bursts = " ".join(
+            f"--burst=time={5 + 5 * i + i * i % 31 / 10},dm={50 + 9 * i},snr={10 + i},width=2ms" for i in range(100)
+        )
         for crowd in ("", f"--dirty --pulsar=period=0.7145,dm=26.8,snr=1000,width=8ms,shape=boxcar {bursts}"):
             self.time("search", self.recording("htru", crowd=crowd))
 
@@ -162,10 +164,14 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="+", choices=["whole", "small", "long", "crowded", "trials", "channels", "launches", "stopping"])
+    parser.add_argument(
+        "cases", nargs="+", choices=["whole", "small", "long", "crowded", "trials", "channels", "launches", "stopping"]
+    )
     parser.add_argument("--skymill", default="skymill", help="the program")
     parser.add_argument("--folder", type=Path, required=True)
-    parser.add_argument("--pointings", nargs="+", choices=list(POINTINGS), default=list(POINTINGS), help="for `whole` and `launches`")
+    parser.add_argument(
+        "--pointings", nargs="+", choices=list(POINTINGS), default=list(POINTINGS), help="for `whole` and `launches`"
+    )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

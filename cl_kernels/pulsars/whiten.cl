@@ -272,7 +272,7 @@ kernel void whiten_divide(global const Bin* spectra, long offset, long bins, glo
         float raws[DIVIDED_AT_ONCE];
 #pragma unroll
         for (int turn = 0; turn < DIVIDED_AT_ONCE; ++turn)
-            raws[turn] = white[min(first + turn * DIVIDING_GROUP, count - 1)];
+            raws[turn] = first + turn * DIVIDING_GROUP < count ? white[first + turn * DIVIDING_GROUP] : 0;
 #endif
 #pragma unroll
         for (int turn = 0; turn < DIVIDED_AT_ONCE; ++turn) {
