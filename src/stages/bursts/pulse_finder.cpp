@@ -61,6 +61,7 @@ public:
         work.device.compute_queue().fill(progress.data.buffer,
                                          {progress.data.offset * 4, progress.rows.count * progress.pitch * 4});
         std::vector<PeakReader::Source> sources;
+        sources.reserve(plan_.tiers.size());
         for (const auto& input : plan_.tiers) {
             sources.push_back({input.tier.get(), work.inputs[input.counts], work.inputs[input.counts + 1],
                                next_strips_[sources.size()]});

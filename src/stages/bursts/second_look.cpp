@@ -128,6 +128,7 @@ public:
     /// A task for each tile, which gives its peaks.
     std::vector<std::function<std::vector<BoxcarPeak>()>> tasks() const {
         std::vector<std::function<std::vector<BoxcarPeak>()>> all;
+        all.reserve(tiles_.size());
         for (const auto& tile : tiles_) {
             all.emplace_back([this, &tile] {
                 const auto [dm, time] = tile.first;
