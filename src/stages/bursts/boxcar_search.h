@@ -44,7 +44,7 @@ private:
 
     std::vector<Source> sources_;
     std::vector<std::vector<std::uint32_t>> counts_;
-    /// For each strip of each source in turn, and where each source's strip 0 would be among them.
+    /// The peaks of each strip of each source in turn. Strip s of source i is at `origins_[i] + s`.
     std::vector<std::vector<std::uint32_t>> peaks_;
     std::vector<Count> origins_;
 };

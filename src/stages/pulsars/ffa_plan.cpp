@@ -66,7 +66,7 @@ FfaJob make_job(Count samples, const FfaSection& section, Count bins) {
 }  // namespace
 
 FfaCoarseness FfaCoarseness::affordable(double samples, double shortest_period, Count fine_bins) {
-    // This takes about as long as a sixth of the rest of a survey's search.
+    // So many bins take a GPU about 0.4 s, which adds a sixth to the search of a Parkes pointing.
     constexpr double most_profile_bins = 6e10;
     for (const Count bins : {fine_bins, fine_bins / 2}) {
         // Single samples go up to a period of twice the bins, with a job for every second one. The longer periods

@@ -16,6 +16,7 @@ inline constexpr Count ffa_radix = 16;
 inline constexpr Count most_ffa_bins = 1000;
 inline constexpr Count least_ffa_bins = 12;
 inline constexpr Count most_ffa_passes = 8;
+/// ffa_refine.cl counts the samples of a series in an int.
 inline constexpr Count most_ffa_samples = Count{1} << 30;
 /// The passes can join so many turns, even at the least radix.
 inline constexpr Count most_ffa_turns = 1'500'000;

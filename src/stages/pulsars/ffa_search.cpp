@@ -17,8 +17,9 @@ namespace skymill {
 namespace {
 
 /// A coarse boxcar is refined from an S/N between these. Noise passes the higher seldom enough that refining takes a
-/// small part of the time, and the narrowest pulse that a search of `many_trials` could list gives about 5. Smaller
-/// searches list fainter pulses, and longer bins keep less of them; both cost less to refine.
+/// small part of the time. A pulse of two samples that a search of `many_trials` could just list gives about 5, and
+/// one within a single sample less. Smaller searches list fainter pulses, and longer bins keep less of them; both
+/// cost less to refine, and get a lower threshold.
 constexpr double highest_coarse_threshold = 4.2;
 constexpr double lowest_coarse_threshold = 3.85;
 constexpr double many_trials = 1e12;
@@ -28,6 +29,7 @@ constexpr Count ffa_group = 128;
 /// The words that the profiles of one launch may take. A CPU's are few enough to stay in its cache.
 constexpr Count most_gpu_words = Count{1} << 25;
 constexpr Count most_cpu_words = Count{1} << 20;
+/// The transforms of a launch lie along its second dimension, which may have no more groups than this.
 constexpr Count most_transforms = 65535;
 
 Count transform_group(const Device& device) {
